@@ -1,0 +1,25 @@
+"""lakecrawl turns seed URLs into clean, deduplicated text.
+
+The names in `__all__` are the public API. Every submodule is private and may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from crawler_lib.crawl import Crawl
+    from crawler_lib.errors import CrawlError
+    from crawler_lib.extract.text import extract_text
+    from crawler_lib.web.urls import normalize_url
+
+__all__ = ["Crawl", "CrawlError", "extract_text", "normalize_url"]
+__version__ = "0.1.0"
+
+_HOMES = {"Crawl": "crawl", "CrawlError": "errors", "extract_text": "extract.text", "normalize_url": "web.urls"}
+
+
+def __getattr__(name: str) -> Any:
+    # Every Spark worker and parser process imports this package, and each needs a small part of it.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""The `lakecrawl` command: arguments in, words out."""

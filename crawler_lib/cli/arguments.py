@@ -1,0 +1,104 @@
+"""The commands, their flags and their help."""
+
+import argparse
+from typing import Any
+
+from crawler_lib import __version__
+from crawler_lib.settings.sources import from_assignments, overlay
+
+_FLAGS = ("scope", "max_depth", "max_pages", "contact", "network", "timeout_s")
+_RUN_EXAMPLES = """examples:
+  lakecrawl run crawls/docs https://docs.example.org/ --contact you@example.org --max-pages 200
+  lakecrawl run crawls/wide --seeds sites.csv --scope web --contact you@example.org
+  lakecrawl run crawls/docs        # goes on, with the stored settings
+
+Settings are stored with the crawl. Flags beat LAKECRAWL_* variables, which beat --config."""
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="lakecrawl",
+        description="Turns seed URLs into clean, deduplicated text, in polite Spark rounds over Delta tables.",
+        epilog="New here? Try `lakecrawl demo`.",
+    )
+    parser.add_argument("--version", action="version", version=f"lakecrawl {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
+
+    def command(name: str, summary: str, more: str = "", root: bool = True) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}. {more}")
+        if root:
+            sub.add_argument("root", metavar="ROOT", help="the crawl's folder")
+        return sub
+
+    demo = command("demo", "crawl a small bundled web, and show its text", "It needs no network.", root=False)
+    demo.add_argument("root", metavar="ROOT", nargs="?", help="a new folder for the crawl (default: a temporary one)")
+
+    run = command("run", "start a crawl, or go on with it", "Ctrl-C saves what was fetched.")
+    run.formatter_class, run.epilog = argparse.RawDescriptionHelpFormatter, _RUN_EXAMPLES
+    add_crawl_options(run)
+    run.add_argument("--rounds", type=int, metavar="N", help="stop after this many rounds")
+
+    _add_seed_options(command("seed", "add URLs to a crawl, even while it runs"))
+    _add_json(command("status", "show a crawl's state and counts"))
+    command("pause", "stop requests within 5 s", "The driver saves what it has fetched, and ends.")
+    command("resume", "lift a pause", "`run` then goes on with the crawl.")
+
+    export = command("export", "write the corpus to files", "Each distinct text is written once, with its URL.")
+    export.add_argument("out", metavar="OUT", help="a new or empty folder")
+    export.add_argument("--format", choices=["jsonl"], default="jsonl", help="gzipped JSON Lines (the default)")
+    export.add_argument("--overwrite", action="store_true", help="replace an earlier export in OUT")
+
+    why = command("why", "tell what became of a URL", "It also answers for a URL that was never queued.")
+    why.add_argument("url", metavar="URL", nargs="?", help="default: a line for each of the first seeds")
+
+    failed = command("failed", "list dead letters by reason and host")
+    _add_selection(failed)
+    failed.add_argument("--limit", type=int, default=50, metavar="N", help="the largest N groups (default: 50)")
+    _add_json(failed)
+    _add_selection(command("retry", "queue dead letters again", "The next round fetches them."))
+    _add_setting_options(command("reparse", "extract again from the stored pages", "It makes no request."))
+    command("jars", "fetch Delta's jars, and list them for spark-submit --jars", root=False)
+    return parser
+
+
+def add_crawl_options(parser: argparse.ArgumentParser) -> None:
+    _add_seed_options(parser)
+    add = parser.add_argument
+    add("--scope", choices=["host", "domain", "web"], help="the seeds' hosts, their domains (default), or anywhere")
+    add("--max-depth", type=int, metavar="N", help="links to follow from a seed (default: 10)")
+    add("--max-pages", type=int, metavar="N", help="finish when the crawl has stored this many pages")
+    add("--contact", metavar="URL_OR_EMAIL", help="goes in the User-Agent; needed on the public network")
+    add("--network", action="append", metavar="public|CIDR", help="addresses to reach (default: public); repeatable")
+    add("--timeout", dest="timeout_s", type=float, metavar="SECONDS", help="for a whole request (default: 30)")
+    _add_setting_options(parser)
+
+
+def settings_in(arguments: argparse.Namespace) -> dict[str, Any]:
+    flags = {name: value for name in _FLAGS if (value := getattr(arguments, name, None)) is not None}
+    return overlay(from_assignments(arguments.set), flags)
+
+
+def _add_seed_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("urls", metavar="URL", nargs="*", help="a seed: a URL or a host name")
+    parser.add_argument(
+        "--seeds",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="seeds as text, CSV, TSV, gzip or Parquet; - is standard input; repeatable",
+    )
+    parser.add_argument("--column", metavar="NAME_OR_NUMBER", help="the column of seeds, if a table leaves it open")
+
+
+def _add_setting_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="FILE.toml", help="a settings file, like conf/crawl.example.toml")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="any setting; repeatable")
+
+
+def _add_selection(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--reason", help="every URL that ended for this reason, dead letter or not")
+    parser.add_argument("--host", help="only this host")
+
+
+def _add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")

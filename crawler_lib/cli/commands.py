@@ -1,0 +1,123 @@
+"""One function for each command."""
+
+import json
+import shlex
+import tempfile
+import textwrap
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from crawler_lib.cli.arguments import settings_in
+from crawler_lib.cli.display import describe, describe_failures, next_steps, plural, showing_progress
+from crawler_lib.crawl import Crawl
+from crawler_lib.errors import InputError
+from crawler_lib.reports.samples import sample_texts
+from crawler_lib.storage.store import Store
+from crawler_lib.tables.jars import delta_jars
+
+
+def run(given: Namespace) -> None:
+    crawl, settings = Crawl(given.root), settings_in(given)
+    options = {"seeds": given.seeds, "column": given.column, "rounds": given.rounds, "config": given.config}
+    if clash := settings.keys() & {*options, "urls", "on_progress"}:
+        raise InputError(f"{min(clash)} is not a setting. See `lakecrawl run --help` for its flag.")
+    try:
+        with showing_progress() as show:
+            crawl.run(given.urls, on_progress=show, **options, **settings)
+    except KeyboardInterrupt:
+        _conclude(crawl, given.root)
+        raise
+    _conclude(crawl, given.root)
+
+
+def demo(given: Namespace) -> None:
+    from crawler_lib.demo.web import serving
+
+    root = given.root or str(Path(tempfile.mkdtemp(prefix="lakecrawl-"), "demo"))
+    if Store(root).names(""):
+        raise InputError(f"{root} is not empty. The demo needs a new folder.")
+    with serving() as seeds, showing_progress() as show:
+        print(
+            f"Crawling a small web on this machine, at one request a second to each host, from {seeds[0]}", flush=True
+        )
+        Crawl(root).run(seeds, scope="web", network="127.0.0.0/8", on_progress=show)
+    print("\nSome of the text:")
+    for url, text in sample_texts(Store(root), 3):
+        excerpt = textwrap.shorten(text.replace("\n", " / "), 280, placeholder=" ...")
+        print(f"\n  {url}\n{textwrap.indent(textwrap.fill(excerpt, 96), '    ')}")
+    print()
+    _conclude(Crawl(root), root)
+
+
+def seed(given: Namespace) -> None:
+    crawl = Crawl(given.root)
+    report = crawl.seed(given.urls, seeds=given.seeds, column=given.column)
+    skipped = f", and skipped {plural(report.bad, 'bad line')}" if report.bad else ""
+    print(f"Added {plural(report.added, 'seed')}{skipped}. {_who_takes_it(crawl, given.root)}")
+
+
+def status(given: Namespace) -> None:
+    current = Crawl(given.root).status()
+    print(json.dumps(asdict(current), indent=2) if given.json else describe(current))
+
+
+def pause(given: Namespace) -> None:
+    Crawl(given.root).pause()
+    print(f"The crawl is paused: requests stop within 5 s. Lift it with `lakecrawl resume {shlex.quote(given.root)}`.")
+
+
+def resume(given: Namespace) -> None:
+    crawl = Crawl(given.root)
+    crawl.resume()
+    print(f"The pause is lifted. {_who_takes_it(crawl, given.root)}")
+
+
+def export(given: Namespace) -> None:
+    count = Crawl(given.root).export(given.out, format=given.format, overwrite=given.overwrite)
+    print(f"Wrote {plural(count, 'text')} to {given.out}.")
+
+
+def why(given: Namespace) -> None:
+    print(Crawl(given.root).why(given.url) or "No round has taken the seeds yet.")
+
+
+def failed(given: Namespace) -> None:
+    groups = Crawl(given.root).failed(reason=given.reason, host=given.host, limit=given.limit)
+    if given.json:
+        print(json.dumps(list(map(asdict, groups)), indent=2))
+    elif groups:
+        print(f"{describe_failures(groups)}\n\n`lakecrawl retry` takes the same arguments, and queues them again.")
+    else:
+        print("No URL matches." if given.reason or given.host else "There are no dead letters.")
+
+
+def retry(given: Namespace) -> None:
+    crawl = Crawl(given.root)
+    count = crawl.retry(reason=given.reason, host=given.host)
+    print(f"Queued {plural(count, 'URL')} again. {_who_takes_it(crawl, given.root)}" if count else "Nothing to retry.")
+
+
+def reparse(given: Namespace) -> None:
+    crawl = Crawl(given.root)
+    with showing_progress() as show:
+        crawl.reparse(config=given.config, on_progress=show, **settings_in(given))
+    _conclude(crawl, given.root)
+
+
+def jars(_given: Namespace) -> None:
+    print(",".join(map(str, delta_jars())))
+
+
+def _conclude(crawl: Crawl, root: str) -> None:
+    current = crawl.status()
+    print(describe(current))
+    if current.rounds and not current.texts:
+        print(f"There is no text. Seed by seed:\n{textwrap.indent(crawl.why(), '  ')}")
+    print(next_steps(current, root))
+
+
+def _who_takes_it(crawl: Crawl, root: str) -> str:
+    if crawl.status().state == "running":
+        return "The running crawl takes it from here."
+    return f"Go on with `lakecrawl run {shlex.quote(root)}`."

@@ -1,0 +1,93 @@
+"""Progress and summaries, for a terminal or a log."""
+
+import contextlib
+import shlex
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+from crawler_lib.reports.failures import FailureGroup
+from crawler_lib.reports.status import CrawlStatus
+from crawler_lib.reports.wording import explain
+from crawler_lib.rounds.progress import Progress
+
+LOG_EVERY_S = 5.0
+
+
+@contextlib.contextmanager
+def showing_progress() -> Iterator[Callable[[Progress], None]]:
+    """One live line on a terminal. Otherwise a plain line at each stage and every few seconds."""
+    if not sys.stderr.isatty():
+        yield _PlainLines()
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Live
+    from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = (SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}"))
+    with Live(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as live:
+        task = live.add_task("reading seeds")
+        yield lambda progress: live.update(task, description=_line(progress))
+
+
+class _PlainLines:
+    def __init__(self) -> None:
+        self._stage: tuple[int, str] | None = None
+        self._printed_at = 0.0
+
+    def __call__(self, progress: Progress) -> None:
+        stage, now = (progress.round, progress.stage), time.monotonic()
+        if stage != self._stage or now - self._printed_at >= LOG_EVERY_S:
+            self._stage, self._printed_at = stage, now
+            print(time.strftime("%H:%M:%S"), _line(progress), file=sys.stderr, flush=True)
+
+
+def _line(progress: Progress) -> str:
+    line = f"round {progress.round}  {progress.stage:<6} {plural(progress.pages, 'page')}"
+    if progress.stage != "fetch":
+        return line
+    return f"{line}  {progress.pages_per_s:,.1f} pages/s  {plural(progress.hosts, 'host')}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def describe(status: CrawlStatus) -> str:
+    def listed(counts: dict[str, int]) -> str:
+        return ", ".join(f"{count:,} {name}" for name, count in sorted(counts.items(), key=lambda x: -x[1]) if count)
+
+    totals = (plural(status.pages, "page"), plural(status.texts, "distinct text"), plural(status.rounds, "round"))
+    rate = f"{status.pages_per_s:,.1f} pages/s from {plural(status.hosts, 'host')}"
+    rows = {
+        "stage": f"{status.stage}, {rate}" if status.stage == "fetch" else status.stage,
+        "stored": ", ".join(totals),
+        "URLs": listed(status.urls),
+        "links not queued": listed(status.rejected),
+        "next due": status.state == "waiting" and status.next_due_at,
+    }
+    lines = [f"  {name:<17} {value}" for name, value in rows.items() if value]
+    return "\n".join([f"The crawl is {status.state}: {status.detail}.", *lines])
+
+
+def next_steps(status: CrawlStatus, root: str) -> str:
+    where, out = shlex.quote(root), shlex.quote(f"{root.rstrip('/')}-text")
+    steps = [
+        (status.state == "paused", f"resume {where}", "lift the pause, then run again"),
+        (status.state in ("stopped", "waiting"), f"run {where}", "go on"),
+        (status.texts > 0, f"export {where} {out}", "write the text"),
+        (status.urls["failed"] > 0, f"failed {where}", "list the dead letters"),
+        (True, f"why {where} URL", "ask about one URL"),
+    ]
+    width = max(len(command) for wanted, command, _ in steps if wanted)
+    return "\n".join(
+        ["Next:", *(f"  lakecrawl {command:<{width}}  # {why}" for wanted, command, why in steps if wanted)]
+    )
+
+
+def describe_failures(groups: list[FailureGroup]) -> str:
+    lines = []
+    for reason in dict.fromkeys(group.reason for group in groups):
+        lines.append(f"{explain(reason)[0].upper()}{explain(reason)[1:]}:")
+        lines += [f"  {one.urls:>7,}  {one.host}  such as {one.example}" for one in groups if one.reason == reason]
+    return "\n".join(lines)

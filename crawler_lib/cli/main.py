@@ -1,0 +1,64 @@
+"""The entry points: `lakecrawl`, and the one round that spark-submit runs."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from crawler_lib.cli.arguments import add_crawl_options, build_parser
+from crawler_lib.errors import BusyError, CrawlError, InputError, OutageError
+
+_EXIT_STATUS = {InputError: 2, BusyError: 3, OutageError: 4}
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    given = _parse(parser, argv)
+    if given.command is None:
+        parser.print_help()
+        return 2
+    return _execute(given)
+
+
+def crawl_round(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="crawl_round.py", description="Runs one round of a crawl.")
+    parser.add_argument("root", metavar="ROOT", help="the crawl's folder")
+    add_crawl_options(parser)
+    parser.set_defaults(command="run", rounds=1)
+    return _execute(_parse(parser, argv))
+
+
+def _parse(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> argparse.Namespace:
+    """URLs may stand before, between or after the flags."""
+    given, rest = parser.parse_known_args(argv)
+    if rest and (not hasattr(given, "urls") or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        given.urls += rest
+    return given
+
+
+def _execute(given: argparse.Namespace) -> int:
+    from crawler_lib.cli import commands
+
+    logging.getLogger("lakecrawl").addHandler(_Warnings())
+    for noisy in ("py4j", ""):  # py4j logs a traceback, also to the root logger, for each call to a JVM that is gone
+        logging.getLogger(noisy).addHandler(logging.NullHandler())
+    try:
+        getattr(commands, given.command)(given)
+    except CrawlError as error:
+        print(f"lakecrawl: {error}", file=sys.stderr)
+        return _EXIT_STATUS.get(type(error), 1)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return 0
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)  # whichever it is now: the live display stands in for it

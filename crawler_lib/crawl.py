@@ -1,0 +1,218 @@
+"""The public `Crawl` object. Only `run`, `reparse`, `table` and `export` start Spark."""
+
+import logging
+import os
+import ssl
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from crawler_lib.errors import InputError
+from crawler_lib.records.vocabulary import Reason
+from crawler_lib.reports.failures import FailureGroup, count_retryable, failure_groups
+from crawler_lib.reports.status import CrawlStatus, read_status
+from crawler_lib.reports.why import explain_seeds, tell_story
+from crawler_lib.rounds.driver import Driver
+from crawler_lib.rounds.faults import explaining_faults
+from crawler_lib.rounds.progress import Progress
+from crawler_lib.seeds.files import SeedReport
+from crawler_lib.settings.model import Settings
+from crawler_lib.settings.sources import resolve
+from crawler_lib.stages import intake
+from crawler_lib.storage import lease
+from crawler_lib.storage.control import Control
+from crawler_lib.storage.inbox import Inbox, RetryRequest
+from crawler_lib.storage.store import Store
+from crawler_lib.tables import catalog
+from crawler_lib.tables.queries import last_round
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+log = logging.getLogger("lakecrawl")
+
+PathLike = str | os.PathLike[str]
+# A change of one of these settings gives the URLs that it had turned away another chance.
+_DECIDES = {
+    "network": [Reason.ADDRESS_NOT_ALLOWED],
+    "block": [Reason.DENIED],
+    "block_file": [Reason.DENIED],
+    "ca_file": [Reason.BAD_CERTIFICATE],
+    "name_servers": [Reason.NO_SUCH_HOST],
+    "max_page_bytes": [Reason.TOO_LARGE],
+    "hosts": [Reason.HOST_PAGE_LIMIT],
+    "trap_patience": [Reason.BARREN_PATTERN, Reason.BARREN_HOST],
+}
+
+
+class Crawl:
+    """The crawl in the folder `root`, which need not exist yet. Mistakes raise `CrawlError`."""
+
+    def __init__(self, root: PathLike) -> None:
+        self._store = Store(root)
+        self._control = Control(self._store)
+
+    def __repr__(self) -> str:
+        return f"Crawl({str(self._store)!r})"
+
+    def run(
+        self,
+        urls: str | Iterable[str] = (),
+        *,
+        seeds: PathLike | Iterable[PathLike] = (),
+        column: str | None = None,
+        rounds: int | None = None,
+        config: PathLike | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+        **settings: Any,
+    ) -> CrawlStatus:
+        """Creates the crawl or goes on with it, until it is finished, paused or waiting, or `rounds` are done.
+
+        `seeds` are files of URLs, `config` is a TOML file, and the other keywords are settings.
+        """
+        if rounds is not None and rounds < 1:
+            raise InputError(f"Bad value for rounds ({rounds}): give 1 or more.")
+        if not (self._control.exists() or urls or seeds):
+            raise InputError(f"There is no crawl at {self._store} yet. To start one, give a URL or --seeds FILE.")
+        chosen = self._choose_settings(config, settings)
+        _check_ready_to_fetch(chosen)
+        with explaining_faults(self._store):
+            self._control.create()
+            with lease.hold(self._store):
+                self._control.save_status({})
+                self._add_seeds(urls, seeds, column, chosen)
+                self._adopt(chosen)
+                Driver(self._store, chosen, on_progress).crawl(rounds)
+        return self.status()
+
+    def seed(
+        self, urls: str | Iterable[str] = (), *, seeds: PathLike | Iterable[PathLike] = (), column: str | None = None
+    ) -> SeedReport:
+        """Adds URLs, also while the crawl runs. The next round takes them."""
+        if not (urls or seeds):
+            raise InputError("There is nothing to add. Give a URL or --seeds FILE.")
+        with explaining_faults(self._store):
+            self._control.create()
+            return self._add_seeds(urls, seeds, column, self._stored_settings())
+
+    def status(self) -> CrawlStatus:
+        return read_status(self._store, self._existing_settings())
+
+    def pause(self) -> None:
+        """Requests stop within five seconds. The driver saves its round and ends."""
+        self._control.require()
+        self._control.pause()
+
+    def resume(self) -> None:
+        """Lifts the pause, so that `run` goes on."""
+        self._control.require()
+        self._control.resume()
+
+    def why(self, url: str | None = None) -> str:
+        """What became of a URL in plain words, or without one, of each of the first seeds."""
+        settings = self._existing_settings()
+        return "\n".join(explain_seeds(self._store)) if url is None else tell_story(self._store, settings, url)
+
+    def failed(self, *, reason: str | None = None, host: str | None = None, limit: int = 50) -> list[FailureGroup]:
+        """The largest groups of dead letters, by reason and host."""
+        self._control.require()
+        return failure_groups(self._store, _selection(reason, host), limit)
+
+    def retry(self, *, reason: str | None = None, host: str | None = None) -> int:
+        """Queues the dead letters again, or every URL that ended for `reason`. Returns how many there are."""
+        self._control.require()
+        if count := count_retryable(self._store, request := _selection(reason, host)):
+            Inbox(self._store).add_retry(request)
+        return count
+
+    def reparse(
+        self,
+        *,
+        config: PathLike | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+        **settings: Any,
+    ) -> CrawlStatus:
+        """Extracts text and links again from the stored pages. It makes no request."""
+        self._control.require()
+        chosen = self._choose_settings(config, settings)
+        with explaining_faults(self._store), lease.hold(self._store):
+            self._adopt(chosen)
+            Driver(self._store, chosen, on_progress).reparse()
+        return self.status()
+
+    def table(self, name: str) -> "DataFrame":
+        """A table, or the view `corpus`, `links` or `dead_letters`."""
+        self._control.require()
+        if not catalog.exists(self._store, "rounds"):
+            raise InputError(f"The crawl at {self._store} has not run yet. Start it with `lakecrawl run`.")
+        from crawler_lib.stages.reading import open_table
+
+        return open_table(self._store, name)
+
+    def export(self, out: PathLike, *, format: str = "jsonl", overwrite: bool = False) -> int:
+        """Writes the corpus to the folder `out`, and returns the number of texts."""
+        if format != "jsonl":
+            raise InputError(f"There is no export format {format!r}. Give jsonl.")
+        from crawler_lib.stages import export
+
+        export.check_target(target := Store(out), self._store, overwrite)
+        with explaining_faults(target):
+            return export.write_jsonl(self.table("corpus"), target)
+
+    def _stored_settings(self) -> Settings:
+        return resolve(self._control.settings(), None, {}, {})
+
+    def _existing_settings(self) -> Settings:
+        self._control.require()
+        return self._stored_settings()
+
+    def _choose_settings(self, config: PathLike | None, given: dict[str, Any]) -> Settings:
+        return resolve(self._control.settings(), Path(config) if config else None, os.environ, given)
+
+    def _adopt(self, settings: Settings) -> None:
+        before = self._stored_settings()
+        changed = {name for name in _DECIDES if getattr(before, name) != getattr(settings, name)}
+        if settings.block_file and (report := intake.load_block_list(self._store, settings.block_file)):
+            _warn_of_bad_lines(report)
+            changed.add("block_file")
+        for reason in {reason for name in changed for reason in _DECIDES[name]}:
+            self.retry(reason=reason)
+        self._control.save_settings(settings.model_dump(mode="json"))
+
+    def _add_seeds(
+        self, urls: str | Iterable[str], seeds: PathLike | Iterable[PathLike], column: str | None, settings: Settings
+    ) -> SeedReport:
+        files = [seeds] if isinstance(seeds, str | os.PathLike) else list(seeds)
+        urls = [urls] if isinstance(urls, str) else urls
+        report = intake.add_seeds(self._store, urls, map(os.fspath, files), column, settings.max_url_length)
+        _warn_of_bad_lines(report)
+        if not report.added and (report.bad or files or not (Inbox(self._store).pending() or last_round(self._store))):
+            raise InputError("There is no usable seed. A seed is a URL such as https://example.org/, or a host name.")
+        return report
+
+
+def _selection(reason: str | None, host: str | None) -> RetryRequest:
+    return RetryRequest(reason, host and intake.hostname(host))
+
+
+def _check_ready_to_fetch(settings: Settings) -> None:
+    if settings.reaches_public and not settings.contact:
+        raise InputError(
+            "Crawling the public web needs --contact: an e-mail address or URL where site owners can reach you. "
+            "For your own servers, name their network instead, as in --network 127.0.0.0/8."
+        )
+    for source, path in (("ca_file", settings.ca_file), ("REQUESTS_CA_BUNDLE", os.environ.get("REQUESTS_CA_BUNDLE"))):
+        try:
+            if path and not os.path.isdir(path):
+                ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
+        except OSError as error:
+            raise InputError(
+                f"Cannot use {source} {path}: {error.strerror}. Give a file of PEM certificates."
+            ) from None
+
+
+def _warn_of_bad_lines(report: SeedReport) -> None:
+    for problem in report.problems:
+        log.warning("Skipped %s", problem)
+    if report.bad > len(report.problems):
+        log.warning("Skipped %s more bad lines.", f"{report.bad - len(report.problems):,}")

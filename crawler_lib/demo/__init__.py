@@ -1,0 +1,1 @@
+"""A small web on loopback, for `lakecrawl demo`."""

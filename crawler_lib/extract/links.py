@@ -1,0 +1,59 @@
+"""A page's links, normalized, each target once, with its anchor text."""
+
+from urllib.parse import quote
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawler_lib.extract.charset import encode_as
+from crawler_lib.records.rows import Link
+from crawler_lib.web.urls import normal_forms, resolve, split_origin
+
+MAX_ANCHOR_CHARACTERS = 200
+MAX_HREF_CHARACTERS = 16_384
+_SOURCES = "a[href], area[href], frame[src], link[rel~=next i][href]"
+_NOT_ENDORSED = ("nofollow", "ugc", "sponsored")
+
+
+def base_of(tree: LexborHTMLParser, url: str) -> str:
+    """The first `<base href>` counts, and may itself be relative."""
+    base = tree.css_first("base[href]")
+    return (base and resolve(base.attrs.get("href") or "", url)) or url
+
+
+def find_links(tree: LexborHTMLParser, base: str, charset: str, limit: int) -> tuple[list[Link], int]:
+    """The first `limit` links, and how many more the page has."""
+    origin = split_origin(base)[0]
+    links: dict[str, Link] = {}
+    with_text: set[str] = set()
+    nodes = tree.css(_SOURCES)
+    for position, node in enumerate(nodes):
+        attrs = node.attrs
+        href = attrs.get("href") or attrs.get("src")
+        if not href or href in with_text or href[0] == "#" or len(href) > MAX_HREF_CHARACTERS:
+            continue
+        if not (forms := normal_forms(href if href.isascii() else _with_query_in(charset, href), base, origin)):
+            continue
+        url, request_url = forms
+        earlier = links.get(url)
+        if earlier is None and len(links) >= limit:
+            return list(links.values()), len(nodes) - position
+        if earlier is None or not earlier.text:
+            rel = attrs.get("rel")
+            nofollow = rel is not None and any(word in _NOT_ENDORSED for word in rel.lower().split())
+            earlier = links[url] = Link(url, _anchor_text(node), nofollow, request_url)
+        if earlier.text:
+            with_text.add(href)
+    return list(links.values()), 0
+
+
+def _anchor_text(node: LexborNode) -> str:
+    words = node.text_lexbor()[: 20 * MAX_ANCHOR_CHARACTERS].split() if node.first_child else None
+    if not words and (image := node.css_first("img[alt]")):
+        words = (image.attrs.get("alt") or "").split()
+    return " ".join(words)[:MAX_ANCHOR_CHARACTERS] if words else ""
+
+
+def _with_query_in(charset: str, href: str) -> str:
+    """A browser encodes a link's path in UTF-8, but its query in the page's own charset."""
+    path, mark, query = href.partition("#")[0].partition("?")
+    return path + mark + quote(encode_as(query, charset), safe=bytes(range(128)))

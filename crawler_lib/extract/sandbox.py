@@ -1,0 +1,103 @@
+"""Reads pages in a child process, so that a page which hangs or crashes the parser costs one row."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from crawler_lib.extract.document import Reading, blank_document, read_page
+from crawler_lib.records.rows import Page
+from crawler_lib.records.vocabulary import Reason, Status
+from crawler_lib.settings.model import Settings
+
+Reader = Callable[[Page, Settings, bool], Reading]
+WALL_PER_CPU = 10  # the limit is on CPU time, which a busy machine does not stretch; this one ends a parser that sleeps
+MAX_MEMORY_BYTES = 4 << 30
+_TIMED_OUT = (-signal.SIGPROF, -signal.SIGALRM)
+
+
+class Sandbox:
+    def __init__(self, reader: Reader = read_page) -> None:
+        self._reader = reader
+        self._child: subprocess.Popen[bytes] | None = None
+        self._settings: Settings | None = None
+        self._lock = threading.Lock()
+
+    def read(self, page: Page, settings: Settings, limit_s: float, with_text: bool = True) -> Reading:
+        if page.body is None:
+            return self._reader(page, settings, with_text)
+        with self._lock:
+            result = self._ask(page, settings, limit_s, with_text)
+            if isinstance(result, int) and result not in _TIMED_OUT:  # the child may have been killed from outside
+                result = self._ask(page, settings, limit_s, with_text)
+        if isinstance(result, int):
+            reason = Reason.PARSER_TIMEOUT if result in _TIMED_OUT else Reason.PARSER_CRASH
+            return Reading(blank_document(page, Status.FAILED, reason))
+        return result
+
+    def _ask(self, page: Page, settings: Settings, limit_s: float, with_text: bool) -> Reading | int:
+        """The reading, or the exit status of a child that died."""
+        child = self._child or self._start()
+        news, self._settings = None if settings is self._settings else settings, settings
+        try:
+            reading: Reading = _exchange(child, (page, news, limit_s, with_text))
+        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            self._child = self._settings = None
+            child.communicate()
+            return child.returncode
+        return reading
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
+        command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
+        child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+        _exchange(child, self._reader)  # a child that cannot start is our fault, and raises
+        self._child = child
+        return child
+
+
+@cache
+def shared_sandbox() -> Sandbox:
+    """Spark keeps its Python workers, so the child is started once. It ends when its pipe closes."""
+    return Sandbox()
+
+
+def _exchange(child: subprocess.Popen[bytes], message: Any) -> Any:
+    assert child.stdin and child.stdout
+    pickle.dump(message, child.stdin, pickle.HIGHEST_PROTOCOL)
+    child.stdin.flush()
+    return pickle.load(child.stdout)
+
+
+def serve() -> None:
+    """The child. Its own timers kill it, even inside C code and even when the parent is gone."""
+    import resource
+
+    if sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, resource.getrlimit(resource.RLIMIT_DATA)[1]))
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    questions, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must not reach the pipe
+    reader: Reader = pickle.load(questions)
+    reading = settings = None
+    while True:
+        pickle.dump(reading, answers, pickle.HIGHEST_PROTOCOL)
+        answers.flush()
+        try:
+            page, news, limit_s, with_text = pickle.load(questions)
+        except EOFError:
+            return
+        settings = news or settings
+        _set_timers(limit_s)
+        reading = reader(page, settings, with_text)
+        _set_timers(0)
+
+
+def _set_timers(cpu_s: float) -> None:
+    signal.setitimer(signal.ITIMER_PROF, cpu_s)
+    signal.setitimer(signal.ITIMER_REAL, cpu_s * WALL_PER_CPU)

@@ -1,0 +1,126 @@
+"""One bounded download. Whatever the server does, the result is a `Reply`."""
+
+import contextlib
+import http.client
+import ssl
+import time
+from collections.abc import Callable, Iterator
+
+import requests
+import urllib3
+from requests.structures import CaseInsensitiveDict
+
+from crawler_lib import __version__
+from crawler_lib.fetcher.body import ACCEPT_ENCODING, PIECE_BYTES, declares_html, looks_like_html, read_body
+from crawler_lib.fetcher.connections import HostAdapter
+from crawler_lib.fetcher.exchange import FetchError, Reply, Request
+from crawler_lib.fetcher.resolver import shared_resolver
+from crawler_lib.records.rows import Header
+from crawler_lib.records.vocabulary import Reason
+from crawler_lib.settings.model import Settings
+from crawler_lib.web import robots
+from crawler_lib.web.addresses import AddressRule
+from crawler_lib.web.transitions import has_page
+
+_WIRE_ERRORS = (OSError, http.client.HTTPException, urllib3.exceptions.HTTPError)
+_WORTH_DRAINING_BYTES = 16_384
+
+
+def user_agent(contact: str | None) -> str:
+    return f"{robots.PRODUCT_TOKEN}/{__version__}" + (f" (+{contact})" if contact else "")
+
+
+class Client:
+    """Talks to one host, one request at a time."""
+
+    def __init__(self, host: str, settings: Settings, rule: AddressRule, clock: Callable[[], float]) -> None:
+        self._adapter = HostAdapter(host, shared_resolver(settings.name_servers), rule, settings.ca_file)
+        self._max_page_bytes = settings.max_page_bytes
+        self._clock = clock
+        self._headers = {
+            "User-Agent": user_agent(settings.contact),
+            "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
+            "Accept-Encoding": ACCEPT_ENCODING,
+        }
+
+    def locate(self, request: Request) -> Reply:
+        """Only finds the address that the request would go to."""
+        with self._replying(request) as reply:
+            reply.address = self._adapter.allowed_addresses()[0]
+        return reply
+
+    def download(self, request: Request) -> Reply:
+        prepared = requests.PreparedRequest()
+        prepared.method, prepared.url, prepared.headers = "GET", request.url, CaseInsensitiveDict(self._headers)
+        if request.cookie:
+            prepared.headers["Cookie"] = request.cookie
+        with self._replying(request) as reply:
+            response = self._adapter.send(prepared, stream=True, timeout=request.timeout_s)
+            with contextlib.closing(response):
+                reply.latency_s = self._clock() - reply.started_at
+                reply.address, reply.http_status = self._adapter.address, response.status_code
+                reply.headers = [Header(*field) for field in response.raw.headers.iteritems()]
+                reply.body = self._body(response, request.for_robots)
+        return reply
+
+    def abort(self) -> None:
+        self._adapter.abort()
+
+    def close(self) -> None:
+        self._adapter.close()
+
+    def _body(self, response: requests.Response, for_robots: bool) -> bytes | None:
+        coding, length = response.headers.get("content-encoding", ""), response.raw.length_remaining
+        if not has_page(response.status_code):
+            if length is not None and length <= _WORTH_DRAINING_BYTES:  # cheaper than a new connection
+                with contextlib.suppress(*_WIRE_ERRORS):
+                    response.raw.read(decode_content=False)
+            return None
+        if for_robots:
+            return read_body(_pieces(response, 2 * robots.MAX_BYTES), coding, robots.MAX_BYTES)
+        if (declared := declares_html(response.headers.get("content-type"))) is False:
+            raise FetchError(Reason.NOT_HTML, response.headers["content-type"][:100])
+        limit = self._max_page_bytes
+        if (length or 0) > limit or len(body := read_body(_pieces(response, 2 * limit), coding, limit + 1)) > limit:
+            raise FetchError(Reason.TOO_LARGE, f"over {limit} bytes")
+        if not looks_like_html(body, declared):
+            raise FetchError(Reason.NOT_HTML, "by its first bytes")
+        return body
+
+    @contextlib.contextmanager
+    def _replying(self, request: Request) -> Iterator[Reply]:
+        reply = Reply(self._clock())
+        self._adapter.deadline = time.monotonic() + request.timeout_s
+        try:
+            yield reply
+        except (FetchError, *_WIRE_ERRORS) as error:
+            fault = error if isinstance(error, FetchError) else _classify(error)
+            reply.error, reply.detail, reply.outage = fault.reason, fault.detail, fault.outage
+            self._adapter.close()
+        reply.ended_at = self._clock()
+
+
+def _pieces(response: requests.Response, most_bytes: int) -> Iterator[bytes]:
+    """`most_bytes` ends a compressed stream that runs on without ever saying anything."""
+    size = 0
+    while piece := response.raw.read(PIECE_BYTES, decode_content=False):
+        yield piece
+        if (size := size + len(piece)) > most_bytes:
+            raise FetchError(Reason.TOO_LARGE, f"over {most_bytes} bytes on the wire")
+
+
+def _classify(error: BaseException) -> FetchError:
+    """requests and urllib3 wrap what happened in several layers."""
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+    for kind, reason in (
+        (ssl.SSLCertVerificationError, Reason.BAD_CERTIFICATE),
+        ((TimeoutError, urllib3.exceptions.TimeoutError), Reason.TIMEOUT),
+        (ssl.SSLError, Reason.TLS_FAILURE),
+        (http.client.IncompleteRead, Reason.TRUNCATED),
+        (ConnectionError, Reason.CONNECTION_FAILED),
+    ):
+        if found := next((cause for cause in reversed(causes) if isinstance(cause, kind)), None):
+            return FetchError(reason, str(found)[:200])
+    return FetchError(Reason.BAD_RESPONSE, str(causes[-1])[:200])

@@ -1,0 +1,49 @@
+"""One host's clock: when it may be asked again, given how it has answered."""
+
+from collections.abc import Callable
+
+from crawler_lib.fetcher.exchange import Reply
+from crawler_lib.records.rows import Host
+from crawler_lib.web import pacing
+
+
+class HostClock:
+    """Keeps its state in the host's row, so that the rate rule holds across rounds."""
+
+    def __init__(self, state: Host, least_delay_s: float, chance: Callable[[], float]) -> None:
+        self._state, self._least_delay_s, self._chance = state, least_delay_s, chance
+        if state.last_request_at:
+            self.hold(state.last_request_at, least_delay_s)  # the user may have raised the delay
+
+    @property
+    def ready_at(self) -> float:
+        return self._state.next_allowed_at or 0
+
+    def succeeded(self) -> None:
+        self._state.failures, self._state.failing_url, self._state.last_error = 0, None, None
+
+    def failed(self, reason: str | None, url: str | None = None) -> None:
+        """One broken page of a host that has served others says nothing more about the host by failing again."""
+        state = self._state
+        same_page_again = url is not None and url == state.failing_url
+        if not (same_page_again and state.failures == pacing.FAILURES_TO_PARK - 1):
+            state.failures += 1
+        state.failing_url = url if state.failures == 1 or same_page_again else None
+        state.last_error = reason
+
+    def rest_after(self, reply: Reply, crawl_delay_s: float, failed: bool) -> None:
+        state = self._state
+        if reply.latency_s is not None:
+            state.latency_s = pacing.smoothed_latency_s(state.latency_s, reply.latency_s)
+        state.delay_s = pacing.delay_s(self._least_delay_s, crawl_delay_s, state.latency_s)
+        wait_s = max(state.delay_s, pacing.host_wait_s(state.failures) if failed else 0)
+        if (reply.http_status or 0) >= 300:
+            wait_s = max(
+                wait_s, pacing.retry_after_s(reply.header("retry-after"), reply.ended_at, reply.header("date"))
+            )
+        state.last_request_at = reply.ended_at
+        state.next_allowed_at = reply.ended_at + wait_s + pacing.jitter_s(wait_s, self._chance())
+
+    def hold(self, since: float, wait_s: float) -> None:
+        """Lengthens the present rest, on news that came without a request to this host."""
+        self._state.next_allowed_at = max(self._state.next_allowed_at or 0, since + wait_s)

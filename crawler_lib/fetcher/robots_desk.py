@@ -1,0 +1,99 @@
+"""Gets and keeps the robots.txt of one host's origins.
+
+A robots.txt may redirect to another host, whose clock is kept elsewhere. So the work is an `Errand` that travels
+from host to host and brings the rules home: at once inside a slot, and through the `hosts` table otherwise.
+"""
+
+from collections import defaultdict
+
+from crawler_lib.fetcher.cookies import cookie_for, remember_cookies
+from crawler_lib.fetcher.exchange import Reply
+from crawler_lib.records.rows import Errand, Host, RobotsCopy
+from crawler_lib.records.vocabulary import Reason, Status
+from crawler_lib.web.domains import domain_of
+from crawler_lib.web.redirects import MAX_HOPS, REDIRECTS, Chain, location_of
+from crawler_lib.web.robots import KEEP_S, Robots
+from crawler_lib.web.transitions import Verdict, judge
+from crawler_lib.web.urls import host_of
+
+ASK_AGAIN_S = 600.0  # when an errand has not come home
+
+
+class RobotsDesk:
+    def __init__(self, state: Host, now: float) -> None:
+        self._state = state
+        self._parsed = {copy.origin: Robots(copy.rules) for copy in state.robots}
+        self._chains: dict[str, Chain] = defaultdict(Chain)
+        self._away: set[str] = set()
+        self._asks_again_at = state.closed_until or now
+        self.outbox: list[Errand] = []
+        self.unreachable: dict[str, Verdict] = {}  # origins whose URLs all end the same way
+
+    @property
+    def crawl_delay_s(self) -> float:
+        return max((robots.crawl_delay_s for robots in self._parsed.values()), default=0.0)
+
+    def rules(self, origin: str, now: float) -> Robots | None:
+        fresh = any(copy.origin == origin and copy.expires_epoch_s > now for copy in self._state.robots)
+        return self._parsed[origin] if fresh else None
+
+    def ask_for(self, origin: str, now: float) -> bool:
+        """False where an errand is under way at another host, and the origin's URLs have to wait."""
+        if origin in self._away or now < self._asks_again_at:
+            return False
+        self._state.errands.append(Errand(self._state.host, self._state.domain, origin, f"{origin}/robots.txt"))
+        return True
+
+    def cookie(self, errand: Errand) -> str | None:
+        return cookie_for(self._chains[errand.origin], str(errand.url))
+
+    def receive(self, errand: Errand, now: float) -> None:
+        if errand.url:
+            self._state.errands.append(errand)
+            return
+        self._away.discard(errand.origin)
+        self._chains.pop(errand.origin, None)
+        self._state.closed_until, self._asks_again_at = None, now
+        if errand.rules is not None:
+            robots = self._parsed[errand.origin] = Robots(errand.rules)
+            # With a Crawl-delay of a day, a copy kept for only a day would never serve a page.
+            copy = RobotsCopy(errand.origin, errand.rules, now + KEEP_S + robots.crawl_delay_s)
+            self._state.robots = [old for old in self._state.robots if old.origin != errand.origin] + [copy]
+
+    def record(self, reply: Reply, verdict: Verdict) -> None:
+        """Takes the reply to the first errand. A `queued` verdict keeps the origin closed for now."""
+        errand = self._state.errands.pop(0)
+        url, ours = str(errand.url), host_of(errand.origin) == self._state.host
+        target = location_of(reply.header("location"), url) if reply.http_status in REDIRECTS else None
+        if verdict.status == Status.QUEUED or reply.error:
+            if ours and verdict.status != Status.QUEUED:
+                self.unreachable[errand.origin] = verdict
+            self._send_home(errand, reply.ended_at, error=verdict.reason)
+        elif target and errand.hops < MAX_HOPS:
+            remember_cookies(self._chains[errand.origin], url, reply)
+            self._send(errand._replace(url=target, hops=errand.hops + 1), host_of(target), reply.ended_at)
+        else:  # without a body there is no file: 4xx, or redirects without end, which RFC 9309 treats alike
+            self._send_home(errand, reply.ended_at, rules=str(Robots.from_bytes(reply.body or b"")))
+
+    def refuse_errands(self, reason: str, now: float) -> None:
+        while self._state.errands:
+            self._send_home(self._state.errands.pop(), now, error=reason)
+
+    def _send_home(self, errand: Errand, now: float, rules: str | None = None, error: str | None = None) -> None:
+        self._send(errand._replace(url=None, rules=rules, error=error), host_of(errand.origin), now)
+
+    def _send(self, errand: Errand, host: str, now: float) -> None:
+        errand = errand._replace(host=host, domain=domain_of(host))
+        if host == self._state.host:
+            self.receive(errand, now)
+            return
+        self.outbox.append(errand)
+        if host_of(errand.origin) == self._state.host:
+            self._away.add(errand.origin)
+            self._state.closed_until = now + ASK_AGAIN_S
+
+
+def judge_robots(reply: Reply, error: str | None) -> Verdict:
+    """As for a page, except that a robots.txt which cannot be read whole never ends its URLs."""
+    verdict = judge(reply.http_status, error)
+    return Verdict(Status.QUEUED, error) if error == Reason.TOO_LARGE else verdict

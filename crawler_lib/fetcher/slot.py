@@ -1,0 +1,241 @@
+"""Works through one slot's hosts: a heap of hosts by their next turn, and a pool of download threads."""
+
+import heapq
+import itertools
+import random
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+from crawler_lib.fetcher.download import Client
+from crawler_lib.fetcher.exchange import Reply, Request, SteadyClock
+from crawler_lib.fetcher.host_queue import HostQueue
+from crawler_lib.fetcher.outage import OutageWatch
+from crawler_lib.fetcher.pool import Pool
+from crawler_lib.fetcher.shared_limits import SharedLimits
+from crawler_lib.records.rows import Entry, Errand, Page
+from crawler_lib.records.work import Assignment, Snapshot
+from crawler_lib.settings.model import Settings
+from crawler_lib.storage.permit import GRACE_S, POLL_S
+from crawler_lib.storage.spool import FLUSH_S, SlotProgress, Spool
+from crawler_lib.web.addresses import AddressRule
+from crawler_lib.web.pacing import WORTH_WAITING_S
+
+FEW_HOSTS = 40  # with no more than these the CPU is idle, and every page is read for its links
+RUNNING_DRY = 3
+KEEP_ALIVE_S = 15.0
+REPORT_S = 1.0
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a round allows one slot."""
+
+    round: int
+    seconds: float
+    max_pages: int | None = None
+    slots: int = 1
+
+
+@dataclass(eq=False)
+class _Lane:
+    queue: HostQueue
+    client: Client
+    address: str | None = None  # as found in this round
+    lookup_s: float = 0.0  # counts against the next request's deadline
+    has_turn: bool = False
+    outbox: list[Errand] = field(default_factory=list)
+
+
+class _Done(NamedTuple):
+    lane: _Lane
+    request: Request
+    reply: Reply
+    only_located: bool = False
+
+
+class Slot:
+    def __init__(
+        self,
+        assignments: Iterable[Assignment],
+        settings: Settings,
+        terms: Terms,
+        spool: Spool,
+        permitted: Callable[[], bool],
+        find_links: Callable[[Page], list[Entry]],
+    ) -> None:
+        self._clock = clock = SteadyClock()
+        rule = AddressRule(settings.network)
+        self._lanes: dict[str, _Lane] = {}
+        address_shares = {}
+        for work in assignments:
+            queue = HostQueue(work, settings, terms.round, clock(), random.random)
+            self._lanes[work.state.host] = _Lane(queue, Client(work.state.host, settings, rule, clock))
+            if work.state.address:
+                address_shares[work.state.address] = work.address_share
+        self._spool, self._permitted, self._find_links = spool, permitted, find_links
+        self._limits = SharedLimits(settings.shared_requests_per_s, terms.slots, address_shares)
+        self._deadline = clock() + terms.seconds
+        self._max_pages = float("inf") if terms.max_pages is None else terms.max_pages
+        self._schedule: list[tuple[float, int, _Lane]] = []
+        self._tie_breaks = itertools.count()
+        self._busy: set[_Lane] = set()  # in the schedule, or with a job in the pool
+        self._unsaved: set[_Lane] = set()
+        self._pool: Pool[_Done] = Pool()
+        self._watch = OutageWatch()
+        self._progress = SlotProgress()
+        self._flush_at = self._save_hosts_at = clock() + FLUSH_S
+        self._report_at = 0.0
+
+    def run(self) -> SlotProgress:
+        try:
+            for lane in self._lanes.values():
+                self._wake(lane)
+            while self._busy and self._may_go_on():
+                self._start_what_is_due()
+                self._take_results(self._idle_s())
+                self._save()
+            give_up_at = self._clock() + GRACE_S
+            while self._pool.busy and self._clock() < give_up_at:
+                self._take_results(POLL_S)
+        finally:
+            self._hang_up()
+        self._flush_at = self._save_hosts_at = 0
+        self._save()
+        self._spool.finish(self._progress)
+        return self._progress
+
+    def _may_go_on(self) -> bool:
+        return self._permitted() and not self._watch.outage and self._progress.pages < self._max_pages
+
+    def _idle_s(self) -> float:
+        wait_s = self._schedule[0][0] - self._clock() if self._schedule else POLL_S
+        return wait_s if self._has_room() else POLL_S
+
+    def _has_room(self) -> bool:
+        return self._progress.pages + self._pool.busy < self._max_pages and self._pool.has_room()
+
+    def _wake(self, lane: _Lane) -> None:
+        """Puts an idle host in the schedule, if it has a request to make in this round."""
+        self._unsaved.add(lane)
+        if lane in self._busy:
+            return
+        now = self._clock()
+        request, ready_at = lane.queue.next_request(now), lane.queue.ready_at
+        if request is None or ready_at > now + KEEP_ALIVE_S:
+            lane.client.close()
+        if request and max(ready_at, now) <= min(self._deadline, now + WORTH_WAITING_S):
+            self._enter(lane, ready_at)
+        self._collect(lane)
+
+    def _enter(self, lane: _Lane, turn_at: float) -> None:
+        self._busy.add(lane)
+        heapq.heappush(self._schedule, (turn_at, next(self._tie_breaks), lane))
+
+    def _collect(self, lane: _Lane) -> None:
+        """Takes a host's outcomes to the spool, and its errands to their addressees."""
+        queue = lane.queue
+        for entry in queue.outcomes:
+            self._spool.add_outcome(entry)
+        queue.outcomes.clear()
+        while queue.desk.outbox:
+            errand = queue.desk.outbox.pop()
+            if other := self._lanes.get(errand.host):
+                other.queue.receive(errand, self._clock())
+                self._wake(other)
+            else:
+                lane.outbox.append(errand)
+
+    def _start_what_is_due(self) -> None:
+        while self._schedule and self._schedule[0][0] <= (now := self._clock()) and self._has_room():
+            lane = heapq.heappop(self._schedule)[2]
+            queue, had_turn, lane.has_turn = lane.queue, lane.has_turn, False
+            request = queue.next_request(now)
+            if request is None or queue.ready_at > now or now > self._deadline:  # news came while it rested
+                self._release(lane)
+            elif lane.address is None:
+                self._pool.submit(partial(_locate, lane, request))
+            elif (
+                not had_turn
+                and (at := self._limits.take_turn(queue.state, lane.address, queue.least_delay_s, now)) > now
+            ):
+                lane.has_turn = True
+                self._enter(lane, min(at, self._deadline + 0.001))
+            else:
+                queue.begin(request)
+                request, lane.lookup_s = replace(request, timeout_s=max(request.timeout_s - lane.lookup_s, 0.01)), 0.0
+                self._pool.submit(partial(_download, lane, request))
+
+    def _release(self, lane: _Lane) -> None:
+        self._busy.discard(lane)
+        self._wake(lane)
+
+    def _take_results(self, wait_s: float) -> None:
+        if done := self._pool.take(wait_s):
+            self._record(done)
+
+    def _record(self, done: _Done) -> None:
+        lane, request, reply, only_located = done
+        if only_located and reply.error is None:
+            lane.address, lane.lookup_s = reply.address, reply.ended_at - reply.started_at
+            self._release(lane)
+            return
+        if only_located:
+            if lane.queue.next_request(self._clock()) != request:  # an errand came in meanwhile
+                self._release(lane)
+                return
+            lane.queue.begin(request)
+        self._watch.observe(lane.queue.state, reply)
+        page = lane.queue.record(request, reply)
+        self._spool.add_page(page)
+        self._progress.requests += 1
+        is_page = page.kind == "page" and page.body is not None
+        self._progress.pages += is_page
+        if lane.queue.ready_at > reply.ended_at + 1.5 * lane.queue.least_delay_s + GRACE_S:
+            # A crash must not forget a Crawl-delay or a Retry-After.
+            self._save_hosts_at = min(self._save_hosts_at, self._clock() + POLL_S)
+        wants_links = len(self._busy) <= FEW_HOSTS or len(lane.queue) < RUNNING_DRY
+        if page.redirect_to or (is_page and wants_links and lane.queue.follows_links):
+            self._follow(page)
+        self._release(lane)
+
+    def _follow(self, page: Page) -> None:
+        for entry in self._find_links(page):
+            if (other := self._lanes.get(entry.host)) and other.queue.offer(entry):
+                self._wake(other)
+
+    def _save(self) -> None:
+        now = self._clock()
+        if now >= min(self._save_hosts_at, self._flush_at):
+            self._spool.save_hosts([Snapshot(0, lane.queue.state, lane.outbox) for lane in self._unsaved])
+            self._unsaved.clear()
+            self._save_hosts_at = now + FLUSH_S
+        if now >= self._flush_at:
+            self._spool.flush()
+            self._flush_at = now + FLUSH_S
+        self._progress.busy_hosts, self._progress.outage = len(self._busy), self._watch.outage
+        if now >= self._report_at:
+            self._spool.report(self._progress)
+            self._report_at = now + REPORT_S
+
+    def _hang_up(self) -> None:
+        """Cuts the requests that are still in flight. Their URLs stay queued, and their hosts rest as after any."""
+        scheduled = {lane for _, _, lane in self._schedule}
+        for lane in self._lanes.values():
+            if lane in self._busy and lane not in scheduled:
+                lane.client.abort()
+                lane.queue.cut_off(self._clock())
+                self._unsaved.add(lane)
+            else:
+                lane.client.close()
+        self._busy.clear()
+        self._pool.close()
+
+
+def _locate(lane: _Lane, request: Request) -> _Done:
+    return _Done(lane, request, lane.client.locate(request), only_located=True)
+
+
+def _download(lane: _Lane, request: Request) -> _Done:
+    return _Done(lane, request, lane.client.download(request))

@@ -1,0 +1,1 @@
+"""DataFrame in, DataFrame out. Nothing here reads, writes or collects."""

@@ -1,0 +1,35 @@
+"""Expressions that several transformations share."""
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from crawler_lib.records.arrow import schema_of
+from crawler_lib.records.rows import Entry, Host
+
+KEY = ["key_hi", "key_lo"]
+ENTRY_COLUMNS: list[str] = schema_of(Entry).names
+HOST_COLUMNS: list[str] = schema_of(Host).names
+MAX_BROADCAST_ROWS = 2_000_000
+
+
+def instant(epoch_s: float) -> Column:
+    return F.timestamp_seconds(F.lit(epoch_s))
+
+
+def among(table: DataFrame, keys: DataFrame, most_keys: int) -> DataFrame:
+    """The rows of a large table that have these keys. While the keys are few, the table is scanned and not shuffled."""
+    return table.join(F.broadcast(keys) if most_keys <= MAX_BROADCAST_ROWS else keys, keys.columns, "left_semi")
+
+
+def in_scope(scope: str) -> Column:
+    """For rows with the columns `seeded` of their host and `domain_seeded` of their domain."""
+    seeded = {"host": F.col("seeded"), "domain": F.col("domain_seeded"), "web": F.lit(True)}[scope]
+    return F.coalesce(seeded, F.lit(False))
+
+
+def domains(hosts: DataFrame) -> DataFrame:
+    return hosts.groupBy("domain").agg(
+        F.max("seeded").alias("domain_seeded"),
+        F.count("*").alias("domain_hosts"),
+        F.count_if(F.col("seeded") | (F.col("fresh") > 0)).alias("domain_proven_hosts"),
+    )

@@ -1,0 +1,84 @@
+"""Records to Arrow and back. Schemas come from the records' annotations, so that each is declared once."""
+
+import dataclasses
+import types
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from operator import attrgetter
+from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from crawler_lib.records.rows import Instant
+
+R = TypeVar("R")
+
+TIMESTAMP = pa.timestamp("us", tz="UTC")
+_SCALARS = {
+    Instant: TIMESTAMP,
+    int: pa.int64(),
+    float: pa.float64(),
+    bool: pa.bool_(),
+    str: pa.string(),
+    bytes: pa.binary(),
+}
+
+
+@cache
+def schema_of(record: type) -> pa.Schema:
+    return pa.schema([(name, _arrow_type(hint)) for name, hint in _hints(record).items()])
+
+
+def to_table(record: type[R], rows: Sequence[R]) -> pa.Table:
+    return pa.Table.from_arrays(_columns(record, rows), schema=schema_of(record))
+
+
+def from_table(record: type[R], table: pa.Table | pa.RecordBatch) -> Iterator[R]:
+    """Fields that the table lacks keep their defaults, and columns that the record lacks are ignored."""
+    build = _builder(record)
+    return (build(row) for row in table.to_pylist(maps_as_pydicts="strict"))
+
+
+@cache
+def _hints(record: type) -> dict[str, Any]:
+    def required(hint: Any) -> Any:
+        return get_args(hint)[0] if get_origin(hint) in (Union, types.UnionType) else hint
+
+    return {name: required(hint) for name, hint in get_type_hints(record, include_extras=True).items()}
+
+
+def _arrow_type(hint: Any) -> pa.DataType:
+    if get_origin(hint) is list:
+        return pa.list_(pa.field("element", _arrow_type(get_args(hint)[0])))
+    if get_origin(hint) is dict:
+        return pa.map_(*map(_arrow_type, get_args(hint)))
+    return _SCALARS[hint] if hint in _SCALARS else pa.struct(schema_of(hint))
+
+
+def _columns(record: type, rows: Sequence[Any]) -> list[pa.Array]:
+    return [_column(hint, list(map(attrgetter(name), rows))) for name, hint in _hints(record).items()]
+
+
+def _column(hint: Any, values: list[Any]) -> pa.Array:
+    if hint == Instant:
+        microseconds = pc.round(pc.multiply(pa.array(values, pa.float64()), 1e6))
+        return microseconds.cast(pa.int64()).cast(TIMESTAMP)
+    if isinstance(hint, type) and dataclasses.is_dataclass(hint):
+        return pa.StructArray.from_arrays(_columns(hint, values), fields=list(schema_of(hint)))
+    return pa.array(values, _arrow_type(hint))
+
+
+@cache
+def _builder(hint: Any) -> Callable[[Any], Any]:
+    if hint == Instant:
+        return lambda moment: moment.timestamp()
+    if get_origin(hint) is list:
+        item = _builder(get_args(hint)[0])
+        return lambda values: list(map(item, values))
+    if hint in _SCALARS or get_origin(hint) is dict:
+        return lambda value: value
+    fields = {name: _builder(field) for name, field in _hints(hint).items()}
+    return lambda row: hint(
+        **{name: None if value is None else fields[name](value) for name, value in row.items() if name in fields}
+    )

@@ -1,0 +1,197 @@
+"""One class for each table. docs/tables.md describes the columns."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, NamedTuple
+
+from crawler_lib.records.vocabulary import Status
+
+Instant = Annotated[float, "timestamp"]  # seconds since the epoch here, a UTC timestamp in a table
+Key = tuple[int, int]
+
+
+@dataclass(slots=True)
+class Entry:
+    """A known URL: a row of `frontier`."""
+
+    key_hi: int
+    key_lo: int
+    url: str
+    host: str
+    domain: str
+    depth: int
+    score: float
+    found_via: str
+    found_on: str | None = None
+    request_url: str | None = None
+    redirects: int = 0
+    status: str = Status.QUEUED
+    reason: str | None = None
+    attempts: int = 0
+    next_fetch_at: Instant | None = None
+    fetched_at: Instant | None = None
+    fetch_round: int | None = None
+    http_status: int | None = None
+    final_url: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    text_hash: str | None = None
+
+    @property
+    def key(self) -> Key:
+        return self.key_hi, self.key_lo
+
+
+class RobotsCopy(NamedTuple):
+    """The lines of one origin's robots.txt that apply to us."""
+
+    origin: str
+    rules: str
+    expires_epoch_s: float
+
+
+class Errand(NamedTuple):
+    """A step in getting the robots.txt of `origin`, addressed to the `host` whose turn it is.
+
+    While `url` is set, that host has to request it. Then the errand returns home with `rules` or an `error`.
+    """
+
+    host: str
+    domain: str
+    origin: str
+    url: str | None
+    hops: int = 0
+    rules: str | None = None
+    error: str | None = None
+
+
+class Yield(NamedTuple):
+    """How many pages of one URL pattern were parsed, and how many of them said something new."""
+
+    pattern: str
+    pages: int
+    fresh: int
+
+
+@dataclass(slots=True)
+class Host:
+    """A hostname: a row of `hosts`."""
+
+    host: str
+    domain: str
+    # Kept by the fetcher
+    address: str | None = None
+    robots: list[RobotsCopy] = field(default_factory=list)
+    errands: list[Errand] = field(default_factory=list)
+    delay_s: float | None = None
+    latency_s: float | None = None
+    failures: int = 0
+    failing_url: str | None = None
+    last_error: str | None = None
+    last_request_at: Instant | None = None
+    next_allowed_at: Instant | None = None
+    closed_until: Instant | None = None
+    refused: int = 0
+    # Kept by the merge
+    seeded: bool = False
+    known: int = 0
+    queued: int = 0
+    pages: int = 0
+    fresh: int = 0
+    yields: list[Yield] = field(default_factory=list)
+    due_at: Instant | None = None
+    last_round: int = 0
+
+
+class Header(NamedTuple):
+    name: str
+    value: str
+
+
+@dataclass(slots=True)
+class Page:
+    """A request: a row of `pages`."""
+
+    url: str
+    host: str
+    kind: str  # "page" or "robots"
+    fetched_at: Instant
+    elapsed_s: float
+    key_hi: int | None = None
+    key_lo: int | None = None
+    depth: int | None = None
+    redirects: int | None = None
+    address: str | None = None
+    http_status: int | None = None
+    headers: list[Header] = field(default_factory=list)
+    error: str | None = None
+    detail: str | None = None
+    redirect_to: str | None = None
+    body_hash: str | None = None
+    body: bytes | None = None
+
+
+class Link(NamedTuple):
+    url: str
+    text: str = ""
+    nofollow: bool = False
+    request_url: str | None = None
+
+
+@dataclass(slots=True)
+class Document:
+    """What a page or a redirect says: a row of `documents`."""
+
+    key_hi: int
+    key_lo: int
+    url: str
+    host: str
+    depth: int
+    redirects: int
+    fetched_at: Instant
+    status: str
+    reason: str | None = None
+    parser: str | None = None
+    charset: str | None = None
+    title: str | None = None
+    canonical: str | None = None
+    directives: list[str] = field(default_factory=list)
+    redirect_to: str | None = None
+    text_hash: str | None = None
+    pattern: str | None = None
+    gist: int | None = None
+    links_dropped: int = 0
+    links: list[Link] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Text:
+    """A distinct text: a row of `texts`."""
+
+    text_hash: str
+    text: str
+    gist: int
+    round: int
+
+
+@dataclass(slots=True)
+class Round:
+    """A finished round: a row of `rounds`."""
+
+    round: int
+    kind: str  # "crawl" or "reparse"
+    started_at: Instant
+    finished_at: Instant
+    ended_by: str | None
+    hosts: int
+    requests: int
+    pages: int
+    new_urls: int
+    new_texts: int
+    outcomes: dict[str, int]
+    rejected: dict[str, int]
+    seconds: dict[str, float]
+    totals: dict[str, int]
+    next_due_at: Instant | None
+    link_rules: str
+    relink_due: bool
+    outage: str | None

@@ -1,0 +1,76 @@
+"""The words for what became of a URL. They are stored in the tables, and so are part of the format."""
+
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    FETCHED = "fetched"  # only inside an open round: stored, and waiting for the parser
+    PARSED = "parsed"
+    REDIRECTED = "redirected"
+    BLOCKED = "blocked"
+    GONE = "gone"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+
+
+class Reason(StrEnum):
+    """Why a URL gave no text, or a link was not queued. An HTTP error is `http_` and its code."""
+
+    # The network
+    TIMEOUT = "timeout"
+    DNS_FAILURE = "dns_failure"
+    NO_SUCH_HOST = "no_such_host"
+    UNREACHABLE = "unreachable"
+    CONNECTION_FAILED = "connection_failed"
+    TLS_FAILURE = "tls_failure"
+    BAD_CERTIFICATE = "bad_certificate"
+    # The reply
+    BAD_RESPONSE = "bad_response"
+    TRUNCATED = "truncated"
+    NOT_HTML = "not_html"
+    TOO_LARGE = "too_large"
+    # Redirects
+    MOVED_PERMANENTLY = "moved_permanently"
+    MOVED_TEMPORARILY = "moved_temporarily"
+    META_REFRESH = "meta_refresh"
+    BAD_REDIRECT = "bad_redirect"
+    REDIRECT_LOOP = "redirect_loop"
+    TOO_MANY_REDIRECTS = "too_many_redirects"
+    # The parser
+    NO_TEXT = "no_text"
+    PARSER_TIMEOUT = "parser_timeout"
+    PARSER_CRASH = "parser_crash"
+    # Rules
+    ROBOTS_TXT = "robots_txt"
+    ADDRESS_NOT_ALLOWED = "address_not_allowed"
+    DENIED = "denied"
+    OUT_OF_SCOPE = "out_of_scope"
+    TOO_DEEP = "too_deep"
+    NOFOLLOW = "nofollow"
+    HOST_PAGE_LIMIT = "host_page_limit"
+    # Traps and caps
+    URL_TOO_LONG = "url_too_long"
+    REPEATING_PATH = "repeating_path"
+    TOO_MANY_PARAMETERS = "too_many_parameters"
+    TOO_MANY_LINKS = "too_many_links"
+    TOO_MANY_SUBDOMAINS = "too_many_subdomains"
+    HOST_QUEUE_FULL = "host_queue_full"
+    BARREN_PATTERN = "barren_pattern"
+    BARREN_HOST = "barren_host"
+
+
+# What a healthy site looks like from a machine whose own network is down.
+SILENCE = (Reason.TIMEOUT, Reason.DNS_FAILURE, Reason.NO_SUCH_HOST, Reason.UNREACHABLE)
+
+
+class Via(StrEnum):
+    """How a URL was found."""
+
+    SEED = "seed"
+    LINK = "link"
+    REDIRECT = "redirect"
+
+
+def http_reason(code: int) -> str:
+    return f"http_{code}"

@@ -1,0 +1,46 @@
+"""Rows that live only as long as their round."""
+
+from dataclasses import dataclass, field
+
+from crawler_lib.records.rows import Entry, Errand, Host
+
+
+@dataclass(slots=True)
+class Assignment:
+    """A host's part of the plan."""
+
+    state: Host
+    entries: list[Entry] = field(default_factory=list)
+    # The sorted `key_hi` of all the host's known URLs, or None where the task may not follow links.
+    known_keys: list[int] | None = None
+    # Why none of the host's URLs may be requested, if so.
+    refusal: str | None = None
+    # The part of the round's hosts at this host's address that lies in this slot.
+    address_share: float = 1.0
+
+
+@dataclass(slots=True)
+class Outcome:
+    """An entry as the fetcher left it. The highest `step` of a key is its last."""
+
+    step: int
+    entry: Entry
+
+
+@dataclass(slots=True)
+class Snapshot:
+    """A host as the fetcher left it, with the errands that it has for hosts outside its slot."""
+
+    step: int
+    state: Host
+    outbox: list[Errand]
+
+
+@dataclass(slots=True)
+class Change(Entry):
+    """An entry on its way into the frontier."""
+
+    old_status: str | None = None
+    only_linked: bool = False
+    shortened: bool = False
+    rejected: str | None = None

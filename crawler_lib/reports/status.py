@@ -1,0 +1,75 @@
+"""A crawl's state and counts, from one row of `rounds` and the driver's last word."""
+
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from crawler_lib.records.vocabulary import Status
+from crawler_lib.settings.model import Settings
+from crawler_lib.storage import lease
+from crawler_lib.storage.control import Control
+from crawler_lib.storage.store import Store
+from crawler_lib.tables.outlook import Outlook, look_ahead
+
+
+@dataclass(frozen=True)
+class CrawlStatus:
+    """docs/commands.md describes the fields."""
+
+    state: str
+    detail: str
+    rounds: int
+    stage: str | None
+    urls: dict[str, int]
+    requests: int
+    pages: int
+    texts: int
+    pages_per_s: float
+    hosts: int
+    rejected: dict[str, int]
+    next_due_at: str | None
+
+
+def read_status(store: Store, settings: Settings) -> CrawlStatus:
+    control, running = Control(store), lease.is_held(store)
+    outlook = look_ahead(store, settings, time.time())
+    last, live = outlook.last, control.status() if running else {}
+    if live.get("round") != outlook.work.round:
+        live = {}
+    totals = last.totals if last else {}
+    urls = {str(status): totals.get(status, 0) for status in Status}
+    # These two are derived from the open round, and cost the frontier no write.
+    urls["fetched"], urls["fetching"] = live.get("fetched", 0), live.get("hosts", 0)
+    urls["queued"] = max(urls["queued"] - urls["fetched"] - urls["fetching"], 0)
+    state, detail = _state(outlook, running, control.is_paused())
+    due_at = last.next_due_at if last else None
+    return CrawlStatus(
+        state=state,
+        detail=detail,
+        rounds=last.round if last else 0,
+        stage=live.get("stage"),
+        urls=urls,
+        requests=totals.get("requests", 0),
+        pages=totals.get("pages", 0) + urls["fetched"],
+        texts=totals.get("texts", 0),
+        pages_per_s=round(live.get("pages_per_s", 0.0), 1),
+        hosts=live.get("hosts", 0),
+        rejected={name.partition(":")[2]: count for name, count in totals.items() if name.startswith("rejected:")},
+        next_due_at=None if due_at is None else datetime.fromtimestamp(due_at, UTC).isoformat(timespec="seconds"),
+    )
+
+
+def _state(outlook: Outlook, running: bool, paused: bool) -> tuple[str, str]:
+    if paused:
+        return "paused", "the driver is saving its round" if running else "no request is made until it is resumed"
+    if running:
+        return "running", f"round {outlook.work.round}"
+    if outlook.work.is_open():
+        return "stopped", f"round {outlook.work.round} was cut short, and the next run finishes it"
+    if outlook.last and outlook.last.outage:
+        return "blocked", outlook.last.outage
+    if outlook.has_work or outlook.last is None:
+        return "stopped", "there is work to do, and no driver is running"
+    if outlook.due_in_s is not None:
+        return "waiting", "the queued URLs are on hosts that failed or asked for a long delay"
+    return "finished", "the page target is reached" if outlook.pages_left == 0 else "no URL is left"

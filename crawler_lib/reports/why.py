@@ -1,0 +1,133 @@
+"""A URL's story."""
+
+import time
+from collections.abc import Iterator
+
+import pyarrow.parquet as pq
+
+from crawler_lib.records.arrow import from_table
+from crawler_lib.records.rows import Document, Entry, Host, Page
+from crawler_lib.records.vocabulary import Reason, Status, Via
+from crawler_lib.reports.wording import explain, moment, printable
+from crawler_lib.seeds.address import seed_forms, without_password
+from crawler_lib.settings.model import Settings
+from crawler_lib.storage.inbox import Inbox, is_seeds
+from crawler_lib.storage.store import Store
+from crawler_lib.tables.queries import literal, rows, select
+from crawler_lib.web.discovery import Discovery
+from crawler_lib.web.domains import domain_of
+from crawler_lib.web.redirects import MAX_HOPS
+from crawler_lib.web.robots import Robots
+from crawler_lib.web.traps import trap_in
+from crawler_lib.web.urls import host_of, split_origin, url_key
+
+MOST_SOURCES = 5
+MOST_REQUESTS = 30
+MOST_SEEDS = 20
+
+
+def tell_story(store: Store, settings: Settings, text: str) -> str:
+    if not (forms := seed_forms(text)):
+        return printable(f"{without_password(text)!r} is not an http(s) URL, so it is never crawled.")
+    url, entry = forms[0], _entry(store, forms[0])
+    lines = [f"Normal form: {entry.url if entry else url}"]
+    lines += _known(store, entry) if entry else _never_queued(store, settings, url)
+    return printable("\n".join(lines))
+
+
+def explain_seeds(store: Store) -> list[str]:
+    """A line for each of the first seeds, for a crawl that gave no text."""
+    seeds = select(store, "frontier", f"select * from frontier where depth = 0 order by url limit {MOST_SEEDS}")
+    return [printable(f"{seed.url}: {_standing(seed, _host(store, seed.host))}") for seed in from_table(Entry, seeds)]
+
+
+def _known(store: Store, entry: Entry) -> Iterator[str]:
+    host = _host(store, entry.host)
+    found = {Via.SEED: "It is a seed", Via.LINK: "It was linked from", Via.REDIRECT: "A redirect led to it from"}
+    yield f"{found[Via(entry.found_via)]} {entry.found_on or ''}".strip() + f", at depth {entry.depth}."
+    columns = "url, host, kind, fetched_at, elapsed_s, http_status, error, detail, redirect_to"
+    sql = f"select {columns} from pages where {_has_key(entry.url)} order by fetched_at desc limit {MOST_REQUESTS}"
+    requests = list(from_table(Page, select(store, "pages", sql)))
+    yield "Requests:" if requests else "It has not been requested."
+    for page in reversed(requests):
+        answer = ", ".join(str(part) for part in (page.http_status, page.error, page.detail) if part)
+        yield f"  {moment(page.fetched_at)}  {page.url}  {answer}"
+    yield f"Now: {_standing(entry, host)}."
+    origin, target = split_origin(entry.final_url or entry.request_url or entry.url)
+    if entry.reason == Reason.ROBOTS_TXT and host:
+        rules = next((copy.rules for copy in host.robots if copy.origin == origin), "")
+        if rule := Robots(rules).deciding_rule(target):
+            yield f"The rule in {origin}/robots.txt: {rule.line}"
+    if entry.text_hash:
+        sql = f"select url from frontier where text_hash = {literal(entry.text_hash)} and not ({_has_key(entry.url)})"
+        if twins := [row["url"] for row in rows(store, "frontier", f"{sql} limit {MOST_SOURCES}")]:
+            yield f"The same text, stored once, also came from: {', '.join(twins)}"
+
+
+def _standing(entry: Entry, host: Host | None) -> str:
+    via = f", by way of {entry.final_url}" if entry.final_url else ""
+    if entry.status == Status.REDIRECTED:
+        return f"redirected to {entry.final_url}: {explain(str(entry.reason))}"
+    if entry.status != Status.QUEUED:
+        why = f": {explain(entry.reason)}" if entry.reason else f", and its text is {entry.text_hash} in `texts`"
+        return f"{entry.status}{via}{why}"
+    due_at = max((host.due_at if host else 0) or 0, entry.next_fetch_at or 0)
+    words = f"queued, and due {'now' if due_at <= time.time() else moment(due_at)}"
+    if entry.reason:
+        words += f"; at its last request {explain(entry.reason)}"
+    if host and host.last_error:
+        what = "" if entry.reason or host.robots else ", asked for robots.txt,"
+        words += f"; its host{what} has failed {host.failures} times in a row: {explain(host.last_error)}"
+    elif host and (host.delay_s or 0) > 5:
+        words += f"; its host gets one request in {host.delay_s:.0f} s"
+    return words
+
+
+def _never_queued(store: Store, settings: Settings, url: str) -> Iterator[str]:
+    for key in filter(is_seeds, Inbox(store).pending()):
+        if pq.read_table(store.uri(key), columns=["key_hi"], filters=[("key_hi", "=", url_key(url)[0])]).num_rows:
+            yield "It is a seed in the inbox, and the next round queues it."
+            return
+    sources = list(_sources(store, url))
+    yield "It was never queued."
+    yield from (f"It is linked from {source.url}, at depth {source.depth}." for source in sources)
+    refusals = [Discovery(settings).refusal(source) for source in sources]
+    reason = trap_in(url, settings.max_url_length) or _out_of_scope(store, settings, host_of(url))
+    if reason := reason or (refusals[0] if refusals and all(refusals) else None):
+        yield f"The rule that stops it: {explain(reason)}."
+    elif sources:
+        capped = Reason.HOST_QUEUE_FULL if _host(store, host_of(url)) else Reason.TOO_MANY_SUBDOMAINS
+        yield f"Unless the round that found it is still open, {explain(capped)}."
+    if not sources:
+        yield "No page that the crawl has parsed links to it. To crawl it anyway, add it with `lakecrawl seed`."
+
+
+def _sources(store: Store, url: str) -> Iterator[Document]:
+    """The shallowest documents that link to a URL, under either scheme."""
+    twins = ", ".join(literal(f"{scheme}://{url.partition('://')[2]}") for scheme in ("http", "https"))
+    columns = "key_hi, key_lo, url, host, depth, redirects, fetched_at, status, directives"
+    sql = (
+        f"select {columns} from (select {columns}, unnest(links) as link from documents) "
+        f"where link['url'] in ({twins}) order by depth, redirects >= {MAX_HOPS}, url limit {MOST_SOURCES}"
+    )
+    return from_table(Document, select(store, "documents", sql))
+
+
+def _out_of_scope(store: Store, settings: Settings, host: str) -> Reason | None:
+    if settings.scope == "web":
+        return None
+    name = literal(host if settings.scope == "host" else domain_of(host))
+    seeded = rows(store, "hosts", f"select host from hosts where seeded and {settings.scope} = {name} limit 1")
+    return None if seeded else Reason.OUT_OF_SCOPE
+
+
+def _has_key(url: str) -> str:
+    return "key_hi = {} and key_lo = {}".format(*url_key(url))
+
+
+def _entry(store: Store, url: str) -> Entry | None:
+    return next(from_table(Entry, select(store, "frontier", f"select * from frontier where {_has_key(url)}")), None)
+
+
+def _host(store: Store, name: str) -> Host | None:
+    return next(from_table(Host, select(store, "hosts", f"select * from hosts where host = {literal(name)}")), None)

@@ -1,0 +1,61 @@
+"""Reasons and times in plain words."""
+
+from datetime import UTC, datetime
+from http import HTTPStatus
+
+from crawler_lib.records.vocabulary import Reason
+
+MEANINGS: dict[str, str] = {
+    Reason.TIMEOUT: "the request took longer than timeout_s",
+    Reason.DNS_FAILURE: "the host's name could not be looked up",
+    Reason.NO_SUCH_HOST: "DNS knows no such host",
+    Reason.UNREACHABLE: "no route leads to the server",
+    Reason.CONNECTION_FAILED: "the server refused or dropped the connection",
+    Reason.TLS_FAILURE: "the TLS handshake failed; the server may speak only http",
+    Reason.BAD_CERTIFICATE: "the server's certificate is not valid; set ca_file for a private authority",
+    Reason.BAD_RESPONSE: "the reply was not valid HTTP, or could not be unpacked",
+    Reason.TRUNCATED: "the body ended early",
+    Reason.NOT_HTML: "it is not HTML",
+    Reason.TOO_LARGE: "it is larger than max_page_bytes",
+    Reason.MOVED_PERMANENTLY: "it has moved for good",
+    Reason.MOVED_TEMPORARILY: "it redirects to another host",
+    Reason.META_REFRESH: "the page sends its visitors on at once",
+    Reason.BAD_REDIRECT: "it redirects to something that is no http(s) URL",
+    Reason.REDIRECT_LOOP: "its redirects run in a circle",
+    Reason.TOO_MANY_REDIRECTS: "more than five redirects follow one another",
+    Reason.NO_TEXT: "the page has no main text; it may need JavaScript",
+    Reason.PARSER_TIMEOUT: "parsing it took longer than parse_timeout_s",
+    Reason.PARSER_CRASH: "it crashed the parser",
+    Reason.ROBOTS_TXT: "the site's robots.txt forbids it",
+    Reason.ADDRESS_NOT_ALLOWED: "the host's address is outside --network",
+    Reason.DENIED: "the host is on the block list",
+    Reason.OUT_OF_SCOPE: "the host is outside --scope",
+    Reason.TOO_DEEP: "it lies deeper than --max-depth",
+    Reason.NOFOLLOW: "the page that links to it says nofollow",
+    Reason.HOST_PAGE_LIMIT: "the host has reached its own max_pages",
+    Reason.URL_TOO_LONG: "it is longer than max_url_length",
+    Reason.REPEATING_PATH: "a segment appears three times in its path, as in a trap",
+    Reason.TOO_MANY_PARAMETERS: "its query has more than 12 parameters, as in a trap",
+    Reason.TOO_MANY_LINKS: "its page has more links than max_links_per_page",
+    Reason.TOO_MANY_SUBDOMAINS: "its domain has too many hosts that gave no new text; see trap_patience",
+    Reason.HOST_QUEUE_FULL: "its host already had max_queued_per_host URLs queued",
+    Reason.BARREN_PATTERN: "many URLs of the same pattern gave no new text, as in a trap; see trap_patience",
+    Reason.BARREN_HOST: "its host has long given no new text, as in a trap; see trap_patience",
+}
+
+
+def explain(reason: str) -> str:
+    if not reason.startswith("http_"):
+        return f"{MEANINGS[reason]} ({reason})"
+    code = int(reason.removeprefix("http_"))
+    phrase = f" {HTTPStatus(code).phrase}" if code in list(HTTPStatus) else ""
+    return f"the server answered {code}{phrase} ({reason})"
+
+
+def moment(epoch_s: float) -> str:
+    return f"{datetime.fromtimestamp(epoch_s, UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def printable(text: str) -> str:
+    """Text from the web must not steer a terminal."""
+    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)

@@ -1,0 +1,123 @@
+"""Loops rounds in one JVM, under the lease. Spark starts only when there is work for it."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from crawler_lib.errors import CrawlError, OutageError
+from crawler_lib.records.rows import Round
+from crawler_lib.rounds.faults import explaining_faults
+from crawler_lib.rounds.progress import Progress, Reporter
+from crawler_lib.rounds.signals import StopSignal
+from crawler_lib.settings.model import Settings
+from crawler_lib.storage import permit
+from crawler_lib.storage.control import Control
+from crawler_lib.storage.store import Store
+from crawler_lib.tables import catalog
+from crawler_lib.tables.outlook import Outlook, look_ahead
+from crawler_lib.tables.queries import rows
+
+if TYPE_CHECKING:
+    from crawler_lib.tables.lake import Lake
+
+MAX_IDLE_ROUNDS = 6
+PLAN_AHEAD_S = 5.0
+REPARSE_PAGES_PER_CORE = 50_000
+
+
+class Driver:
+    """The caller holds the lease."""
+
+    def __init__(self, store: Store, settings: Settings, listener: Callable[[Progress], None] | None = None) -> None:
+        self._store, self._settings = store, settings
+        self._control = Control(store)
+        self._reporter = Reporter(self._control, listener)
+        self._signal = StopSignal()
+        self._revoked_at = 0.0
+
+    def crawl(self, most_rounds: int | None) -> None:
+        """Until the crawl is finished, paused or waiting. Ctrl-C is raised again once the round is saved."""
+        done = idle = 0
+        with self._driving():
+            while done != most_rounds and (outlook := self._look_ahead()).has_work:
+                if not outlook.work.is_open() and self._stop_reason():
+                    return
+                if self._rest(outlook):
+                    continue
+                finished = self._round(outlook, self._stop_reason)
+                if finished.outage:
+                    raise OutageError(
+                        f"The crawl stopped because {finished.outage}. What was fetched is saved, and no site was "
+                        "blamed. Check this machine's network and DNS, then run the same command again."
+                    )
+                done, idle = done + 1, 0 if finished.requests or finished.outcomes or finished.new_urls else idle + 1
+                if idle >= MAX_IDLE_ROUNDS:
+                    raise CrawlError(
+                        f"{idle} rounds in a row saved nothing. Fetch tasks may be dying: check Spark's log and the "
+                        "workers' memory."
+                    )
+
+    def reparse(self) -> None:
+        """Reads all stored pages again, a round's worth at a time."""
+        with self._driving():
+            if (outlook := self._look_ahead()).work.is_open():
+                self._round(outlook, stop_reason=lambda: "reparse")
+            batch, pages = [], 0
+            stored = rows(self._store, "rounds", 'select "round", pages from rounds where pages > 0 order by 1')
+            for row in stored:
+                batch.append(row["round"])
+                pages += row["pages"]
+                if row is stored[-1] or pages >= REPARSE_PAGES_PER_CORE * self._lake.cores:
+                    self._round(self._look_ahead(), self._stop_reason, batch)
+                    batch, pages = [], 0
+                if self._signal.received:
+                    return
+
+    @contextlib.contextmanager
+    def _driving(self) -> Iterator[None]:
+        with explaining_faults(self._store), self._signal.deferring():
+            catalog.create_missing(self._store)
+            work = self._look_ahead().work
+            permit.revoke(work)  # at once: the tasks of a dead driver may live on
+            self._revoked_at = time.time()
+            work.delete_earlier()
+            yield
+
+    @cached_property
+    def _lake(self) -> "Lake":
+        from crawler_lib.tables.lake import Lake
+        from crawler_lib.tables.session import get_session
+
+        self._reporter.stage("starting Spark")
+        return Lake(get_session(), self._store)
+
+    def _look_ahead(self) -> Outlook:
+        outlook = look_ahead(self._store, self._settings, time.time())
+        self._reporter.begin_round(outlook.work.round, outlook.last.totals.get("pages", 0) if outlook.last else 0)
+        return outlook
+
+    def _rest(self, outlook: Outlook) -> bool:
+        """Sleeps a moment if the only work is hosts that are not due yet."""
+        if outlook.work.is_open() or outlook.inbox or outlook.relink:
+            return False
+        if (outlook.due_in_s or 0) <= min(PLAN_AHEAD_S, self._settings.round_s / 2):
+            return False
+        self._reporter.stage("waiting for hosts")
+        time.sleep(0.5)
+        return True
+
+    def _round(
+        self, outlook: Outlook, stop_reason: Callable[[], str | None], reparse: list[int] | None = None
+    ) -> Round:
+        from crawler_lib.rounds.one_round import OneRound
+        from crawler_lib.stages.upkeep import run_upkeep
+
+        one = OneRound(self._lake, self._settings, outlook, self._reporter, stop_reason, self._revoked_at)
+        finished = one.run(reparse)
+        run_upkeep(self._lake, finished.round)
+        return finished
+
+    def _stop_reason(self) -> str | None:
+        return "interrupt" if self._signal.received else "pause" if self._control.is_paused() else None

@@ -1,0 +1,44 @@
+"""Turns the failures of the machine into plain messages. A bug of ours keeps its traceback."""
+
+import contextlib
+from collections.abc import Iterator
+
+from crawler_lib.errors import CrawlError
+from crawler_lib.storage.store import Store
+
+_GO_ON = "Nothing that was saved is lost: run the same command again to go on."
+_FULL = ("No space left on device", "Disk quota exceeded", "File too large")
+_SPARK_GONE = ("Py4JNetworkError", "ConnectionRefusedError", "SparkContext was shut down", "stopped SparkContext")
+
+
+@contextlib.contextmanager
+def explaining_faults(store: Store) -> Iterator[None]:
+    try:
+        yield
+    except CrawlError:
+        raise
+    except Exception as error:
+        story = _story(error)
+        if any(words in story for words in _FULL):
+            raise CrawlError(
+                f"The disk is full, under {store} or the temporary folder. Free some space. {_GO_ON}"
+            ) from error
+        if "OutOfMemoryError" in story:
+            raise CrawlError(
+                f"Spark ran out of memory. Raise spark.driver.memory in a Spark profile. {_GO_ON}"
+            ) from error
+        if isinstance(error, PermissionError):
+            raise CrawlError(f"Cannot write {error.filename}: {error.strerror}. Check the permissions.") from error
+        if any(words in story for words in _SPARK_GONE) or type(error).__name__ == "Py4JError":
+            raise CrawlError(f"Spark's Java process has ended. {_GO_ON}") from error
+        raise
+
+
+def _story(error: BaseException | None) -> str:
+    parts = []
+    while error is not None and len(parts) < 20:
+        parts.append(type(error).__name__)
+        with contextlib.suppress(Exception):  # the text of a Java exception has to be asked of the JVM
+            parts.append(str(error))
+        error = error.__cause__ or error.__context__
+    return "\n".join(parts)

@@ -1,0 +1,101 @@
+"""One round: inbox, plan, fetch, store, parse, stage, merge, and the `rounds` row.
+
+A finished step leaves a marker in the workspace. So recovery is no other code: the next driver walks the same
+steps and skips the marked ones. It only never fetches by a dead driver's plan, and seals what the spool holds.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from crawler_lib.records.rows import Round
+from crawler_lib.rounds.progress import Reporter
+from crawler_lib.rounds.summary import summarize
+from crawler_lib.settings.model import Settings
+from crawler_lib.stages import changes, publish
+from crawler_lib.stages.fetch import run_fetch, seal_when_quiet
+from crawler_lib.stages.parse import run_parse
+from crawler_lib.stages.plan import make_plan
+from crawler_lib.stages.together import together
+from crawler_lib.storage.inbox import Inbox
+from crawler_lib.storage.parquet import DataFile
+from crawler_lib.tables.commits import append_round
+from crawler_lib.tables.lake import Lake
+from crawler_lib.tables.outlook import Outlook, link_rules
+from crawler_lib.tables.queries import data_files
+
+
+@dataclass(frozen=True)
+class OneRound:
+    lake: Lake
+    settings: Settings
+    outlook: Outlook
+    reporter: Reporter
+    stop_reason: Callable[[], str | None]
+    revoked_at: float  # when this driver took away any permit of an earlier one
+
+    def run(self, reparse: list[int] | None = None) -> Round:
+        """With `reparse`, the round reads the pages of those rounds again and makes no request."""
+        outlook, work = self.outlook, self.outlook.work
+        opening = {
+            "started_at": time.time(),
+            "inbox": outlook.inbox,
+            "relink": outlook.relink,
+            "link_rules": link_rules(self.settings),
+            "reparse": reparse,
+        }
+        opening = work.once("open", lambda: opening)
+        if opening["reparse"]:
+            self._reparse(opening["reparse"])
+        else:
+            self._take_inbox(opening["inbox"], opening["relink"])
+            self._crawl()
+        finished = summarize(work, outlook.last)
+        append_round(work.store, finished)
+        work.delete()
+        return finished
+
+    def _take_inbox(self, keys: list[str], relink: bool) -> None:
+        if keys or relink:
+            work = self.outlook.work
+            staged = self._step("inbox", changes.from_inbox, self.lake, work, self.settings, keys, relink)
+            self._step("inbox_merge", self._merge, staged)
+            Inbox(work.store).remove(keys)
+
+    def _crawl(self) -> None:
+        lake, work = self.lake, self.outlook.work
+        if plan := work.result("plan"):
+            sealed = self._step("fetch", seal_when_quiet, work, "crash", self.revoked_at)
+        else:
+            plan = self._step("plan", make_plan, lake, work, self.settings)
+            supervision = (self.stop_reason, self.reporter.fetching)
+            sealed = self._step("fetch", run_fetch, lake, work, plan, self.outlook.pages_left, *supervision)
+        settings = Settings.model_validate(plan["settings"])
+        self._step("store", publish.store_pages, work, sealed)
+        pages = {work.round: [DataFile(*file) for file in sealed["pages"]]}
+        parsed = self._step("parse", run_parse, lake, work, settings, pages)
+        if sealed["snapshots"] or sealed["lost_slots"]:
+            self._publish(self._step("stage", changes.from_fetch, lake, work, settings, sealed, parsed), [work.round])
+
+    def _reparse(self, rounds: list[int]) -> None:
+        lake, work = self.lake, self.outlook.work
+        pages = {number: data_files(work.store, "pages", number) for number in rounds}
+        parsed = self._step("parse", run_parse, lake, work, self.settings, pages)
+        self._publish(self._step("stage", changes.from_reparse, lake, work, self.settings, rounds, parsed), rounds)
+
+    def _publish(self, staged: changes.Changes, rounds: list[int]) -> None:
+        work = self.outlook.work
+        documents = partial(publish.publish_documents, work, work.result("parse"), rounds)
+        texts = partial(publish.publish_texts, self.lake, work.result("parse"))
+        self._step("merge", self._merge, staged, documents, texts)
+
+    def _merge(self, staged: changes.Changes, *beside: Callable[[], None]) -> None:
+        together(
+            partial(publish.merge_frontier, self.lake, staged), partial(publish.merge_hosts, self.lake, staged), *beside
+        )
+
+    def _step(self, name: str, stage: Callable[..., Any], *arguments: Any) -> Any:
+        self.reporter.stage(name.partition("_")[0])
+        return self.outlook.work.once(name, partial(stage, *arguments))

@@ -1,0 +1,57 @@
+"""A round's row in `rounds`, from the markers of its steps. It carries the crawl's totals on, so `status` reads one row."""
+
+import time
+from collections import Counter
+
+from crawler_lib.records.rows import Round
+from crawler_lib.records.vocabulary import Reason
+from crawler_lib.storage.workspace import Workspace
+from crawler_lib.tables.queries import data_files, next_due_at
+
+STEPS = ("inbox", "inbox_merge", "plan", "fetch", "store", "parse", "stage", "merge")
+_CAPS = (Reason.HOST_QUEUE_FULL, Reason.TOO_MANY_SUBDOMAINS)
+
+
+def summarize(work: Workspace, last: Round | None) -> Round:
+    opening, inbox, plan, sealed, parsed, staged = map(
+        work.result, ("open", "inbox", "plan", "fetch", "parse", "stage")
+    )
+    merged = [changes for changes in (inbox, staged) if changes]
+    crawled = not opening["reparse"]
+    requests = sum(rows for _, rows, _ in sealed["pages"]) if crawled else 0
+    pages = parsed["pages"] if crawled else 0
+    # Links that are judged a second time are not counted a second time.
+    rejected = Counter(parsed["rejected"]) + Counter(staged["rejected"] if staged else {}) if crawled else Counter()
+
+    totals = Counter(last.totals if last else {})
+    texts_before = totals["texts"]
+    for changes in merged:
+        totals.update(changes["statuses"])
+    totals.update({"requests": requests, "pages": pages} | {f"rejected:{why}": n for why, n in rejected.items()})
+    totals["texts"] = sum(file.rows for file in data_files(work.store, "texts"))
+
+    relinked = crawled and opening["relink"]
+    gained = any(changes["new_urls"] or changes["shortened"] for changes in merged)
+    capped = any(changes["rejected"].get(cap) for changes in merged for cap in _CAPS) and (gained or not relinked)
+    came_nearer = any(changes["shortened"] for changes in merged) and totals[f"rejected:{Reason.TOO_DEEP}"] > 0
+    scope_grew = bool(last and opening["inbox"] and gained and last.totals.get(f"rejected:{Reason.OUT_OF_SCOPE}"))
+    return Round(
+        round=work.round,
+        kind="crawl" if crawled else "reparse",
+        started_at=opening["started_at"],
+        finished_at=time.time(),
+        ended_by=("outage" if sealed["outage"] else sealed["ended_by"]) if crawled else None,
+        hosts=sum(slot["hosts"] for slot in plan["slots"]) if crawled else 0,
+        requests=requests,
+        pages=pages,
+        new_urls=sum(changes["new_urls"] for changes in merged),
+        new_texts=totals["texts"] - texts_before,
+        outcomes=staged["outcomes"] if staged else {},
+        rejected=dict(rejected),
+        seconds={step: round(seconds, 3) for step in STEPS if (seconds := work.seconds(step))},
+        totals={name: count for name, count in totals.items() if count},
+        next_due_at=next_due_at(work.store),
+        link_rules=opening["link_rules"] if relinked or last is None else last.link_rules,
+        relink_due=capped or came_nearer or scope_grew or bool(last and last.relink_due and not relinked),
+        outage=sealed["outage"] if crawled else None,
+    )

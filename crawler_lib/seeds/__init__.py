@@ -1,0 +1,1 @@
+"""Seed files as people have them, read in constant memory."""

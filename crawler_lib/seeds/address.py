@@ -1,0 +1,31 @@
+"""One seed as a person writes it: a URL, a bare host, or `host:8080/path`."""
+
+import re
+
+from crawler_lib.web.domains import is_address, is_localhost
+from crawler_lib.web.urls import host_of, normal_forms
+
+_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_BARE = re.compile(
+    r"(?P<host>localhost|\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f:]+\]|(?:[\w-]+\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)\.?|"
+    r"[a-z][\w-]*(?=:\d))(?::(?P<port>\d+))?(?:[/?#].*)?",
+    re.IGNORECASE,
+)
+_PADDING = " \t\"'<>“”‘’\ufeff\u200b\u00a0\u202f\u3000\x1a"
+
+
+def seed_forms(text: str) -> tuple[str, str | None] | None:
+    """As `normal_forms`. A bare host is https, unless it is an address, is local, or names another port."""
+    text = text.strip().strip(_PADDING)
+    if _HAS_SCHEME.match(text):
+        return normal_forms(text)
+    bare = _BARE.fullmatch(text := text.removeprefix("//"))
+    if not bare or not (plain := normal_forms(f"http://{text}")):
+        return None
+    host = host_of(plain[0])
+    secure = bare["port"] in ("443", "8443") if bare["port"] else not (is_address(host) or is_localhost(host))
+    return normal_forms(f"https://{text}") if secure else plain
+
+
+def without_password(text: str) -> str:
+    return re.sub(r"[^\s/@]*:[^\s@]*@", "***@", text[:300])

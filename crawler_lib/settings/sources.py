@@ -1,0 +1,121 @@
+"""Gathers settings. Flags beat the environment, which beats a file, which beats what the crawl has stored."""
+
+import codecs
+import difflib
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from crawler_lib.errors import InputError
+from crawler_lib.settings.model import HostSettings, Settings
+
+Values = dict[str, Any]
+ENV_PREFIX = "LAKECRAWL_"
+MAX_FILE_BYTES = 10_000_000
+_PATHS = ("block_file", "ca_file")
+_UNSET = ("none", "")
+
+
+def resolve(stored: Values, file: str | Path | None, environ: Mapping[str, str], given: Values) -> Settings:
+    layers = [
+        ("the stored settings", stored),
+        (str(file), _from_file(Path(file)) if file else {}),
+        ("the environment", _anchored(_from_environment(environ), Path.cwd())),
+        ("the options given", _anchored(given, Path.cwd())),
+    ]
+    values: Values = {}
+    for _, layer in layers:
+        values = overlay(values, layer)
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        raise InputError(_explain(error.errors()[0], layers)) from None
+
+
+def from_assignments(assignments: Iterable[str]) -> Values:
+    """The values of `--set KEY=VALUE` flags. A VALUE is TOML, or else plain text."""
+    values: Values = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals or not key:
+            raise InputError(f"--set {assignment!r} is not KEY=VALUE. For example: --set delay_s=2")
+        value = _parse_value(text)
+        if key.startswith("hosts.") and key.count(".") > 1:
+            host, _, name = key.removeprefix("hosts.").rpartition(".")
+            key, value = "hosts", {host.strip("\"'"): {name: value}}
+        values = overlay(values, {key: value})
+    return values
+
+
+def overlay(below: Values, above: Values) -> Values:
+    merged = dict(below)
+    for key, value in above.items():
+        both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = overlay(merged[key], value) if both_tables else value
+    return merged
+
+
+def _parse_value(text: str) -> Any:
+    if text.lower() in _UNSET:
+        return None
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def _from_file(path: Path) -> Values:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over 10 MB, too large for a settings file. Put long lists in block_file.")
+        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return _anchored(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n")), path.absolute().parent)
+    except OSError as error:
+        raise InputError(f"Cannot read the settings file {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}, is not UTF-8. Save the file as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f'{path} is not valid TOML: {error}. A line looks like: scope = "host"') from None
+
+
+def _from_environment(environ: Mapping[str, str]) -> Values:
+    named = {name[len(ENV_PREFIX) :].lower(): text for name, text in environ.items() if name.startswith(ENV_PREFIX)}
+    # Near misses are kept so that they are reported. The prefix also serves variables that are no settings.
+    return {
+        key: _parse_value(text)
+        for key, text in named.items()
+        if text and difflib.get_close_matches(key, Settings.model_fields, cutoff=0.8)
+    }
+
+
+def _anchored(values: Values, folder: Path) -> Values:
+    """Paths made absolute, since the crawl may go on from another working directory."""
+    return {
+        key: str(folder / Path(value).expanduser()) if key in _PATHS and isinstance(value, str | Path) else value
+        for key, value in values.items()
+    }
+
+
+def _explain(problem: ErrorDetails, layers: list[tuple[str, Values]]) -> str:
+    message = problem["msg"].removeprefix("Value error, ")
+    if not problem["loc"]:
+        return message
+    path = [part for part in problem["loc"] if isinstance(part, str) and part != "[key]"]
+    source = next(name for name, layer in reversed(layers) if path[0] in layer)
+    name = ".".join(path)
+    if problem["type"] != "extra_forbidden":
+        shown = "" if "@" in str(problem["input"]) else f" ({problem['input']!r})"  # it may hold a password
+        return f"Bad value for {name}{shown} in {source}: {message[0].lower()}{message[1:]}."
+    if len(path) > 1:
+        names = ", ".join(HostSettings.model_fields)
+        return f'Unknown setting {name} in {source}. A section such as [hosts."example.org"] takes {names}.'
+    close = difflib.get_close_matches(name.lower(), Settings.model_fields, n=1)
+    hint = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(Settings.model_fields)}."
+    return f"Unknown setting {name} in {source}. {hint}"

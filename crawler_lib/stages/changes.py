@@ -1,0 +1,147 @@
+"""Works out the new rows of `frontier` and `hosts`, and stages them before either table is touched.
+
+The staged rows are whole values, never increments, so merging them twice is the same as merging them once.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import TypedDict
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from crawler_lib.frames import changes as frames
+from crawler_lib.frames import hosts as host_frames
+from crawler_lib.frames.views import current_documents
+from crawler_lib.records.rows import Document, Entry, Host
+from crawler_lib.records.vocabulary import Status
+from crawler_lib.records.work import Assignment, Change, Outcome, Snapshot
+from crawler_lib.settings.model import Settings
+from crawler_lib.stages.parse_task import Parsed, rediscover
+from crawler_lib.stages.together import together
+from crawler_lib.storage.inbox import RetryRequest, is_seeds
+from crawler_lib.storage.parquet import DataFile, describe
+from crawler_lib.storage.spool import Sealed
+from crawler_lib.storage.workspace import Workspace
+from crawler_lib.tables.lake import Lake, spark_schema
+
+UNKNOWN_SIZE = 1 << 62
+
+
+class Changes(TypedDict):
+    folder: str
+    rows: int  # that the frontier is to merge
+    new_urls: int
+    shortened: int  # pages whose links have come nearer to the seeds
+    statuses: dict[str, int]  # how the frontier's counts move
+    outcomes: dict[str, int]
+    rejected: dict[str, int]
+
+
+def from_inbox(lake: Lake, work: Workspace, settings: Settings, keys: list[str], relink: bool) -> Changes:
+    """Seeds, retries, and with `relink` the links of every stored document."""
+    store, frontier = lake.store, lake.table("frontier")
+    seeds = [describe(store, key) for key in keys if is_seeds(key)]
+    retries = [RetryRequest(*store.get(key)) for key in keys if not is_seeds(key)]
+    found = _read(lake, Entry, seeds)
+    if relink:
+        documents = current_documents(lake.table("documents"), frontier)
+        lake.stage(documents.mapInArrow(partial(rediscover, settings), spark_schema(Entry)), work.key("relinked"))
+        found = found.unionByName(lake.read(Entry, [work.key("relinked")]))
+    most_rows = UNKNOWN_SIZE if relink or retries else _rows(seeds)
+    return _stage(lake, work, "inbox", settings, frames.requeued(frontier, retries), found, [], most_rows)
+
+
+def from_fetch(lake: Lake, work: Workspace, settings: Settings, sealed: Sealed, parsed: Parsed) -> Changes:
+    documents, snapshots = _read(lake, Document, parsed["documents"]), _read(lake, Snapshot, sealed["snapshots"])
+    outage = sealed["outage"] is not None
+    results = frames.with_readings(frames.last_outcomes(_read(lake, Outcome, sealed["outcomes"]), outage), documents)
+    most_rows = _rows([*sealed["outcomes"], *sealed["snapshots"], *parsed["found"]])
+    news = [host_frames.fetcher_news(snapshots), host_frames.errand_news(snapshots)]
+    if parsed["pages"]:
+        news.append(host_frames.harvest_news(documents, lake.table("texts"), most_rows))
+    if sealed["lost_slots"]:
+        lost = lake.read(Assignment, [work.key(f"plan/slot={slot}") for slot in sealed["lost_slots"]])
+        news.append(host_frames.lost_slot_news(lost, sealed["quiet_at"]))
+    return _stage(lake, work, "round", settings, results, _read(lake, Entry, parsed["found"]), news, most_rows, outage)
+
+
+def from_reparse(lake: Lake, work: Workspace, settings: Settings, rounds: list[int], parsed: Parsed) -> Changes:
+    entries = frames.to_read_again(lake.table("frontier"), rounds)
+    results = frames.with_readings(entries, _read(lake, Document, parsed["documents"]))
+    most_rows = _rows([*parsed["documents"], *parsed["found"]])
+    return _stage(lake, work, "round", settings, results, _read(lake, Entry, parsed["found"]), [], most_rows)
+
+
+def accepted(lake: Lake, folder: str) -> DataFrame:
+    return lake.read(Change, [f"{folder}/frontier"]).where(F.col("rejected").isNull())
+
+
+def staged_hosts(lake: Lake, folder: str) -> DataFrame:
+    return lake.read(Host, [f"{folder}/hosts"])
+
+
+def _stage(
+    lake: Lake,
+    work: Workspace,
+    name: str,
+    settings: Settings,
+    results: DataFrame,
+    found: DataFrame,
+    host_news: list[DataFrame],
+    most_rows: int,
+    outage: bool = False,
+) -> Changes:
+    folder, hosts = work.key(f"changes/{name}"), lake.table("hosts")
+    changes = frames.frontier_changes(results, found, lake.table("frontier"), hosts, settings, most_rows)
+    lake.stage(changes, f"{folder}/frontier")
+    new_hosts = host_frames.updated_hosts(
+        [host_frames.frontier_news(accepted(lake, folder)), *host_news],
+        hosts,
+        now=time.time(),
+        round_number=work.round,
+        delay_s=settings.delay_s,
+        outage=outage,
+        most_rows=most_rows,
+    )
+    counted, _ = together(lambda: _count(lake, folder), lambda: lake.stage(new_hosts, f"{folder}/hosts"))
+    return Changes(**counted)
+
+
+def _count(lake: Lake, folder: str) -> Changes:
+    statuses, outcomes, rejected = Counter[str](), Counter[str](), Counter[str]()
+    rows = new_urls = shortened = 0
+    for kind in frames.tally(lake.read(Change, [f"{folder}/frontier"])).collect():
+        count = kind["count"]
+        if kind.rejected:
+            rejected[kind.rejected] += count
+            continue
+        rows += count
+        statuses[kind.status] += count
+        if kind.old_status:
+            statuses[kind.old_status] -= count
+        else:
+            new_urls += count
+        if kind.shortened and kind.status in (Status.PARSED, Status.REDIRECTED):
+            shortened += count
+        if not kind.only_linked and (kind.status != Status.QUEUED or kind.reason):
+            outcomes[f"{kind.status}:{kind.reason}" if kind.reason else kind.status] += count
+    return Changes(
+        folder=folder,
+        rows=rows,
+        new_urls=new_urls,
+        shortened=shortened,
+        statuses=statuses,
+        outcomes=outcomes,
+        rejected=rejected,
+    )
+
+
+def _read(lake: Lake, record: type, files: Sequence[DataFile]) -> DataFrame:
+    return lake.read(record, [key for key, _, _ in files])
+
+
+def _rows(files: Sequence[DataFile]) -> int:
+    return sum(rows for _, rows, _ in files)

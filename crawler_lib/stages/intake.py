@@ -1,0 +1,72 @@
+"""Takes what a user hands over into the crawl's folder: seeds, and the block list. It needs no Spark."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from crawler_lib.errors import InputError
+from crawler_lib.records.rows import Entry
+from crawler_lib.records.vocabulary import Via
+from crawler_lib.seeds.address import seed_forms
+from crawler_lib.seeds.files import SeedReport, read_urls
+from crawler_lib.storage.control import BLOCK_LIST
+from crawler_lib.storage.inbox import Inbox
+from crawler_lib.storage.parquet import RecordWriter
+from crawler_lib.storage.store import Store
+from crawler_lib.web.discovery import new_entry
+from crawler_lib.web.urls import host_of
+
+_BLOCK_LIST_SOURCE = "_control/block_list.json"
+
+
+class _Blocked(NamedTuple):
+    name: str
+
+
+def add_seeds(
+    store: Store, urls: Iterable[str], files: Iterable[str], column: str | None, max_length: int
+) -> SeedReport:
+    report = SeedReport()
+
+    def given() -> Iterator[tuple[str, str | None]]:
+        for number, text in enumerate(urls, 1):
+            if os.path.isfile(text):
+                raise InputError(f"{text} is a file. To read URLs from it, give it as --seeds {text}.")
+            if forms := seed_forms(text):
+                yield forms
+            else:
+                report.reject(f"URL {number}", text)
+        for file in files:
+            yield from read_urls(file, report, column)
+
+    def entries() -> Iterator[Entry]:
+        for url, request_url in given():
+            if len(url) > max_length:
+                report.reject("a seed", url, f"is longer than max_url_length ({max_length})")
+            else:
+                yield new_entry(url, request_url, 0, Via.SEED)
+
+    report.added = Inbox(store).add_seeds(entries())
+    return report
+
+
+def hostname(text: str) -> str:
+    if not (forms := seed_forms(text) or seed_forms(f"http://{text}")):
+        raise InputError(f"{text!r} is not a host name. Give one such as example.org.")
+    return host_of(forms[0])
+
+
+def load_block_list(store: Store, path: str) -> SeedReport | None:
+    """Copies the list's host names into the crawl. None where the crawl's copy stands: the file is unchanged or away."""
+    report, loaded = SeedReport(), store.get(_BLOCK_LIST_SOURCE)
+    source = [path, os.path.getsize(path), os.path.getmtime(path)] if os.path.exists(path) else None
+    if loaded and (loaded == source or (source is None and loaded[0] == path)):
+        return None
+    writer = RecordWriter(store, BLOCK_LIST, _Blocked)
+    writer.add(_Blocked(""))  # so that an empty list has a file too
+    for url, _ in read_urls(path, report):
+        writer.add(_Blocked(host_of(url)))
+        report.added += 1
+    writer.close()
+    store.put(_BLOCK_LIST_SOURCE, source)
+    return report

@@ -1,0 +1,41 @@
+"""The writes that make a round's work visible. Each is idempotent by its content, and skipped when it is empty."""
+
+from collections.abc import Sequence
+
+from crawler_lib.records.rows import Text
+from crawler_lib.stages.changes import Changes, accepted, staged_hosts
+from crawler_lib.stages.parse_task import Parsed, documents_folder
+from crawler_lib.storage.parquet import DataFile
+from crawler_lib.storage.spool import Sealed, pages_folder
+from crawler_lib.storage.workspace import Workspace
+from crawler_lib.tables.commits import replace_round
+from crawler_lib.tables.lake import Lake
+
+
+def store_pages(work: Workspace, sealed: Sealed) -> None:
+    files = [DataFile(*file) for file in sealed["pages"]]
+    replace_round(work.store, "pages", work.round, files)
+    work.store.keep_only(pages_folder(work.round), {file.key for file in files})
+
+
+def publish_documents(work: Workspace, parsed: Parsed, rounds: Sequence[int]) -> None:
+    for number in rounds:
+        folder = documents_folder(number)
+        files = [DataFile(*file) for file in parsed["documents"] if file[0].startswith(f"{folder}/")]
+        replace_round(work.store, "documents", number, files)
+        if number == work.round:  # files that an earlier round published may have readers, and are left to VACUUM
+            work.store.keep_only(folder, {file.key for file in files})
+
+
+def publish_texts(lake: Lake, parsed: Parsed) -> None:
+    if parsed["texts"]:
+        lake.insert_texts(lake.read(Text, [key for key, _, _ in parsed["texts"]]))
+
+
+def merge_frontier(lake: Lake, changes: Changes) -> None:
+    if changes["rows"]:
+        lake.merge_frontier(accepted(lake, changes["folder"]))
+
+
+def merge_hosts(lake: Lake, changes: Changes) -> None:
+    lake.merge_hosts(staged_hosts(lake, changes["folder"]))

@@ -1,0 +1,78 @@
+"""`_control/`: what marks a folder as a crawl, and its settings, pause flag and live status."""
+
+import time
+from typing import Any
+
+from crawler_lib.errors import InputError
+from crawler_lib.storage.store import Store
+
+FORMAT_VERSION = 1
+BLOCK_LIST = "_control/block_list.parquet"
+_FORMAT = "_control/format.json"
+_SETTINGS = "_control/settings.json"
+_PAUSE = "_control/pause.json"
+_STATUS = "_control/status.json"
+
+
+class Control:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def exists(self) -> bool:
+        """Whether ROOT holds a crawl. Raises if it holds anything else, or a crawl of a later format."""
+        try:
+            marker = self._store.get(_FORMAT)
+            foreign = [] if marker else [name for name in self._store.names("") if name not in _HARMLESS]
+        except NotADirectoryError:
+            raise InputError(
+                f"{self._store} is a file. ROOT is the crawl's folder; seed files follow --seeds."
+            ) from None
+        except ValueError:
+            raise InputError(f"{self._store.uri(_FORMAT)} is damaged. Restore it from a copy of the crawl.") from None
+        if foreign:
+            raise InputError(
+                f"{self._store} holds other files (such as {foreign[0]}) and is not a crawl. "
+                "Give a new or empty folder as ROOT."
+            )
+        if marker and marker["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"The crawl at {self._store} has format version {marker['format_version']}, and this lakecrawl "
+                f"reads up to {FORMAT_VERSION}. Upgrade lakecrawl."
+            )
+        return bool(marker)
+
+    def require(self) -> None:
+        if not self.exists():
+            raise InputError(f"There is no crawl at {self._store}. Start one with `lakecrawl run ROOT URL`.")
+
+    def create(self) -> None:
+        if not self.exists():
+            self._store.create(_FORMAT, {"format_version": FORMAT_VERSION, "created_at": time.time()})
+
+    def settings(self) -> dict[str, Any]:
+        return self._store.get(_SETTINGS) or {}
+
+    def save_settings(self, values: dict[str, Any]) -> None:
+        self._store.put(_SETTINGS, values)
+
+    def is_paused(self) -> bool:
+        return self._store.exists(_PAUSE)
+
+    def pause(self) -> None:
+        self._store.put(_PAUSE, {"paused_at": time.time()})
+
+    def resume(self) -> None:
+        self._store.delete(_PAUSE)
+
+    def status(self) -> dict[str, Any]:
+        """The driver's last word, which a crash leaves stale."""
+        try:
+            return self._store.get(_STATUS) or {}
+        except ValueError:  # it is not synced, so a power cut can leave it empty
+            return {}
+
+    def save_status(self, status: dict[str, Any]) -> None:
+        self._store.put(_STATUS, status, durable=False)
+
+
+_HARMLESS = ("_control", "lost+found")

@@ -1,0 +1,60 @@
+"""`_control/inbox/`: seeds and retry requests wait here for the driver, so anyone can add them at any time."""
+
+import hashlib
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from crawler_lib.records.rows import Entry
+from crawler_lib.storage.parquet import RecordWriter
+from crawler_lib.storage.store import Store
+
+_INBOX = "_control/inbox"
+_INCOMING = "_control/incoming"
+_TAKEN = "_control/taken"
+
+
+class RetryRequest(NamedTuple):
+    """Without a reason it means dead letters; with one, every URL that ended for that reason."""
+
+    reason: str | None
+    host: str | None
+
+
+class Inbox:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add_seeds(self, entries: Iterable[Entry]) -> int:
+        """All of them or none. A batch is named by its content, so the same seeds again cost no round."""
+        incoming = f"{_INCOMING}/{uuid.uuid4().hex}"
+        writer, digest = RecordWriter(self._store, f"{incoming}/seeds", Entry), hashlib.sha256()
+        try:
+            for entry in entries:
+                writer.add(entry)
+                digest.update(f"{entry.url}\n".encode())
+            name = f"seeds-{digest.hexdigest()[:32]}.parquet"
+            if (file := writer.close()) and not self._store.exists(f"{_TAKEN}/{name}"):
+                with self._store.drafting(f"{_INBOX}/{name}") as draft:
+                    Path(self._store.uri(file.key)).replace(draft.path)
+                    draft.publish()
+        finally:
+            self._store.delete(incoming)
+        return writer.rows
+
+    def add_retry(self, request: RetryRequest) -> None:
+        self._store.put(f"{_INBOX}/retry-{uuid.uuid4().hex}.json", request)
+
+    def pending(self) -> list[str]:
+        return self._store.keys(_INBOX)
+
+    def remove(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            if is_seeds(key):
+                self._store.put(key.replace(_INBOX, _TAKEN), True)
+            self._store.delete(key)
+
+
+def is_seeds(key: str) -> bool:
+    return key.endswith(".parquet")

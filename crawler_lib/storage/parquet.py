@@ -1,0 +1,85 @@
+"""Records in Parquet files, written and read a row group at a time so that memory stays flat."""
+
+from collections.abc import Iterable, Iterator
+from typing import Generic, NamedTuple, TypeVar
+
+import pyarrow.parquet as pq
+
+from crawler_lib.records.arrow import from_table, schema_of, to_table
+from crawler_lib.storage.store import Draft, Store
+
+R = TypeVar("R")
+
+GROUP_BYTES = 8_000_000
+ROW_BYTES = 400  # a guess for rows without a body or a text
+_WITH_STATISTICS = ("key_hi", "host", "round")
+_WITH_DICTIONARY = ("host", "domain", "status", "reason", "kind", "found_via", "parser")
+
+
+class DataFile(NamedTuple):
+    key: str
+    rows: int
+    size: int
+
+
+class RecordWriter(Generic[R]):
+    """The file appears when it is closed, and not at all if it has no rows."""
+
+    def __init__(self, store: Store, key: str, record: type[R]) -> None:
+        self._store, self._key, self._record = store, key, record
+        self._open: tuple[Draft, pq.ParquetWriter] | None = None
+        self._group: list[R] = []
+        self._group_bytes = 0
+        self.rows = 0
+
+    def add(self, row: R, payload_bytes: int = 0) -> None:
+        self._group.append(row)
+        self._group_bytes += ROW_BYTES + payload_bytes
+        self.rows += 1
+        if self._group_bytes >= GROUP_BYTES:
+            self._write_group()
+
+    def close(self) -> DataFile | None:
+        self._write_group()
+        if self._open is None:
+            return None
+        draft, writer = self._open
+        writer.close()
+        draft.publish()
+        return DataFile(self._key, self.rows, self._store.size(self._key))
+
+    def _write_group(self) -> None:
+        if not self._group:
+            return
+        if self._open is None:
+            draft, schema = self._store.draft(self._key), schema_of(self._record)
+            writer = pq.ParquetWriter(
+                draft.path,
+                schema,
+                compression="zstd",
+                compression_level=1,
+                use_dictionary=[name for name in _WITH_DICTIONARY if name in schema.names],
+                write_statistics=[name for name in _WITH_STATISTICS if name in schema.names],
+            )
+            self._open = draft, writer
+        self._open[1].write_table(to_table(self._record, self._group))
+        self._group, self._group_bytes = [], 0
+
+
+def write_records(store: Store, key: str, record: type[R], rows: Iterable[R]) -> DataFile | None:
+    writer = RecordWriter(store, key, record)
+    for row in rows:
+        writer.add(row)
+    return writer.close()
+
+
+def read_records(store: Store, key: str, record: type[R], part: int = 0, parts: int = 1) -> Iterator[R]:
+    """Several readers can share a file, each taking its `part` of the row groups."""
+    with pq.ParquetFile(store.uri(key)) as file:
+        for group in range(part, file.num_row_groups, parts):
+            for batch in file.read_row_group(group, use_threads=False).to_batches(max_chunksize=64):
+                yield from from_table(record, batch)
+
+
+def describe(store: Store, key: str) -> DataFile:
+    return DataFile(key, pq.read_metadata(store.uri(key)).num_rows, store.size(key))

@@ -1,0 +1,49 @@
+"""A task starts requests only while the driver keeps renewing the round's permit.
+
+Deadline aside, every way to end a fetch is the same move: the permit goes. A dead driver's permit goes stale.
+"""
+
+import time
+import uuid
+from collections.abc import Callable
+
+from crawler_lib.storage.workspace import Workspace
+
+POLL_S = 0.25
+STALE_S = 10.0
+GRACE_S = 2.0  # for requests in flight when the permit goes
+QUIET_AFTER_S = STALE_S + GRACE_S  # by then even a task that cannot read the permit has stopped
+_PERMIT = "permit.json"
+
+
+def renew(work: Workspace) -> None:
+    work.store.put(work.key(_PERMIT), uuid.uuid4().hex, durable=False)
+
+
+def revoke(work: Workspace) -> None:
+    work.store.delete(work.key(_PERMIT))
+
+
+class PermitWatch:
+    """Looks for change and not for a time, so the clocks of driver and executor need not agree."""
+
+    def __init__(self, work: Workspace, clock: Callable[[], float] = time.monotonic) -> None:
+        self._work, self._clock = work, clock
+        self._value: str | None = None
+        self._changed_at = clock()
+        self._next_poll_at = 0.0
+        self._valid = True
+
+    def is_valid(self) -> bool:
+        """Once False, always False."""
+        now = self._clock()
+        if self._valid and now >= self._next_poll_at:
+            self._next_poll_at = now + POLL_S
+            try:
+                value = self._work.store.get(self._work.key(_PERMIT))
+            except (OSError, ValueError):
+                value = self._value
+            if value != self._value:
+                self._value, self._changed_at = value, now
+            self._valid = value is not None and now - self._changed_at < STALE_S
+        return self._valid

@@ -1,0 +1,118 @@
+"""Where a fetch task leaves its work, and how the driver seals it.
+
+Pages go straight to `pages/round=N/`, where they stay invisible until a commit adds them: no body is ever copied.
+A flush writes its pages and then its outcomes. Only a flush with both counts, so the two always agree.
+"""
+
+import contextlib
+from dataclasses import asdict, dataclass, replace
+from typing import Any, TypedDict
+
+from crawler_lib.records.rows import Entry, Page
+from crawler_lib.records.work import Outcome, Snapshot
+from crawler_lib.storage.parquet import DataFile, RecordWriter, describe, write_records
+from crawler_lib.storage.workspace import Workspace
+
+FLUSH_S = 5.0
+
+
+@dataclass
+class SlotProgress:
+    requests: int = 0
+    pages: int = 0
+    busy_hosts: int = 0
+    outage: str | None = None
+
+
+class Sealed(TypedDict):
+    """All that a fetch is taken to have done. Whatever a stray task writes later is ignored."""
+
+    pages: list[DataFile]
+    outcomes: list[DataFile]
+    snapshots: list[DataFile]
+    lost_slots: list[int]
+    quiet_at: float
+    outage: str | None
+    ended_by: str
+
+
+class Spool:
+    """One slot's writer."""
+
+    def __init__(self, work: Workspace, slot: int) -> None:
+        self._work, self._slot = work, slot
+        self._step = 0
+        self._begin()
+
+    def claim(self) -> bool:
+        """Spark may run a partition twice, even at once. Only the first attempt may make requests."""
+        return self._work.store.create(self._work.key(f"claims/{self._slot}"), True)
+
+    def add_page(self, page: Page) -> None:
+        self._pages.add(page, len(page.body or b""))
+
+    def add_outcome(self, entry: Entry) -> None:
+        self._outcomes.append(Outcome(self._next_step(), entry))
+
+    def save_hosts(self, snapshots: list[Snapshot]) -> None:
+        step = self._next_step()
+        key = self._work.key(f"snapshots/{self._slot}-{step}.parquet")
+        write_records(self._work.store, key, Snapshot, (replace(one, step=step) for one in snapshots))
+
+    def flush(self) -> None:
+        pages, key = self._pages.close(), self._work.key(f"outcomes/{self._name}")
+        if self._outcomes:
+            write_records(self._work.store, key, Outcome, self._outcomes)
+        elif pages:
+            self._work.store.put(self._work.key(f"flushed/{self._name}"), True)
+        self._begin()
+
+    def report(self, progress: SlotProgress) -> None:
+        self._work.store.put(self._work.key(f"progress/{self._slot}"), asdict(progress), durable=False)
+
+    def finish(self, progress: SlotProgress) -> None:
+        self._work.store.put(self._work.key(f"finished/{self._slot}"), asdict(progress))
+
+    def _begin(self) -> None:
+        self._name = f"{self._slot}-{self._next_step()}.parquet"
+        self._pages = RecordWriter(self._work.store, f"{pages_folder(self._work.round)}/{self._name}", Page)
+        self._outcomes: list[Outcome] = []
+
+    def _next_step(self) -> int:
+        self._step += 1
+        return self._step
+
+
+def pages_folder(round_number: int) -> str:
+    return f"pages/round={round_number}"
+
+
+def read_progress(work: Workspace) -> dict[int, SlotProgress]:
+    found: dict[int, Any] = {}
+    for folder in ("progress", "finished"):
+        for name in work.store.names(work.key(folder)):
+            with contextlib.suppress(ValueError):  # progress is not synced, so a power cut can leave it empty
+                found[int(name)] = work.store.get(work.key(f"{folder}/{name}"))
+    return {slot: SlotProgress(**values) for slot, values in found.items()}
+
+
+def unfinished_slots(work: Workspace) -> list[int]:
+    claimed, finished = (set(work.store.names(work.key(folder))) for folder in ("claims", "finished"))
+    return sorted(map(int, claimed - finished))
+
+
+def seal(work: Workspace, ended_by: str, quiet_at: float) -> Sealed:
+    """`quiet_at` is when the last request of a slot that never finished has surely ended."""
+    store, lost_slots = work.store, unfinished_slots(work)
+    outcomes = store.names(work.key("outcomes"))
+    flushed = {*outcomes, *store.names(work.key("flushed"))}
+    folder = pages_folder(work.round)
+    return Sealed(
+        pages=[describe(store, f"{folder}/{name}") for name in store.names(folder) if name in flushed],
+        outcomes=[describe(store, work.key(f"outcomes/{name}")) for name in outcomes],
+        snapshots=[describe(store, key) for key in store.keys(work.key("snapshots"))],
+        lost_slots=lost_slots,
+        quiet_at=quiet_at,
+        outage=next((slot.outage for slot in read_progress(work).values() if slot.outage), None),
+        ended_by=ended_by,
+    )

@@ -1,0 +1,51 @@
+"""Which tables a crawl has, and how they are created."""
+
+from typing import NamedTuple
+
+import pyarrow as pa
+from deltalake import DeltaTable
+
+from crawler_lib.records.arrow import schema_of
+from crawler_lib.records.rows import Document, Entry, Host, Page, Round, Text
+from crawler_lib.storage.store import Store
+
+
+class Table(NamedTuple):
+    record: type
+    indexed: str  # the columns that Delta keeps statistics on
+    by_round: bool = False
+    # Deletion vectors make an update cost its rows and not its files. Some readers cannot take them, so the
+    # tables of users' output go without.
+    updated: bool = False
+
+    @property
+    def schema(self) -> pa.Schema:
+        schema = schema_of(self.record)
+        return schema.append(pa.field("round", pa.int64())) if self.by_round else schema
+
+
+TABLES = {
+    "frontier": Table(Entry, "key_hi", updated=True),
+    "hosts": Table(Host, "last_round", updated=True),
+    "pages": Table(Page, "key_hi", by_round=True),
+    "documents": Table(Document, "key_hi", by_round=True),
+    "texts": Table(Text, "round"),
+    "rounds": Table(Round, "round"),
+}
+
+
+def exists(store: Store, name: str) -> bool:
+    return any(file.endswith(".json") for file in store.names(f"{name}/_delta_log"))
+
+
+def create_missing(store: Store) -> None:
+    for name, table in TABLES.items():
+        if not exists(store, name):
+            properties = {
+                "delta.dataSkippingStatsColumns": table.indexed,
+                "delta.deletedFileRetentionDuration": "interval 1 hour",
+                "delta.logRetentionDuration": "interval 1 day",
+                "delta.checkpointInterval": "10",
+            } | ({"delta.enableDeletionVectors": "true"} if table.updated else {})
+            partitions = ["round"] if table.by_round else None
+            DeltaTable.create(store.uri(name), table.schema, "ignore", partitions, configuration=properties)

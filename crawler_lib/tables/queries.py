@@ -1,0 +1,46 @@
+"""Small questions, answered without a JVM."""
+
+from typing import Any
+
+import pyarrow as pa
+from deltalake import DeltaTable, QueryBuilder
+
+from crawler_lib.records.arrow import from_table
+from crawler_lib.records.rows import Round
+from crawler_lib.storage.parquet import DataFile
+from crawler_lib.storage.store import Store
+from crawler_lib.tables import catalog
+
+
+def select(store: Store, table: str, sql: str) -> pa.Table:
+    """Runs SQL over one table, which is empty if no driver has created it yet."""
+    if not catalog.exists(store, table):
+        return pa.table({})
+    return pa.table(QueryBuilder().register(table, DeltaTable(store.uri(table))).execute(sql).read_all())
+
+
+def rows(store: Store, table: str, sql: str) -> list[dict[str, Any]]:
+    return list(select(store, table, sql).to_pylist())
+
+
+def literal(text: str) -> str:
+    """Text for SQL, in hex so that no character of it is ever syntax."""
+    return f"cast(X'{text.encode('utf-8', 'replace').hex()}' as varchar)"
+
+
+def last_round(store: Store) -> Round | None:
+    return next(from_table(Round, select(store, "rounds", 'select * from rounds order by "round" desc limit 1')), None)
+
+
+def next_due_at(store: Store) -> float | None:
+    due_at = rows(store, "hosts", "select min(due_at) as due_at from hosts")[0]["due_at"]
+    return due_at.timestamp() if due_at else None
+
+
+def data_files(store: Store, table: str, round_number: int | None = None) -> list[DataFile]:
+    """A table's current files, or those of one round of a table that is partitioned so."""
+    actions = pa.table(DeltaTable(store.uri(table)).get_add_actions(flatten=True))
+    if round_number is not None and actions.num_rows:
+        actions = actions.filter(pa.compute.field("partition.round") == round_number)
+    columns = (actions[name].to_pylist() if actions.num_rows else [] for name in ("path", "num_records", "size_bytes"))
+    return [DataFile(f"{table}/{path}", count, size) for path, count, size in zip(*columns, strict=True)]

@@ -1,0 +1,130 @@
+"""The Spark session: the caller's own if there is one, or else a quiet local one."""
+
+import contextlib
+import os
+import re
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from py4j.protocol import Py4JError
+from pyspark import SparkContext
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from crawler_lib.errors import CrawlError, InputError
+from crawler_lib.tables.jars import cache_folder, delta_jars, find_java
+
+MAX_LOG_BYTES = 10_000_000
+# What the rounds rely on, in any session.
+_REQUIRED = {
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    "spark.sql.session.timeZone": "UTC",
+}
+# Unless the session says otherwise.
+_PREFERRED = {
+    "spark.sql.parquet.compression.codec": "zstd",
+    "spark.sql.parquet.columnarReaderBatchSize": "512",  # rows of any size, and texts can be long
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "256",
+    "spark.databricks.delta.merge.materializeSource": "none",  # sources are staged files
+    "spark.databricks.delta.optimize.maxFileSize": str(256 << 20),
+    "spark.databricks.delta.optimize.minFileSize": str(32 << 20),
+    "spark.databricks.delta.optimize.maxDeletedRowsRatio": "0.3",
+}
+_PREFERRED_ON_ONE_MACHINE = {
+    "spark.databricks.delta.snapshotPartitions": "1",
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.sources.parallelPartitionDiscovery.threshold": "100000",
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "4",
+}
+
+
+def log_path() -> Path:
+    return cache_folder() / "spark.log"
+
+
+def get_session() -> SparkSession:
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    with _keeping_ctrl_c():
+        if SparkContext._active_spark_context or "PYSPARK_GATEWAY_PORT" in os.environ:  # a notebook, or spark-submit
+            spark = SparkSession.builder.getOrCreate()
+            _require_delta(spark)
+        else:
+            spark = _start_local()
+    preferred = dict(_PREFERRED)
+    if spark.sparkContext.master.startswith("local"):
+        cores = str(spark.sparkContext.defaultParallelism)
+        preferred |= _PREFERRED_ON_ONE_MACHINE | {"spark.sql.shuffle.partitions": cores}
+    for name, value in preferred.items():
+        if spark.conf.get(name, None) is None:
+            spark.conf.set(name, value)
+    for name, value in _REQUIRED.items():
+        spark.conf.set(name, value)
+    return spark
+
+
+def _start_local() -> SparkSession:
+    find_java()
+    options = _read_profile(Path(__file__).with_name("local.properties"))
+    if profile := os.environ.get("LAKECRAWL_SPARK_PROFILE"):
+        options |= _read_profile(Path(profile))
+    jars = list(map(str, delta_jars()))
+    options["spark.driver.extraClassPath"] = os.pathsep.join(jars)
+    if options["spark.master"].startswith("local"):
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        os.environ.setdefault("SPARK_LOCAL_HOSTNAME", "localhost")
+    else:
+        options.setdefault("spark.jars", ",".join(jars))
+    os.environ.pop("SPARK_HOME", None)  # another Spark would not match Delta's jars
+    try:
+        with _stderr_to(log_path()):
+            return SparkSession.builder.appName("lakecrawl").config(map=dict(options)).getOrCreate()
+    except (PySparkException, Py4JError):
+        raise CrawlError(f"Spark did not start. The end of {log_path()} says why.") from None
+
+
+def _read_profile(path: Path) -> dict[str, str]:
+    try:
+        return dict(re.findall(r"^[ \t]*([\w.-]+)[ \t=:]+(.*?)\s*$", path.read_text("utf-8-sig"), re.MULTILINE))
+    except OSError as error:
+        raise InputError(f"Cannot read the Spark profile {path}: {error.strerror}.") from None
+
+
+def _require_delta(spark: SparkSession) -> None:
+    try:
+        spark._jvm.org.apache.spark.util.Utils.classForName("io.delta.tables.DeltaTable", False, False)  # type: ignore[union-attr]
+        has_delta = "DeltaSparkSessionExtension" in (spark.conf.get("spark.sql.extensions", None) or "")
+    except Py4JError:
+        has_delta = False
+    if not has_delta:
+        raise CrawlError(
+            "This Spark session has no Delta Lake. Give spark-submit `--properties-file conf/local.properties "
+            '--jars "$(lakecrawl jars)"`, or in a notebook let `Crawl` start the session.'
+        )
+
+
+@contextlib.contextmanager
+def _keeping_ctrl_c() -> Iterator[None]:
+    """A new SparkContext takes Ctrl-C for itself, and would cancel tasks that have pages to save."""
+    handler = signal.getsignal(signal.SIGINT)
+    yield
+    if threading.current_thread() is threading.main_thread() and handler is not None:
+        signal.signal(signal.SIGINT, handler)
+
+
+@contextlib.contextmanager
+def _stderr_to(path: Path) -> Iterator[None]:
+    """The JVM and its workers keep the descriptors that they inherit here."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.exists() and path.stat().st_size > MAX_LOG_BYTES:
+        path.replace(path.with_suffix(".old.log"))
+    saved = os.dup(2)
+    try:
+        with path.open("ab") as log:
+            os.dup2(log.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)

@@ -1,0 +1,58 @@
+"""Redirects: which are followed at once, which queue their target, and where a chain ends."""
+
+import re
+from dataclasses import dataclass, field
+from http.cookiejar import CookieJar
+from urllib.parse import quote
+
+from crawler_lib.records.rows import Key
+from crawler_lib.records.vocabulary import Reason, Status
+from crawler_lib.web.transitions import Verdict
+from crawler_lib.web.urls import host_of, normalize_url, resolve, url_key
+
+MAX_HOPS = 5
+PERMANENT = (301, 308)
+REDIRECTS = (*PERMANENT, 302, 303, 307)
+_REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|\"([^\"]*)|(.*))", re.I | re.S)
+
+
+@dataclass
+class Chain:
+    """What a browser would remember from one hop to the next. Nothing is kept beyond the chain."""
+
+    cookies: CookieJar | None = None
+    requests: set[tuple[str, str | None]] = field(default_factory=set)  # URL and Cookie header
+    keys: set[Key] = field(default_factory=set)
+    temporary: bool = False
+
+
+def location_of(header: str | None, url: str) -> str | None:
+    """The target of a Location header, which arrives as Latin-1: its bytes are escaped once."""
+    if not header:
+        return None
+    return resolve(quote(header.encode("latin-1", "replace"), safe=bytes(range(128))), url)
+
+
+def judge_redirect(
+    code: int, url: str, target: str | None, hops: int, chain: Chain, cookie: str | None
+) -> Verdict | None:
+    """None where the hop is followed at once. `cookie` is the header that the hop would carry."""
+    if target is None or (normal := normalize_url(target)) is None:
+        return Verdict(Status.FAILED, Reason.BAD_REDIRECT)
+    if (target, cookie) in chain.requests:
+        return Verdict(Status.FAILED, Reason.REDIRECT_LOOP)
+    if hops >= MAX_HOPS:
+        return Verdict(Status.FAILED, Reason.TOO_MANY_REDIRECTS)
+    permanent = code in PERMANENT and not chain.temporary
+    # Another host has another clock, perhaps on another machine. A target with a key of this chain, such as
+    # the https twin, could not be queued: it is known already.
+    if host_of(target) == host_of(url) and (not permanent or url_key(normal) in chain.keys):
+        return None
+    return Verdict(Status.REDIRECTED, Reason.MOVED_PERMANENTLY if permanent else Reason.MOVED_TEMPORARILY)
+
+
+def parse_refresh(content: str) -> tuple[int, str] | None:
+    """The seconds and the href of a refresh instruction such as `0; URL=/new`."""
+    match = _REFRESH.match(content)
+    href = match and (match[2] or match[3] or match[4])
+    return (int(match[1]), href) if match and href else None

@@ -1,0 +1,135 @@
+"""robots.txt, by RFC 9309, with the leniencies of Google's parser."""
+
+import codecs
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import quote
+
+PRODUCT_TOKEN = "lakecrawl"
+MAX_BYTES = 512 * 1024
+KEEP_S = 24 * 3600
+
+_LINE = re.compile(r"\s*(user[ _-]?agent|crawl[ _-]?delay|[a-z-]+)\s*(?::|\s)\s*(.*?)\s*", re.IGNORECASE | re.ASCII)
+_FIELDS = {
+    "useragent": "user-agent",
+    "crawldelay": "crawl-delay",
+    "allow": "allow",
+    **dict.fromkeys(("disallow", "dissallow", "dissalow", "disalow", "diasllow", "disallaw"), "disallow"),
+}
+_TOKEN = re.compile(r"\*(?!\S)|[a-z_-]*")
+_ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
+# RFC 9309 compares these in their escaped form only where they were escaped; the rest are the same either way.
+_DELIMITERS = "/?&=+;#%"
+_SECONDS = re.compile(r"\d*[.,]?\d+(e\d+)?")
+
+
+@dataclass(frozen=True)
+class Rule:
+    line: str
+    allow: bool
+    length: int
+    pieces: tuple[str, ...]  # what stands between the wildcards
+    anchored: bool
+
+    def matches(self, target: str) -> bool:
+        """Linear in the target: taking each piece at its first place never loses a match."""
+        first, *rest = self.pieces
+        if not target.startswith(first):
+            return False
+        position = len(first)
+        last = rest.pop() if self.anchored and rest else None
+        for piece in rest:
+            if (found := target.find(piece, position)) < 0:
+                return False
+            position = found + len(piece)
+        if last is not None:
+            return target.endswith(last, position)
+        return not self.anchored or position == len(target)
+
+
+class Robots:
+    """The rules for us in one robots.txt."""
+
+    def __init__(self, text: str) -> None:
+        self._lines = _our_lines(text)
+        rules = (_rule(name == "allow", value) for name, value in self._lines if name != "crawl-delay" and value)
+        self._rules = sorted(rules, key=lambda rule: (-rule.length, not rule.allow))
+        self.crawl_delay_s = max((_seconds(value) for name, value in self._lines if name == "crawl-delay"), default=0.0)
+
+    @classmethod
+    def from_bytes(cls, body: bytes) -> "Robots":
+        if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            body = body.decode("utf-16", "replace").encode()
+        if len(body) >= MAX_BYTES:
+            body = body[: max(body.rfind(b"\n"), body.rfind(b"\r"), 0)]  # half a line would be a wider rule
+        # Rules are compared as octets, so those outside ASCII are escaped and never decoded.
+        return cls(quote(body.removeprefix(codecs.BOM_UTF8), safe=bytes(range(1, 128))))
+
+    def allows(self, target: str) -> bool:
+        """Whether a path with its query may be requested."""
+        rule = self.deciding_rule(target)
+        return rule is None or rule.allow or target == "/robots.txt"
+
+    def deciding_rule(self, target: str) -> Rule | None:
+        """The longest that matches. Allow wins a tie."""
+        if not self._rules:
+            return None
+        target = _comparable(target)
+        return next((rule for rule in self._rules if rule.matches(target)), None)
+
+    def __str__(self) -> str:
+        """A robots.txt with the same meaning for us, and nothing else."""
+        return "\n".join(["user-agent: *", *(f"{name}: {value}" for name, value in self._lines)])
+
+
+def _our_lines(text: str) -> list[tuple[str, str]]:
+    """The lines of the groups that name us, or else of the groups for everyone."""
+    groups: dict[str, list[tuple[str, str]]] = {}
+    agents: set[str] = set()
+    in_rules = False
+    for name, value in _records(text):
+        if name == "user-agent":
+            if in_rules:
+                agents, in_rules = set(), False
+            token = _TOKEN.match(value.lower())
+            if token and token[0] in (PRODUCT_TOKEN, "*"):
+                agents.add(token[0])
+                groups.setdefault(token[0], [])
+        else:
+            in_rules = in_rules or name != "crawl-delay"
+            for agent in agents:
+                groups[agent].append((name, value))
+    return groups.get(PRODUCT_TOKEN, groups.get("*", []))
+
+
+def _records(text: str) -> Iterator[tuple[str, str]]:
+    for line in re.split(r"[\r\n]+", text):
+        record = _LINE.fullmatch(" ".join(line.partition("#")[0].split()))
+        if record and (name := _FIELDS.get(re.sub("[ _-]", "", record[1].lower()))):
+            yield name, record[2]
+
+
+def _rule(allow: bool, pattern: str) -> Rule:
+    anchored = pattern.endswith("$")
+    pieces = tuple(map(_comparable, pattern.removesuffix("$").split("*")))
+    return Rule(
+        f"{'Allow' if allow else 'Disallow'}: {pattern}", allow, len("*".join(pieces)) + anchored, pieces, anchored
+    )
+
+
+def _comparable(text: str) -> str:
+    def unescape(match: re.Match[str]) -> str:
+        character = chr(int(match[1], 16))
+        return character if character.isascii() and character not in _DELIMITERS else match[0].upper()
+
+    # A percent sign that starts no escape is sent as %25.
+    text = re.sub(r"%(?![0-9a-fA-F]{2})", "%25", text)
+    return _ESCAPE.sub(unescape, text) if text.isascii() else _comparable(quote(text, safe=bytes(range(128))))
+
+
+def _seconds(value: str) -> float:
+    number = _SECONDS.match(value)
+    seconds = float(number[0].replace(",", ".")) if number else 0.0
+    return seconds if math.isfinite(seconds) else 1e12

@@ -1,0 +1,54 @@
+"""What a reply makes of a queued URL. Redirects have their own rules, in `redirects`."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from crawler_lib.records.rows import Entry
+from crawler_lib.records.vocabulary import Reason, Status, http_reason
+from crawler_lib.web.pacing import backoff_s
+
+MAX_ATTEMPTS = 5
+TOO_MANY_REQUESTS = http_reason(429)
+
+_FINAL_ERRORS: dict[str, Status] = {
+    Reason.ADDRESS_NOT_ALLOWED: Status.BLOCKED,
+    Reason.NOT_HTML: Status.SKIPPED,
+    Reason.TOO_LARGE: Status.SKIPPED,
+    Reason.BAD_CERTIFICATE: Status.FAILED,
+    Reason.NO_SUCH_HOST: Status.FAILED,
+}
+
+
+class Verdict(NamedTuple):
+    """`queued` means a passing failure: the host backs off, and the URL is tried again."""
+
+    status: Status
+    reason: str | None = None
+
+
+def judge(http_status: int | None, error: str | None) -> Verdict:
+    if error or http_status is None:
+        return Verdict(_FINAL_ERRORS.get(error or "", Status.QUEUED), error)
+    if has_page(http_status):
+        return Verdict(Status.FETCHED)
+    reason = http_reason(http_status)
+    if http_status in (404, 410):
+        return Verdict(Status.GONE, reason)
+    if http_status in (408, 429) or http_status >= 500:
+        return Verdict(Status.QUEUED, reason)
+    return Verdict(Status.SKIPPED if http_status < 300 else Status.FAILED, reason)
+
+
+def has_page(http_status: int) -> bool:
+    """204 and 205 have no body, and 206 only part of one."""
+    return 200 <= http_status <= 203
+
+
+def after(entry: Entry, verdict: Verdict, now: float, tries: int, charged: bool) -> Entry:
+    """The entry after its `tries`-th request of a round. `charged`: this round has already cost it an attempt."""
+    if verdict.status != Status.QUEUED:
+        return replace(entry, status=verdict.status, reason=verdict.reason, next_fetch_at=None)
+    attempts = entry.attempts + (not charged and verdict.reason != TOO_MANY_REQUESTS)
+    if attempts >= MAX_ATTEMPTS:
+        return replace(entry, status=Status.FAILED, reason=verdict.reason, attempts=attempts, next_fetch_at=None)
+    return replace(entry, reason=verdict.reason, attempts=attempts, next_fetch_at=now + backoff_s(max(tries, attempts)))
