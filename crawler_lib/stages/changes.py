@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TypedDict
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
 from crawler_lib.frames import changes as frames
 from crawler_lib.frames import hosts as host_frames
 from crawler_lib.frames.views import current_documents
-from crawler_lib.records.rows import Document, Entry, Host
+from crawler_lib.records.rows import Document, Entry
 from crawler_lib.records.vocabulary import Status
 from crawler_lib.records.work import Assignment, Change, Outcome, Snapshot
 from crawler_lib.settings.model import Settings
@@ -31,8 +31,8 @@ UNKNOWN_SIZE = 1 << 62
 
 
 class Changes(TypedDict):
-    folder: str
-    rows: int  # that the frontier is to merge
+    frontier: list[str]  # files to merge
+    hosts: list[str]
     new_urls: int
     shortened: int  # pages whose links have come nearer to the seeds
     statuses: dict[str, int]  # how the frontier's counts move
@@ -42,12 +42,12 @@ class Changes(TypedDict):
 
 def from_inbox(lake: Lake, work: Workspace, settings: Settings, keys: list[str], relink: bool) -> Changes:
     """Seeds, retries, and with `relink` the links of every stored document."""
-    store, frontier = lake.store, lake.table("frontier")
+    store, frontier = lake.store, lake.snapshot("frontier")
     seeds = [describe(store, key) for key in keys if is_seeds(key)]
     retries = [RetryRequest(*store.get(key)) for key in keys if not is_seeds(key)]
     found = _read(lake, Entry, seeds)
     if relink:
-        documents = current_documents(lake.table("documents"), frontier)
+        documents = current_documents(lake.snapshot("documents"), frontier)
         lake.stage(documents.mapInArrow(partial(rediscover, settings), spark_schema(Entry)), work.key("relinked"))
         found = found.unionByName(lake.read(Entry, [work.key("relinked")]))
     most_rows = UNKNOWN_SIZE if relink or retries else _rows(seeds)
@@ -61,7 +61,7 @@ def from_fetch(lake: Lake, work: Workspace, settings: Settings, sealed: Sealed, 
     most_rows = _rows([*sealed["outcomes"], *sealed["snapshots"], *parsed["found"]])
     news = [host_frames.fetcher_news(snapshots), host_frames.errand_news(snapshots)]
     if parsed["pages"]:
-        news.append(host_frames.harvest_news(documents, lake.table("texts"), most_rows))
+        news.append(host_frames.harvest_news(documents, lake.snapshot("texts"), most_rows))
     if sealed["lost_slots"]:
         lost = lake.read(Assignment, [work.key(f"plan/slot={slot}") for slot in sealed["lost_slots"]])
         news.append(host_frames.lost_slot_news(lost, sealed["quiet_at"]))
@@ -69,18 +69,10 @@ def from_fetch(lake: Lake, work: Workspace, settings: Settings, sealed: Sealed, 
 
 
 def from_reparse(lake: Lake, work: Workspace, settings: Settings, rounds: list[int], parsed: Parsed) -> Changes:
-    entries = frames.to_read_again(lake.table("frontier"), rounds)
+    entries = frames.to_read_again(lake.snapshot("frontier"), rounds)
     results = frames.with_readings(entries, _read(lake, Document, parsed["documents"]))
     most_rows = _rows([*parsed["documents"], *parsed["found"]])
     return _stage(lake, work, "round", settings, results, _read(lake, Entry, parsed["found"]), [], most_rows)
-
-
-def accepted(lake: Lake, folder: str) -> DataFrame:
-    return lake.read(Change, [f"{folder}/frontier"]).where(F.col("rejected").isNull())
-
-
-def staged_hosts(lake: Lake, folder: str) -> DataFrame:
-    return lake.read(Host, [f"{folder}/hosts"])
 
 
 def _stage(
@@ -94,11 +86,12 @@ def _stage(
     most_rows: int,
     outage: bool = False,
 ) -> Changes:
-    folder, hosts = work.key(f"changes/{name}"), lake.table("hosts")
-    changes = frames.frontier_changes(results, found, lake.table("frontier"), hosts, settings, most_rows)
-    lake.stage(changes, f"{folder}/frontier")
+    folder, hosts = work.key(f"changes/{name}"), lake.snapshot("hosts")
+    changes = frames.frontier_changes(results, found, lake.snapshot("frontier"), hosts, settings, most_rows)
+    lake.stage(changes.withColumn("accepted", F.col("rejected").isNull()), f"{folder}/frontier", "accepted")
+    accepted = lake.store.keys(f"{folder}/frontier/accepted=true")
     new_hosts = host_frames.updated_hosts(
-        [host_frames.frontier_news(accepted(lake, folder)), *host_news],
+        [host_frames.frontier_news(lake.read(Change, accepted)), *host_news],
         hosts,
         now=time.time(),
         round_number=work.round,
@@ -106,19 +99,19 @@ def _stage(
         outage=outage,
         most_rows=most_rows,
     )
-    counted, _ = together(lambda: _count(lake, folder), lambda: lake.stage(new_hosts, f"{folder}/hosts"))
-    return Changes(**counted)
+    tally = frames.tally(lake.read(Change, [f"{folder}/frontier"]))
+    kinds, _ = together(tally.collect, partial(lake.stage, new_hosts, f"{folder}/hosts"))
+    return _sum_up(kinds, accepted, lake.store.keys(f"{folder}/hosts"))
 
 
-def _count(lake: Lake, folder: str) -> Changes:
+def _sum_up(kinds: list[Row], frontier_files: list[str], host_files: list[str]) -> Changes:
     statuses, outcomes, rejected = Counter[str](), Counter[str](), Counter[str]()
-    rows = new_urls = shortened = 0
-    for kind in frames.tally(lake.read(Change, [f"{folder}/frontier"])).collect():
+    new_urls = shortened = 0
+    for kind in kinds:
         count = kind["count"]
         if kind.rejected:
             rejected[kind.rejected] += count
             continue
-        rows += count
         statuses[kind.status] += count
         if kind.old_status:
             statuses[kind.old_status] -= count
@@ -129,8 +122,8 @@ def _count(lake: Lake, folder: str) -> Changes:
         if not kind.only_linked and (kind.status != Status.QUEUED or kind.reason):
             outcomes[f"{kind.status}:{kind.reason}" if kind.reason else kind.status] += count
     return Changes(
-        folder=folder,
-        rows=rows,
+        frontier=frontier_files,
+        hosts=host_files,
         new_urls=new_urls,
         shortened=shortened,
         statuses=statuses,

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from crawler_lib.records.rows import Text
-from crawler_lib.stages.changes import Changes, accepted, staged_hosts
+from crawler_lib.stages.changes import Changes
 from crawler_lib.stages.parse_task import Parsed, documents_folder
 from crawler_lib.storage.parquet import DataFile
 from crawler_lib.storage.spool import Sealed, pages_folder
 from crawler_lib.storage.workspace import Workspace
+from crawler_lib.tables import merges
 from crawler_lib.tables.commits import replace_round
 from crawler_lib.tables.lake import Lake
 
@@ -28,14 +28,12 @@ def publish_documents(work: Workspace, parsed: Parsed, rounds: Sequence[int]) ->
 
 
 def publish_texts(lake: Lake, parsed: Parsed) -> None:
-    if parsed["texts"]:
-        lake.insert_texts(lake.read(Text, [key for key, _, _ in parsed["texts"]]))
+    merges.run_merge(lake, merges.TEXTS, [key for key, _, _ in parsed["texts"]])
 
 
 def merge_frontier(lake: Lake, changes: Changes) -> None:
-    if changes["rows"]:
-        lake.merge_frontier(accepted(lake, changes["folder"]))
+    merges.run_merge(lake, merges.FRONTIER, changes["frontier"])
 
 
 def merge_hosts(lake: Lake, changes: Changes) -> None:
-    lake.merge_hosts(staged_hosts(lake, changes["folder"]))
+    merges.run_merge(lake, merges.HOSTS, changes["hosts"])

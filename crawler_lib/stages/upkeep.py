@@ -9,19 +9,27 @@ from crawler_lib.tables.lake import Lake
 
 COMPACT_EVERY = 10
 VACUUM_EVERY = 50
-_MERGED = ("frontier", "hosts", "texts")
+_REWRITTEN = ("frontier", "hosts", "texts", "rounds")
 
 
 def run_upkeep(lake: Lake, finished_rounds: int) -> None:
     if finished_rounds % COMPACT_EVERY == 0:
-        together(*(partial(_compact, lake, name) for name in _MERGED))
-        DeltaTable(lake.store.uri("rounds")).optimize.compact()
+        together(*(partial(_compact, lake, name) for name in _REWRITTEN))
     if finished_rounds % VACUUM_EVERY == 0:
-        together(*(lake.delta(name).vacuum for name in _MERGED))
-        for name in ("rounds", "documents"):
-            DeltaTable(lake.store.uri(name)).vacuum(dry_run=False)
+        together(*(partial(_vacuum, lake, name) for name in _REWRITTEN))
+        DeltaTable(lake.store.uri("documents")).vacuum(dry_run=False)
 
 
 def _compact(lake: Lake, name: str) -> None:
     """Rewrites only files that are small, or mostly deleted."""
-    lake.delta(name).optimize().executeCompaction()
+    if lake.small_files(name) is None:
+        lake.delta(name).optimize().executeCompaction()
+    else:
+        DeltaTable(lake.store.uri(name)).optimize.compact()
+
+
+def _vacuum(lake: Lake, name: str) -> None:
+    if lake.small_files(name) is None:
+        lake.delta(name).vacuum()
+    else:
+        DeltaTable(lake.store.uri(name)).vacuum(dry_run=False)

@@ -1,18 +1,22 @@
-"""A crawl's tables and staged files, as Spark reads and merges them."""
+"""A crawl's tables and staged files, as Spark reads them.
+
+Spark's Delta reader spends about a second on a table's log, and a quarter more on each scan, whatever the size.
+So a small table takes a short cut: `deltalake` lists its files, and Spark reads them as plain Parquet.
+"""
 
 from collections.abc import Sequence
 
-from delta.tables import DeltaMergeBuilder, DeltaTable
-from pyspark.sql import Column, DataFrame, SparkSession
-from pyspark.sql import functions as F
+from delta.tables import DeltaTable
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from crawler_lib.records.arrow import schema_of
-from crawler_lib.records.rows import Entry
 from crawler_lib.storage.store import Store
+from crawler_lib.tables.catalog import TABLES
+from crawler_lib.tables.queries import plain_files
 
-KEY = ["key_hi", "key_lo"]
+SMALL_BYTES = 32 << 20
 
 
 def spark_schema(record: type) -> StructType:
@@ -20,15 +24,25 @@ def spark_schema(record: type) -> StructType:
 
 
 class Lake:
-    def __init__(self, spark: SparkSession, store: Store) -> None:
-        self.spark, self.store = spark, store
+    def __init__(self, spark: SparkSession, store: Store, small_bytes: int = SMALL_BYTES) -> None:
+        self.spark, self.store, self.small_bytes = spark, store, small_bytes
 
     @property
     def cores(self) -> int:
         return self.spark.sparkContext.defaultParallelism
 
     def table(self, name: str) -> DataFrame:
+        """The table as it changes."""
         return self.spark.read.format("delta").load(self.store.uri(name))
+
+    def snapshot(self, name: str) -> DataFrame:
+        """The table for one step of a round, during which nothing writes to it."""
+        files = self.small_files(name)
+        return self.table(name) if files is None else self.read(TABLES[name].record, files)
+
+    def small_files(self, name: str) -> list[str] | None:
+        """The files of a table that may take the short cut."""
+        return None if TABLES[name].by_round else plain_files(self.store, name, self.small_bytes)
 
     def read(self, record: type, keys: Sequence[str]) -> DataFrame:
         """Plain Parquet files, or folders of them. No keys give an empty frame."""
@@ -37,27 +51,5 @@ class Lake:
     def stage(self, frame: DataFrame, key: str, partition_by: str | None = None) -> None:
         frame.write.parquet(self.store.uri(key), mode="overwrite", partitionBy=partition_by)
 
-    def append(self, name: str, rows: DataFrame) -> None:
-        rows.write.format("delta").mode("append").save(self.store.uri(name))
-
-    def merge_frontier(self, changes: DataFrame) -> None:
-        """A change is a whole row, except for a known URL that was only found by a shorter way."""
-        whole: dict[str, str | Column] = {name: f"new.{name}" for name in schema_of(Entry).names}
-        shorter_way = {name: whole[name] for name in ("depth", "status", "reason", "found_via", "found_on")}
-        shorter_way["score"] = F.when(F.col("old.score") < 0, F.col("old.score")).otherwise(F.col("new.score"))
-        merge = self._merge("frontier", changes, KEY)
-        merge = merge.whenMatchedUpdate(F.col("new.only_linked"), shorter_way).whenMatchedUpdate(set=whole)
-        merge.whenNotMatchedInsert(values=whole).execute()
-
-    def merge_hosts(self, hosts: DataFrame) -> None:
-        self._merge("hosts", hosts, ["host"]).whenMatchedUpdateAll().whenNotMatchedInsertAll().execute()
-
-    def insert_texts(self, texts: DataFrame) -> None:
-        self._merge("texts", texts.dropDuplicates(["text_hash"]), ["text_hash"]).whenNotMatchedInsertAll().execute()
-
     def delta(self, name: str) -> DeltaTable:
         return DeltaTable.forPath(self.spark, self.store.uri(name))
-
-    def _merge(self, name: str, source: DataFrame, key: list[str]) -> DeltaMergeBuilder:
-        same_key = " and ".join(f"old.{column} = new.{column}" for column in key)
-        return self.delta(name).alias("old").merge(source.alias("new"), same_key)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from deltalake import DeltaTable, QueryBuilder
 
 from crawler_lib.records.arrow import from_table
@@ -41,6 +42,15 @@ def data_files(store: Store, table: str, round_number: int | None = None) -> lis
     """A table's current files, or those of one round of a table that is partitioned so."""
     actions = pa.table(DeltaTable(store.uri(table)).get_add_actions(flatten=True))
     if round_number is not None and actions.num_rows:
-        actions = actions.filter(pa.compute.field("partition.round") == round_number)
+        actions = actions.filter(pc.field("partition.round") == round_number)
     columns = (actions[name].to_pylist() if actions.num_rows else [] for name in ("path", "num_records", "size_bytes"))
     return [DataFile(f"{table}/{path}", count, size) for path, count, size in zip(*columns, strict=True)]
+
+
+def plain_files(store: Store, table: str, most_bytes: int) -> list[str] | None:
+    """The files of a table, if they are few bytes and all their rows count: none has a deletion vector."""
+    delta = DeltaTable(store.uri(table))
+    sizes = pa.table(delta.get_add_actions(flatten=True)).select(["path", "size_bytes"])
+    if (pc.sum(sizes["size_bytes"]).as_py() or 0) >= most_bytes or pa.table(delta.deletion_vectors()).num_rows:
+        return None
+    return [f"{table}/{path}" for path in sizes["path"].to_pylist()]
