@@ -1,10 +1,11 @@
 from pathlib import Path
+from runpy import run_path
 
 from setuptools import find_packages, setup
 
 setup(
     name="lakecrawl",
-    version="0.1.0",
+    version=run_path(str(Path(__file__).with_name("crawler_lib") / "version.py"))["VERSION"],
     description="A batch web crawler on Spark and Delta Lake: seed URLs in, clean text out",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -38,6 +39,8 @@ setup(
     ],
     extras_require={
         "dev": ["pytest", "hypothesis", "trustme", "psutil", "ruff", "mypy", "import-linter", "types-requests"],
+        "train": ["scikit-learn>=1.7"],
+        "bench": ["scrapy", "resiliparse"],
     },
     entry_points={"console_scripts": ["lakecrawl = crawler_lib.cli.main:main"]},
 )

@@ -6,14 +6,15 @@ The names in `__all__` are the public API. Every submodule is private and may ch
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from crawler_lib.version import VERSION as __version__
+
 if TYPE_CHECKING:
     from crawler_lib.crawl import Crawl
     from crawler_lib.errors import CrawlError
     from crawler_lib.extract.text import extract_text
     from crawler_lib.web.urls import normalize_url
 
-__all__ = ["Crawl", "CrawlError", "extract_text", "normalize_url"]
-__version__ = "0.1.0"
+__all__ = ["Crawl", "CrawlError", "__version__", "extract_text", "normalize_url"]
 
 _HOMES = {"Crawl": "crawl", "CrawlError": "errors", "extract_text": "extract.text", "normalize_url": "web.urls"}
 

@@ -184,7 +184,9 @@ class Crawl:
     ) -> SeedReport:
         files = [seeds] if isinstance(seeds, str | os.PathLike) else list(seeds)
         urls = [urls] if isinstance(urls, str) else urls
-        report = intake.add_seeds(self._store, urls, map(os.fspath, files), column, settings.max_url_length)
+        report = intake.add_seeds(
+            self._store, urls, [os.fspath(file) for file in files], column, settings.max_url_length
+        )
         _warn_of_bad_lines(report)
         if not report.added and (report.bad or files or not (Inbox(self._store).pending() or last_round(self._store))):
             raise InputError("There is no usable seed. A seed is a URL such as https://example.org/, or a host name.")

@@ -3,8 +3,8 @@
 import argparse
 from typing import Any
 
-from crawler_lib import __version__
 from crawler_lib.settings.sources import from_assignments, overlay
+from crawler_lib.version import VERSION
 
 _FLAGS = ("scope", "max_depth", "max_pages", "contact", "network", "timeout_s")
 _RUN_EXAMPLES = """examples:
@@ -21,7 +21,7 @@ def build_parser() -> argparse.ArgumentParser:
         description="Turns seed URLs into clean, deduplicated text, in polite Spark rounds over Delta tables.",
         epilog="New here? Try `lakecrawl demo`.",
     )
-    parser.add_argument("--version", action="version", version=f"lakecrawl {__version__}")
+    parser.add_argument("--version", action="version", version=f"lakecrawl {VERSION}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
 
     def command(name: str, summary: str, more: str = "", root: bool = True) -> argparse.ArgumentParser:

@@ -47,7 +47,7 @@ def encode_as(text: str, charset: str) -> bytes:
 
 def _recode(body: bytes, charset: str) -> bytes:
     if charset == "windows-1252":
-        return codecs.charmap_decode(body, "strict", _WINDOWS_1252)[0].encode()  # type: ignore[arg-type]
+        return codecs.charmap_decode(body, "strict", _WINDOWS_1252)[0].encode()
     return body.decode(_codec(charset), "replace").encode("utf-8", "replace")
 
 

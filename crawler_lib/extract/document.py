@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 from crawler_lib.extract.charset import to_utf8
 from crawler_lib.extract.directives import refresh_of, robots_directives
 from crawler_lib.extract.links import base_of, find_links
-from crawler_lib.extract.text import main_text, parser_name
+from crawler_lib.extract.text import main_text, parser_name, title_of
 from crawler_lib.records.rows import Document, Link, Page
 from crawler_lib.records.vocabulary import Reason, Status
 from crawler_lib.settings.model import Settings
@@ -17,7 +17,6 @@ from crawler_lib.web.traps import gist_of, pattern_of
 from crawler_lib.web.urls import normal_forms, normalize_url
 
 LONGEST_REDIRECTING_REFRESH_S = 10  # a page that stays longer is meant to be read
-MAX_TITLE_CHARACTERS = 500
 
 
 class Reading(NamedTuple):
@@ -54,12 +53,11 @@ def read_page(page: Page, settings: Settings, with_text: bool = True) -> Reading
     if not with_text:
         return Reading(document)
 
-    if title := tree.css_first("title:not(svg title)"):
-        document.title = " ".join(title.text().split())[:MAX_TITLE_CHARACTERS] or None
+    document.title = title_of(tree)
     if canonical := tree.css_first("link[rel~=canonical i][href]"):
         document.canonical = normalize_url(canonical.attrs.get("href") or "", base)
-    document.parser, document.pattern = parser_name(settings), pattern_of(page.url)
-    if text := main_text(tree, html, settings):
+    document.parser, document.pattern = parser_name(settings.extractor), pattern_of(page.url)
+    if text := main_text(tree, html, settings.extractor):
         document.text_hash = hashlib.sha256(text.encode()).hexdigest()[:32]
         document.gist = gist_of(text, document.pattern, domain_of(page.host))
     else:

@@ -84,7 +84,7 @@ def serve() -> None:
     questions, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not reach the pipe
     reader: Reader = pickle.load(questions)
-    reading = settings = None
+    reading, settings = None, Settings()
     while True:
         pickle.dump(reading, answers, pickle.HIGHEST_PROTOCOL)
         answers.flush()
@@ -94,8 +94,10 @@ def serve() -> None:
             return
         settings = news or settings
         _set_timers(limit_s)
-        reading = reader(page, settings, with_text)
-        _set_timers(0)
+        try:
+            reading = reader(page, settings, with_text)
+        finally:
+            _set_timers(0)
 
 
 def _set_timers(cpu_s: float) -> None:

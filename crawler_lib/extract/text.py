@@ -1,20 +1,83 @@
-"""A page's main text."""
+"""A page's main text: from the quick scorer, or from trafilatura where that is in doubt or the user asks for it."""
 
+import unicodedata
+import warnings
+from functools import cache
+from importlib.metadata import version
+from typing import NamedTuple
+
+import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
-from crawler_lib.settings.model import Settings
+from crawler_lib.extract.features import Floats, Geometry
+from crawler_lib.extract.outline import Outline, outline_of
+from crawler_lib.extract.scorer import Scorer, load_scorer
+
+QUICK_VERSION = 1  # goes up when the quick extractor's output changes
+DOUBTFUL = 0.5
+LONGEST_REPEATABLE_LINE = 40
+MAX_TITLE_CHARACTERS = 500
+
+
+class Quick(NamedTuple):
+    text: str
+    confidence: float  # the F1 that the scorer expects of it
 
 
 def extract_text(html: str) -> str | None:
+    """The main text of a page, or None if it has none."""
     data = html.encode("utf-8", "replace")
-    return main_text(LexborHTMLParser(data), data, Settings())
+    return main_text(LexborHTMLParser(data), data, "quick")
 
 
-def main_text(tree: LexborHTMLParser, html: bytes, settings: Settings) -> str | None:
-    import trafilatura
+def main_text(tree: LexborHTMLParser, html: bytes, extractor: str) -> str | None:
+    if extractor != "quick":
+        return _by_trafilatura(html, markdown=extractor == "trafilatura-markdown")
+    quick = quick_text(tree, load_scorer())
+    if quick.text and quick.confidence < DOUBTFUL:
+        return _by_trafilatura(html) or quick.text
+    return quick.text or None
 
-    return trafilatura.extract(html.decode()) or None
+
+def quick_text(tree: LexborHTMLParser, scorer: Scorer) -> Quick:
+    if not (tree.body and (outline := outline_of(tree.body)).lines):
+        return Quick("", 0)
+    page = Geometry(outline)
+    chosen, confidence = _choose(scorer.chances(outline, page, title_of(tree) or ""), page.size)
+    return Quick(_render(outline, chosen), confidence)
 
 
-def parser_name(settings: Settings) -> str:
-    return "trafilatura"
+def title_of(tree: LexborHTMLParser) -> str | None:
+    title = next((node for node in tree.tags("title") if node.parent and node.parent.tag not in ("svg", "g")), None)
+    return " ".join(title.text().split())[:MAX_TITLE_CHARACTERS] or None if title else None
+
+
+@cache
+def parser_name(extractor: str) -> str:
+    return f"quick/{QUICK_VERSION}" if extractor == "quick" else f"{extractor}/{version('trafilatura')}"
+
+
+def _choose(chances: Floats, sizes: Floats) -> tuple[list[int], float]:
+    """The lines that give the best expected F1, which are those whose chance is above half of it."""
+    order = np.argsort(-chances)
+    found = np.cumsum((chances * sizes)[order])
+    expected = float((2 * found / (np.cumsum(sizes[order]) + found[-1])).max())
+    return np.flatnonzero(chances >= expected / 2).tolist(), expected
+
+
+def _render(outline: Outline, chosen: list[int]) -> str:
+    """Pages often hold a passage twice, for wide and for narrow screens."""
+    seen, lines = set(), []
+    for number in chosen:
+        line = outline.lines[number]
+        if len(line) <= LONGEST_REPEATABLE_LINE or line not in seen or outline.tags[number] in ("pre", "tr"):
+            seen.add(line)
+            lines.append(outline.markers[number] + line)
+    return unicodedata.normalize("NFC", "\n".join(lines))
+
+
+def _by_trafilatura(html: bytes, markdown: bool = False) -> str | None:
+    with warnings.catch_warnings(action="ignore"):  # of a SOCKS package that its downloader could use
+        import trafilatura
+
+    return trafilatura.extract(html.decode(), output_format="markdown" if markdown else "txt") or None

@@ -123,7 +123,7 @@ class _Connection(HTTPConnection):
     def _new_conn(self) -> socket.socket:
         return self._adapter.connect(self.port)
 
-    def request(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
+    def request(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:
         adapter = self._adapter
         if self.sock is None:
             self.connect()

@@ -10,7 +10,6 @@ import requests
 import urllib3
 from requests.structures import CaseInsensitiveDict
 
-from crawler_lib import __version__
 from crawler_lib.fetcher.body import ACCEPT_ENCODING, PIECE_BYTES, declares_html, looks_like_html, read_body
 from crawler_lib.fetcher.connections import HostAdapter
 from crawler_lib.fetcher.exchange import FetchError, Reply, Request
@@ -18,6 +17,7 @@ from crawler_lib.fetcher.resolver import shared_resolver
 from crawler_lib.records.rows import Header
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.settings.model import Settings
+from crawler_lib.version import VERSION
 from crawler_lib.web import robots
 from crawler_lib.web.addresses import AddressRule
 from crawler_lib.web.transitions import has_page
@@ -27,7 +27,7 @@ _WORTH_DRAINING_BYTES = 16_384
 
 
 def user_agent(contact: str | None) -> str:
-    return f"{robots.PRODUCT_TOKEN}/{__version__}" + (f" (+{contact})" if contact else "")
+    return f"{robots.PRODUCT_TOKEN}/{VERSION}" + (f" (+{contact})" if contact else "")
 
 
 class Client:

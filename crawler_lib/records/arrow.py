@@ -4,6 +4,7 @@ import dataclasses
 import types
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import accumulate, chain
 from operator import attrgetter
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -30,13 +31,14 @@ def schema_of(record: type) -> pa.Schema:
     return pa.schema([(name, _arrow_type(hint)) for name, hint in _hints(record).items()])
 
 
-def to_table(record: type[R], rows: Sequence[R]) -> pa.Table:
+def to_table(record: type, rows: Sequence[Any]) -> pa.Table:
     return pa.Table.from_arrays(_columns(record, rows), schema=schema_of(record))
 
 
 def from_table(record: type[R], table: pa.Table | pa.RecordBatch) -> Iterator[R]:
     """Fields that the table lacks keep their defaults, and columns that the record lacks are ignored."""
-    build = _builder(record)
+    kind: type = record
+    build = _builder(kind)
     return (build(row) for row in table.to_pylist(maps_as_pydicts="strict"))
 
 
@@ -66,6 +68,10 @@ def _column(hint: Any, values: list[Any]) -> pa.Array:
         return microseconds.cast(pa.int64()).cast(TIMESTAMP)
     if isinstance(hint, type) and dataclasses.is_dataclass(hint):
         return pa.StructArray.from_arrays(_columns(hint, values), fields=list(schema_of(hint)))
+    if get_origin(hint) is list and dataclasses.is_dataclass(get_args(hint)[0]):
+        offsets = pa.array(accumulate(map(len, values), initial=0), pa.int32())
+        items = _column(get_args(hint)[0], list(chain.from_iterable(values)))
+        return pa.ListArray.from_arrays(offsets, items, _arrow_type(hint))
     return pa.array(values, _arrow_type(hint))
 
 

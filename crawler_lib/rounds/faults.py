@@ -35,7 +35,7 @@ def explaining_faults(store: Store) -> Iterator[None]:
 
 
 def _story(error: BaseException | None) -> str:
-    parts = []
+    parts: list[str] = []
     while error is not None and len(parts) < 20:
         parts.append(type(error).__name__)
         with contextlib.suppress(Exception):  # the text of a Java exception has to be asked of the JVM

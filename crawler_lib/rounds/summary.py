@@ -1,4 +1,4 @@
-"""A round's row in `rounds`, from the markers of its steps. It carries the crawl's totals on, so `status` reads one row."""
+"""A round's row in `rounds`, from the markers of its steps. It carries the crawl's totals on."""
 
 import time
 from collections import Counter

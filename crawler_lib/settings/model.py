@@ -69,41 +69,42 @@ class _Strict(BaseModel):
 class HostSettings(_Strict):
     """Overrides for one host, named exactly."""
 
-    delay_s: Number | None = Field(None, ge=0)
-    timeout_s: Number | None = Field(None, gt=0)
-    max_pages: Count | None = Field(None, ge=0)
+    delay_s: Number | None = Field(default=None, ge=0)
+    timeout_s: Number | None = Field(default=None, gt=0)
+    max_pages: Count | None = Field(default=None, ge=0)
 
 
 class Settings(_Strict):
     # What to crawl
     scope: Literal["host", "domain", "web"] = "domain"
-    max_depth: Count = Field(10, ge=0)
-    max_pages: Count | None = Field(None, ge=1)
+    max_depth: Count = Field(default=10, ge=0)
+    max_pages: Count | None = Field(default=None, ge=1)
     block: Annotated[tuple[Hostname, ...], Words] = ()
     block_file: str | None = None
     # Politeness
     contact: Annotated[str, AfterValidator(_contact)] | None = None
-    delay_s: Number = Field(POLITE_DELAY_S, ge=0)
-    shared_requests_per_s: Number = Field(10, gt=0)
+    delay_s: Number = Field(default=POLITE_DELAY_S, ge=0)
+    shared_requests_per_s: Number = Field(default=10, gt=0)
     hosts: dict[Hostname, HostSettings] = {}
     # The network
-    network: Annotated[tuple[Annotated[str, AfterValidator(_network)], ...], Words] = Field((PUBLIC,), min_length=1)
-    timeout_s: Number = Field(30, gt=0)
+    network: Annotated[tuple[Annotated[str, AfterValidator(_network)], ...], Words] = Field(
+        default=(PUBLIC,), min_length=1
+    )
+    timeout_s: Number = Field(default=30, gt=0)
     name_servers: Annotated[tuple[Annotated[str, AfterValidator(_name_server)], ...], Words] = ()
     ca_file: str | None = None
     # Caps
-    max_page_bytes: Count = Field(10_000_000, ge=1, le=200_000_000)
-    max_links_per_page: Count = Field(5_000, ge=0)
-    max_url_length: Count = Field(2_048, ge=16)
-    max_queued_per_host: Count = Field(100_000, ge=1)
-    trap_patience: Count = Field(50, ge=1)
+    max_page_bytes: Count = Field(default=10_000_000, ge=1, le=200_000_000)
+    max_links_per_page: Count = Field(default=5_000, ge=0)
+    max_url_length: Count = Field(default=2_048, ge=16)
+    max_queued_per_host: Count = Field(default=100_000, ge=1)
+    trap_patience: Count = Field(default=50, ge=1)
     # Text
-    extractor: Literal["quick", "trafilatura"] = "quick"
-    text_format: Literal["plain", "markdown"] = "plain"
-    parse_timeout_s: Number = Field(20, gt=0)
+    extractor: Literal["quick", "trafilatura", "trafilatura-markdown"] = "quick"
+    parse_timeout_s: Number = Field(default=20, gt=0)
     # Rounds
-    round_s: Number = Field(300, ge=1)
-    hosts_per_slot: Count = Field(1_000, ge=1)
+    round_s: Number = Field(default=300, ge=1)
+    hosts_per_slot: Count = Field(default=1_000, ge=1)
 
     @model_validator(mode="after")
     def _stay_polite(self) -> Self:

@@ -57,7 +57,7 @@ def hostname(text: str) -> str:
 
 
 def load_block_list(store: Store, path: str) -> SeedReport | None:
-    """Copies the list's host names into the crawl. None where the crawl's copy stands: the file is unchanged or away."""
+    """Copies the list into the crawl. None where the crawl's copy stands: the file is the same, or away."""
     report, loaded = SeedReport(), store.get(_BLOCK_LIST_SOURCE)
     source = [path, os.path.getsize(path), os.path.getmtime(path)] if os.path.exists(path) else None
     if loaded and (loaded == source or (source is None and loaded[0] == path)):

@@ -35,7 +35,9 @@ def make_plan(lake: Lake, work: Workspace, settings: Settings) -> Plan:
     chosen = frames.due_hosts(hosts, time.time() + min(WORTH_WAITING_S, early_s), lake.cores, settings.hosts_per_slot)
     chosen = frames.with_refusals(chosen, hosts, blocked, settings).localCheckpoint()
     lake.stage(
-        frames.assignments(chosen, lake.snapshot("frontier"), settings.round_s, settings.delay_s), work.key("plan"), "slot"
+        frames.assignments(chosen, lake.snapshot("frontier"), settings.round_s, settings.delay_s),
+        work.key("plan"),
+        "slot",
     )
     slots = []
     for folder in store.keys(work.key("plan")):

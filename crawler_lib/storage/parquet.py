@@ -26,7 +26,8 @@ class RecordWriter(Generic[R]):
     """The file appears when it is closed, and not at all if it has no rows."""
 
     def __init__(self, store: Store, key: str, record: type[R]) -> None:
-        self._store, self._key, self._record = store, key, record
+        self._store, self._key = store, key
+        self._record: type = record
         self._open: tuple[Draft, pq.ParquetWriter] | None = None
         self._group: list[R] = []
         self._group_bytes = 0

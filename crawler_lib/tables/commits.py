@@ -30,7 +30,7 @@ def replace_round(store: Store, name: str, round_number: int, files: Sequence[Da
         if key not in current
     ]
     actions += [
-        RemoveAction(key.removeprefix(f"{name}/"), True, now_ms, file.size, partition)
+        RemoveAction(key.removeprefix(f"{name}/"), True, now_ms, file.size, {**partition})
         for key, file in current.items()
         if key not in wanted
     ]

@@ -24,8 +24,8 @@ def spark_schema(record: type) -> StructType:
 
 
 class Lake:
-    def __init__(self, spark: SparkSession, store: Store, small_bytes: int = SMALL_BYTES) -> None:
-        self.spark, self.store, self.small_bytes = spark, store, small_bytes
+    def __init__(self, spark: SparkSession, store: Store) -> None:
+        self.spark, self.store, self.small_bytes = spark, store, SMALL_BYTES
 
     @property
     def cores(self) -> int:

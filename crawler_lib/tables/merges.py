@@ -59,7 +59,7 @@ def _on_spark(lake: Lake, merge: Merge, keys: Sequence[str]) -> None:
         source = source.dropDuplicates(list(merge.key))
     builder = lake.delta(merge.table).alias("old").merge(source.alias("new"), merge.same_key)
     for condition, assignments in merge.updates:
-        builder = builder.whenMatchedUpdate(condition, dict(assignments))  # type: ignore[arg-type]
+        builder = builder.whenMatchedUpdate(condition, dict(assignments))
     builder.whenNotMatchedInsert(values=dict(merge.insert)).execute()
 
 
@@ -67,9 +67,15 @@ def _in_process(lake: Lake, merge: Merge, keys: Sequence[str]) -> None:
     source = ds.dataset(list(map(lake.store.uri, keys)), schema_of(merge.source)).to_table()
     if not merge.updates:
         numbered = source.select(merge.key).append_column("row", pa.array(range(source.num_rows), pa.int64()))
-        source = source.take(pc.cast(numbered.group_by(list(merge.key)).aggregate([("row", "min")])["row_min"], "int64"))
+        source = source.take(
+            pc.cast(numbered.group_by(list(merge.key)).aggregate([("row", "min")])["row_min"], "int64")
+        )
     builder = DeltaTable(lake.store.uri(merge.table)).merge(
-        source, merge.same_key, "new", "old", writer_properties=WriterProperties(compression="ZSTD", compression_level=1)
+        source,
+        merge.same_key,
+        "new",
+        "old",
+        writer_properties=WriterProperties(compression="ZSTD", compression_level=1),
     )
     for condition, assignments in merge.updates:
         builder = builder.when_matched_update(assignments, condition)

@@ -43,8 +43,8 @@ def data_files(store: Store, table: str, round_number: int | None = None) -> lis
     actions = pa.table(DeltaTable(store.uri(table)).get_add_actions(flatten=True))
     if round_number is not None and actions.num_rows:
         actions = actions.filter(pc.field("partition.round") == round_number)
-    columns = (actions[name].to_pylist() if actions.num_rows else [] for name in ("path", "num_records", "size_bytes"))
-    return [DataFile(f"{table}/{path}", count, size) for path, count, size in zip(*columns, strict=True)]
+    files = actions.select(["path", "num_records", "size_bytes"]).to_pylist()
+    return [DataFile(f"{table}/{file['path']}", file["num_records"], file["size_bytes"]) for file in files]
 
 
 def plain_files(store: Store, table: str, most_bytes: int) -> list[str] | None:

@@ -54,7 +54,7 @@ def get_session() -> SparkSession:
         else:
             spark = _start_local()
     preferred = dict(_PREFERRED)
-    if spark.sparkContext.master.startswith("local"):
+    if str(spark.sparkContext.master).startswith("local"):
         cores = str(spark.sparkContext.defaultParallelism)
         preferred |= _PREFERRED_ON_ONE_MACHINE | {"spark.sql.shuffle.partitions": cores}
     for name, value in preferred.items():

@@ -51,4 +51,5 @@ def after(entry: Entry, verdict: Verdict, now: float, tries: int, charged: bool)
     attempts = entry.attempts + (not charged and verdict.reason != TOO_MANY_REQUESTS)
     if attempts >= MAX_ATTEMPTS:
         return replace(entry, status=Status.FAILED, reason=verdict.reason, attempts=attempts, next_fetch_at=None)
-    return replace(entry, reason=verdict.reason, attempts=attempts, next_fetch_at=now + backoff_s(max(tries, attempts)))
+    due_at = now + backoff_s(max(tries, attempts))
+    return replace(entry, status=Status.QUEUED, reason=verdict.reason, attempts=attempts, next_fetch_at=due_at)

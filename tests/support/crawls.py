@@ -1,0 +1,46 @@
+"""Reads a crawl's tables without Spark, and runs the command line."""
+
+import contextlib
+import io
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from crawler_lib.cli.main import main
+from crawler_lib.storage.store import Store
+from crawler_lib.tables.queries import rows
+
+BIN = Path(sys.executable).parent
+PROJECT = Path(__file__).parents[2]
+
+
+def table(root, name, columns="*", where="true"):
+    return rows(Store(root), name, f"select {columns} from {name} where {where}")
+
+
+def verdicts(root):
+    return {row["url"]: (row["status"], row["reason"]) for row in table(root, "frontier", "url, status, reason")}
+
+
+def cli(*arguments):
+    """The exit status, and all that was printed."""
+    out = io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(out):
+        status = main(list(map(str, arguments)))
+    return status, out.getvalue()
+
+
+def start(*arguments, **options):
+    """In a process group of its own, as a shell would."""
+    command = [BIN / "lakecrawl", *map(str, arguments)]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, start_new_session=True, **options
+    )
+
+
+def wait_until(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
