@@ -1,8 +1,9 @@
 """What a page tells crawlers in its meta tags and headers."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser
 
 from crawler_lib.records.rows import Header
 from crawler_lib.web.redirects import parse_refresh
@@ -12,10 +13,26 @@ _KNOWN = ("noindex", "nofollow", "noarchive", "nosnippet", "noai", "noimageai")
 _WITH_VALUE = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 
 
-def robots_directives(tree: LexborHTMLParser, headers: Sequence[Header]) -> list[str]:
+class Meta(NamedTuple):
+    name: str
+    content: str
+
+
+def metas_of(tree: LexborHTMLParser) -> list[Meta]:
+    """A refresh inside noscript is left out: it leads to a plea for JavaScript."""
+    metas = []
+    for tag in tree.tags("meta"):
+        attributes = tag.attributes
+        if name := attributes.get("name"):
+            metas.append(Meta(name.strip().lower(), attributes.get("content") or ""))
+        elif (header := attributes.get("http-equiv")) and not (tag.parent and tag.parent.tag == "noscript"):
+            metas.append(Meta(f"http-equiv:{header.strip().lower()}", attributes.get("content") or ""))
+    return metas
+
+
+def robots_directives(metas: Sequence[Meta], headers: Sequence[Header]) -> list[str]:
     """Those addressed to every crawler or to us, from meta tags and X-Robots-Tag."""
-    tags = tree.css(f"meta[name=robots i], meta[name={PRODUCT_TOKEN} i]")
-    phrases = [tag.attrs.get("content") or "" for tag in tags]
+    phrases = [meta.content for meta in metas if meta.name in ("robots", PRODUCT_TOKEN)]
     phrases += [phrase for name, value in headers if name == "x-robots-tag" for phrase in _for_us(value)]
     words = {word for phrase in phrases for word in phrase.lower().replace(";", ",").split(",") if ":" not in word}
     words = {word for phrase in words for word in phrase.split()}
@@ -24,15 +41,11 @@ def robots_directives(tree: LexborHTMLParser, headers: Sequence[Header]) -> list
     return [word for word in _KNOWN if word in words]
 
 
-def refresh_of(tree: LexborHTMLParser, headers: Sequence[Header]) -> tuple[int, str] | None:
-    """The seconds and href of the page's refresh. One inside noscript leads to a plea for JavaScript."""
+def refresh_of(metas: Sequence[Meta], headers: Sequence[Header]) -> tuple[int, str] | None:
+    """The seconds and href of the page's refresh."""
     contents = [value for name, value in headers if name == "refresh"]
-    contents += [tag.attrs.get("content") or "" for tag in tree.css("meta[http-equiv=refresh i]") if _is_live(tag)]
+    contents += [meta.content for meta in metas if meta.name == "http-equiv:refresh"]
     return next(filter(None, map(parse_refresh, contents)), None)
-
-
-def _is_live(tag: LexborNode) -> bool:
-    return tag.parent is None or tag.parent.tag != "noscript"
 
 
 def _for_us(header: str) -> Iterator[str]:

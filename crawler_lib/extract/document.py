@@ -6,10 +6,10 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler_lib.extract.charset import to_utf8
-from crawler_lib.extract.directives import refresh_of, robots_directives
+from crawler_lib.extract.directives import metas_of, refresh_of, robots_directives
 from crawler_lib.extract.links import base_of, find_links
 from crawler_lib.extract.text import main_text, parser_name, title_of
-from crawler_lib.records.rows import Document, Link, Page
+from crawler_lib.records.rows import Document, Page
 from crawler_lib.records.vocabulary import Reason, Status
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.domains import domain_of
@@ -39,17 +39,17 @@ def read_page(page: Page, settings: Settings, with_text: bool = True) -> Reading
         return Reading(_redirect(page, None, str(page.redirect_to), page.url))
     html, charset = to_utf8(page.body, ",".join(value for name, value in page.headers if name == "content-type"))
     tree = LexborHTMLParser(html)
-    base = base_of(tree, page.url)
-    refresh = refresh_of(tree, page.headers)
+    base, metas = base_of(tree, page.url), metas_of(tree)
+    refresh = refresh_of(metas, page.headers)
     later = normal_forms(refresh[1], base) if refresh else None
     if refresh and later and later[0] != normalize_url(page.url) and refresh[0] <= LONGEST_REDIRECTING_REFRESH_S:
         return Reading(_redirect(page, Reason.META_REFRESH, refresh[1], base))
 
     document = blank_document(page, Status.PARSED)
-    document.charset, document.directives = charset, robots_directives(tree, page.headers)
+    document.charset, document.directives = charset, robots_directives(metas, page.headers)
     document.links, document.links_dropped = find_links(tree, base, charset, settings.max_links_per_page)
-    if later and all(link.url != later[0] for link in document.links):
-        document.links.append(Link(later[0], request_url=later[1]))
+    if later and all(url != later[0] for url, *_ in document.links):
+        document.links.append((later[0], "", False, later[1]))
     if not with_text:
         return Reading(document)
 
@@ -69,5 +69,5 @@ def _redirect(page: Page, reason: Reason | None, href: str, base: str) -> Docume
     """A redirect is logged as a document with one link."""
     document = blank_document(page, Status.REDIRECTED, reason)
     if forms := normal_forms(href, base):
-        document.redirect_to, document.links = forms[0], [Link(forms[0], request_url=forms[1])]
+        document.redirect_to, document.links = forms[0], [(forms[0], "", False, forms[1])]
     return document

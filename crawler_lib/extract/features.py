@@ -27,18 +27,25 @@ _TAGS = {
 }
 _ONE_HOT = np.eye(max(_TAGS.values()) + 1, dtype=np.float32)[:, 1:]
 _STOPS = '.!?。！？؟।۔։።"”'
-_LABEL_WORD = re.compile(r"h[1-6]\b|[A-Z]?[a-z]{2,}|^p\b")
-_TEXT_WORD = re.compile(r"[^\W\d_]+|\d|[©$€£%|»→@:?]")
+END = b"\0"
+_LABEL_BYTES = re.sub(rb"[^\0a-z1-6]", b" ", bytes(range(256)).lower())
+_TEXT_BYTES = re.sub(rb"[^\0a-z0$%@:?|\x80-\xff]", b" ", re.sub(rb"\d", b"0", bytes(range(256)).lower()))
 _WINDOWS = np.array([1, 3, 10])[:, None]
 
 
-def label_words(label: str) -> set[str]:
-    return set(map(str.lower, _LABEL_WORD.findall(label)))
+def label_words(outline: Outline) -> list[bytes]:
+    """The words of all the boxes' labels, with `END` after each box."""
+    return _words(outline.box_labels, _LABEL_BYTES)
 
 
-def text_words(line: str) -> list[str]:
-    """Boilerplate gives itself away in its first words."""
-    return _TEXT_WORD.findall(line[:48].lower())
+def opening_words(outline: Outline) -> list[bytes]:
+    """Boilerplate gives itself away in its first words. `END` follows each line."""
+    return _words([line[:36] for line in outline.lines], _TEXT_BYTES)
+
+
+def _words(texts: list[str], table: bytes) -> list[bytes]:
+    """One pass in C for the whole page. No tree holds a NUL."""
+    return (" \0 ".join(texts) + " \0").encode().translate(table).split()
 
 
 class Geometry:
@@ -49,10 +56,10 @@ class Geometry:
         self.count = count = len(lines)
         self.length = np.fromiter(map(len, lines), np.float32, count)
         # A character of a script without spaces says more than a letter.
-        extra_bytes = np.fromiter(map(len, map(str.encode, lines)), np.float32, count) - self.length
-        self.size = self.length + np.maximum(extra_bytes - self.length, 0) * 1.5
-        self.starts, self.ends = np.array(outline.box_ranges).T
-        self.own_box, self.parents = _nest(outline.box_ranges, count)
+        utf8_length = np.fromiter(map(len, map(str.encode, lines)), np.float32, count)
+        self.size = self.length + np.maximum(utf8_length - 2 * self.length, 0) * 1.5
+        self.starts, self.ends = np.array(outline.box_starts), np.array(outline.box_ends)
+        self.own_box, self.parents = _nest(outline.box_starts, outline.box_ends)
         # The innermost box that holds more than the line, and the boxes around that.
         around = [
             np.where(self.ends[self.own_box] - self.starts[self.own_box] > 1, self.own_box, self.parents[self.own_box])
@@ -70,8 +77,9 @@ class Geometry:
 
     def spans(self, values: Floats) -> Floats:
         """The sum of `values` over each span of each line."""
-        running = np.concatenate(([0], np.cumsum(values, dtype=np.float64)))
-        sums: Floats = (running[self._to] - running[self._from]).astype(np.float32)
+        running = np.zeros(self.count + 1)
+        values.cumsum(out=running[1:], dtype=np.float64)
+        sums: Floats = (running.take(self._to) - running.take(self._from)).astype(np.float32)
         return sums
 
     def inherited(self, box_values: Floats) -> Floats:
@@ -160,15 +168,18 @@ def context_features(page: Geometry, chance: Floats) -> Floats:
     return np.vstack(rows, dtype=np.float32, casting="unsafe")
 
 
-def _nest(ranges: list[tuple[int, int]], count: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _nest(starts: list[int], ends: list[int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The innermost box of each line, and the parent of each box. The last box is the page, and its own parent."""
-    root = len(ranges) - 1
-    own, parents, open_boxes = [root] * count, [root] * len(ranges), [root]
+    root = len(starts) - 1
+    own, parents, open_boxes = np.full(ends[root], root), [root] * len(starts), [root]
     for box in range(root - 1, -1, -1):
-        start, end = ranges[box]
-        while ranges[open_boxes[-1]][0] > start:
+        start, end = starts[box], ends[box]
+        while starts[open_boxes[-1]] > start:
             open_boxes.pop()
         parents[box] = open_boxes[-1]
-        open_boxes.append(box)
-        own[start:end] = [box] * (end - start)
-    return np.array(own), np.array(parents)
+        if end - start == 1:
+            own[start] = box
+        else:
+            own[start:end] = box
+            open_boxes.append(box)
+    return own, np.array(parents)

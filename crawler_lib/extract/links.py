@@ -16,8 +16,8 @@ _NOT_ENDORSED = ("nofollow", "ugc", "sponsored")
 
 def base_of(tree: LexborHTMLParser, url: str) -> str:
     """The first `<base href>` counts, and may itself be relative."""
-    base = tree.css_first("base[href]")
-    return (base and resolve(base.attrs.get("href") or "", url)) or url
+    href = next((base.attrs["href"] for base in tree.tags("base") if "href" in base.attrs), None)
+    return (href and resolve(href, url)) or url
 
 
 def find_links(tree: LexborHTMLParser, base: str, charset: str, limit: int) -> tuple[list[Link], int]:
@@ -27,7 +27,7 @@ def find_links(tree: LexborHTMLParser, base: str, charset: str, limit: int) -> t
     with_text: set[str] = set()
     nodes = tree.css(_SOURCES)
     for position, node in enumerate(nodes):
-        attrs = node.attrs
+        attrs = node.attributes
         href = attrs.get("href") or attrs.get("src")
         if not href or href in with_text or href[0] == "#" or len(href) > MAX_HREF_CHARACTERS:
             continue
@@ -37,20 +37,21 @@ def find_links(tree: LexborHTMLParser, base: str, charset: str, limit: int) -> t
         earlier = links.get(url)
         if earlier is None and len(links) >= limit:
             return list(links.values()), len(nodes) - position
-        if earlier is None or not earlier.text:
+        if earlier is None or not earlier[1]:
             rel = attrs.get("rel")
             nofollow = rel is not None and any(word in _NOT_ENDORSED for word in rel.lower().split())
-            earlier = links[url] = Link(url, _anchor_text(node), nofollow, request_url)
-        if earlier.text:
+            earlier = links[url] = (url, _anchor_text(node), nofollow, request_url)
+        if earlier[1]:
             with_text.add(href)
     return list(links.values()), 0
 
 
 def _anchor_text(node: LexborNode) -> str:
-    words = node.text_lexbor()[: 20 * MAX_ANCHOR_CHARACTERS].split() if node.first_child else None
-    if not words and (image := node.css_first("img[alt]")):
+    words = node.text().split(None, MAX_ANCHOR_CHARACTERS)
+    if not words:
+        image = next((inner for inner in node.traverse() if inner.tag == "img"), node)
         words = (image.attrs.get("alt") or "").split()
-    return " ".join(words)[:MAX_ANCHOR_CHARACTERS] if words else ""
+    return " ".join(words)[:MAX_ANCHOR_CHARACTERS]
 
 
 def _with_query_in(charset: str, href: str) -> str:

@@ -11,13 +11,13 @@ from selectolax.lexbor import LexborNode
 
 MAX_DEPTH = 250  # below it, text is taken without its structure
 LONGEST_ROW = 1_500  # a longer table row is page layout
+LONGEST_MENU_ITEM = 50
+MAX_LABEL = 100
 
-_INLINE, _TEXT, _SKIP, _BLOCK, _LINK, _BOLD, _BREAK, _CELL, _APART, _NAV = range(10)
+_SKIP, _BREAK, _INLINE, _APART, _LINK, _BOLD, _BLOCK, _CELL = range(8)
 _ROLES = {
-    "-text": _TEXT,
     "a": _LINK,
     "br": _BREAK,
-    "nav": _NAV,
     **dict.fromkeys(["b", "strong"], _BOLD),
     **dict.fromkeys(["td", "th"], _CELL),
     **dict.fromkeys(["span", "label", "time", "small"], _APART),
@@ -28,8 +28,8 @@ _ROLES = {
     ),
     **dict.fromkeys(
         "address article aside blockquote body button caption center dd details dialog div dl dt fieldset figcaption "
-        "figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu noscript ol p pre section summary "
-        "table tbody tfoot thead tr ul".split(),
+        "figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav noscript ol p pre section "
+        "summary table tbody tfoot thead tr ul".split(),
         _BLOCK,
     ),
 }
@@ -48,28 +48,30 @@ class Outline:
     markers: list[str] = field(default_factory=list)  # "- " or "3. " where a line opens a list item
     linked: list[int] = field(default_factory=list)  # characters
     bold: list[int] = field(default_factory=list)
-    box_ranges: list[tuple[int, int]] = field(default_factory=list)
-    box_labels: list[list[str]] = field(default_factory=list)  # tag, class, id and role of each wrapper
+    box_starts: list[int] = field(default_factory=list)
+    box_ends: list[int] = field(default_factory=list)
+    box_labels: list[str] = field(default_factory=list)  # tag, class, id and role of each wrapper
 
 
 def outline_of(body: LexborNode) -> Outline:
     walk = _Walk()
     walk.children(body, "body", False, False, False, 0)
     walk.end_line("body")
-    walk.outline.box_ranges.append((0, len(walk.outline.lines)))
-    walk.outline.box_labels.append([])
+    walk.outline.box_starts.append(0)
+    walk.outline.box_ends.append(len(walk.outline.lines))
+    walk.outline.box_labels.append("")
     return walk.outline
 
 
 class _Walk:
     """This is the hot loop of the whole crawler: a page has a few thousand nodes."""
 
-    __slots__ = ("_bold", "_linked", "_marker", "_pieces", "outline")
+    __slots__ = ("_bold", "_last_end", "_linked", "_marker", "_pieces", "outline")
 
     def __init__(self) -> None:
         self.outline = Outline()
         self._pieces: list[str] = []
-        self._linked = self._bold = 0
+        self._linked = self._bold = self._last_end = 0
         self._marker = ""
 
     def children(self, parent: LexborNode, block: str, flat: bool, in_link: bool, in_bold: bool, depth: int) -> None:
@@ -79,22 +81,22 @@ class _Walk:
             parent.strip_tags(["script", "style"])
             pieces.append(parent.text(separator=_NEW_LINE))
             return
-        for node in parent.iter(True):
-            tag = node.tag or "-comment"
-            role = _ROLES.get(tag, _INLINE)
-            if role == _TEXT:
-                text = node.text_content or ""
-                if pieces or not text.isspace() or block == "pre":
-                    pieces.append(text)
+        node = parent.first_child
+        while node is not None:
+            if node.is_text_node:
+                if pieces or block == "pre" or not node.is_empty_text_node:
+                    pieces.append(text := node.text_content or "")
                     if in_link:
                         self._linked += len(text.strip())
                     if in_bold:
                         self._bold += len(text)
-            elif role == _SKIP or (role == _NAV and not node.css_first("main, article, h1")):
-                continue  # menus hold half of a typical page's nodes
+            elif (role := _ROLES.get(tag := node.tag or "-comment", _INLINE)) == _SKIP:
+                pass
             elif role == _BREAK:
                 pieces.append(_NEW_LINE)
-            elif role not in (_BLOCK, _CELL, _NAV):
+            elif not pieces and role != _CELL and node.first_child is None:
+                pass
+            elif role < _BLOCK:
                 if pieces and role in (_APART, _LINK) and block != "pre":
                     pieces.append(_SEAM)
                 self.children(node, block, flat, in_link or role == _LINK, in_bold or role == _BOLD, depth + 1)
@@ -111,6 +113,7 @@ class _Walk:
                     items += 1
                     self._marker = f"{items}. " if parent.tag == "ol" else "- "
                 self._box(node, tag, in_link, in_bold, depth + 1)
+            node = node.next
 
     def end_line(self, tag: str) -> None:
         text, outline = "".join(self._pieces), self.outline
@@ -126,6 +129,10 @@ class _Walk:
 
     def _box(self, node: LexborNode, tag: str, in_link: bool, in_bold: bool, depth: int) -> None:
         outline = self.outline
+        label = _label(attributes, tag) if (attributes := node.attributes) else tag
+        name = label.lower()
+        if ("nav" in name or "menu" in name or "footer" in name or "dropdown" in name) and _is_menu(node, tag):
+            return
         first = len(outline.lines)
         self.children(node, tag, tag == "pre" or (tag == "tr" and _is_data_row(node)), in_link, in_bold, depth)
         if self._pieces:
@@ -134,11 +141,13 @@ class _Walk:
             self._marker = ""
         if (end := len(outline.lines)) == first:
             return
-        if outline.box_ranges and outline.box_ranges[-1] == (first, end):
-            outline.box_labels[-1].append(_label(node, tag))
+        if end == self._last_end and outline.box_starts[-1] == first:
+            outline.box_labels[-1] += " " + label
         else:
-            outline.box_ranges.append((first, end))
-            outline.box_labels.append([_label(node, tag)])
+            outline.box_starts.append(first)
+            outline.box_ends.append(end)
+            outline.box_labels.append(label)
+            self._last_end = end
 
 
 def _prose(text: str) -> str:
@@ -161,10 +170,19 @@ def _is_data_row(row: LexborNode) -> bool:
     return not row.css_first("table, pre, h1, h2, ul") and len(row.text(strip=True)) <= LONGEST_ROW
 
 
-def _label(node: LexborNode, tag: str) -> str:
-    if not (attributes := node.attributes):
-        return tag
+def _label(attributes: dict[str, str | None], tag: str) -> str:
     get = attributes.get
-    label = f"{tag} {get('class') or ''} {get('id') or ''} {get('role') or ''} {get('itemprop') or ''}"
+    if len(attributes) == 1 and (names := get("class")):
+        return f"{tag} {names[:MAX_LABEL]}"
+    label = f"{tag} {get('role') or ''} {get('itemprop') or ''} {get('id') or ''} {get('class') or ''}"[:MAX_LABEL]
     hidden = "hidden" in attributes or get("aria-hidden") == "true" or "none" in (get("style") or "")
-    return f"{label[:300]} unshown" if hidden else label[:300]
+    return f"{label} unshown" if hidden else label
+
+
+def _is_menu(node: LexborNode, tag: str) -> bool:
+    """Menus hold half of a typical page's nodes, and are not walked. A name is not proof enough: `has-menu`."""
+    if tag != "nav":
+        links = len(node.css("a"))
+        if links < 3 or len(node.text(strip=True)) > LONGEST_MENU_ITEM * links:
+            return False
+    return not node.css_first("main, article, h1")

@@ -1,5 +1,6 @@
 """Reads pages in a child process, so that a page which hangs or crashes the parser costs one row."""
 
+import gc
 import os
 import pickle
 import signal
@@ -18,6 +19,7 @@ from crawler_lib.settings.model import Settings
 Reader = Callable[[Page, Settings, bool], Reading]
 WALL_PER_CPU = 10  # the limit is on CPU time, which a busy machine does not stretch; this one ends a parser that sleeps
 MAX_MEMORY_BYTES = 4 << 30
+PIPE_BYTES = 1 << 20  # a whole page, so that passing it takes one switch between the processes
 _TIMED_OUT = (-signal.SIGPROF, -signal.SIGALRM)
 
 
@@ -55,7 +57,9 @@ class Sandbox:
     def _start(self) -> subprocess.Popen[bytes]:
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
         command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
-        child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+        child = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, pipesize=PIPE_BYTES
+        )
         _exchange(child, self._reader)  # a child that cannot start is our fault, and raises
         self._child = child
         return child
@@ -85,6 +89,7 @@ def serve() -> None:
     os.dup2(2, 1)  # whatever a library prints must not reach the pipe
     reader: Reader = pickle.load(questions)
     reading, settings = None, Settings()
+    gc.set_threshold(50_000)  # reading makes many objects and no cycles
     while True:
         pickle.dump(reading, answers, pickle.HIGHEST_PROTOCOL)
         answers.flush()

@@ -4,49 +4,58 @@ Words in class names and in the line have learned weights. A small network reads
 second one reads the first one's opinion of the lines around it.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from crawler_lib.extract.features import (
+    END,
     Floats,
     Geometry,
     context_features,
     label_words,
+    opening_words,
     shape_features,
-    text_words,
     word_features,
 )
 from crawler_lib.extract.outline import Outline
 
 WEIGHTS = Path(__file__).with_name("scorer.npz")
-MAX_REMEMBERED_LABELS = 20_000
 
 Network = list[tuple[Floats, Floats]]  # the weights and biases of each layer
 
 
-@dataclass
 class Vocabulary:
-    # A label word has two weights, packed in one number: for all lines inside its box (the real part), and for
-    # the lines that stand directly in it (the imaginary part).
-    labels: dict[str, complex]
-    words: dict[str, float]
-    _sums: dict[str, complex] = field(default_factory=dict)
+    """`labels` and `words` start with `END`.
+
+    A label word has two weights: for all lines inside its box, and for the lines that stand directly in it.
+    """
+
+    def __init__(self, labels: list[bytes], label_weights: Floats, words: list[bytes], word_weights: Floats) -> None:
+        self.labels, self.label_weights, self.words, self.word_weights = labels, label_weights, words, word_weights
+        self._label_numbers, self._word_numbers = numbering(labels), numbering(words)
 
     def features(self, outline: Outline, page: Geometry) -> Floats:
-        if len(self._sums) > MAX_REMEMBERED_LABELS:
-            self._sums.clear()
-        boxes = np.array([sum(map(self._weigh, labels)) for labels in outline.box_labels], np.complex64)
-        weight = self.words.get
-        words = np.array([sum(filter(None, map(weight, text_words(line)))) for line in outline.lines], np.float32)
-        return word_features(page, boxes.real, boxes.imag, words)
+        boxes, labels = locate(label_words(outline), self._label_numbers)
+        lines, words = locate(opening_words(outline), self._word_numbers)
+        inherited, own = (np.bincount(boxes, weights[labels], len(page.starts)) for weights in self.label_weights)
+        return word_features(page, inherited, own, np.bincount(lines, self.word_weights[words], page.count))
 
-    def _weigh(self, label: str) -> complex:
-        if (known := self._sums.get(label)) is None:
-            known = self._sums[label] = sum(filter(None, map(self.labels.get, sorted(label_words(label)))))
-        return known
+
+def numbering(known: list[bytes]) -> dict[bytes, int]:
+    return {word: number for number, word in enumerate(known)}
+
+
+def locate(words: list[bytes], numbers: dict[bytes, int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """For each known word: the box or line that it is in, and its number."""
+    found = np.fromiter(map(numbers.get, words, repeat(-1)), np.intp, len(words))
+    known = found > 0
+    return np.cumsum(found == 0)[known], found[known]
 
 
 @dataclass
@@ -57,15 +66,17 @@ class Scorer:
 
     def chances(self, outline: Outline, page: Geometry, title: str) -> Floats:
         seen = np.vstack([shape_features(outline, page, title), self.vocabulary.features(outline, page)])
-        return predict(self.second, np.vstack([seen, context_features(page, predict(self.first, seen))]))
+        with _blas().limit(limits=1):  # on matrices this small, more threads only spin and double the CPU
+            return predict(self.second, np.vstack([seen, context_features(page, predict(self.first, seen))]))
 
     def save(self, path: Path) -> None:
-        labels, words = self.vocabulary.labels, self.vocabulary.words
-        arrays = {"labels": np.array(list(labels)), "label_weights": np.array(list(labels.values()), np.complex64)}
-        arrays |= {"words": np.array(list(words)), "word_weights": np.array(list(words.values()), np.float32)}
+        known = self.vocabulary
+        arrays = {"labels": np.array(known.labels[1:]), "label_weights": known.label_weights.astype(np.float32)}
+        arrays |= {"words": np.array(known.words[1:]), "word_weights": known.word_weights.astype(np.float32)}
         for name, network in (("first", self.first), ("second", self.second)):
             for number, (weights, biases) in enumerate(network):
-                arrays |= {f"{name}_weights_{number}": weights, f"{name}_biases_{number}": biases}
+                arrays |= {f"{name}_weights_{number}": weights.astype(np.float32)}
+                arrays |= {f"{name}_biases_{number}": biases.astype(np.float32)}
         np.savez_compressed(path, allow_pickle=False, **arrays)
 
 
@@ -77,9 +88,14 @@ def load_scorer(path: Path = WEIGHTS) -> Scorer:
             layers = sum(key.startswith(f"{name}_weights") for key in saved)
             return [(saved[f"{name}_weights_{n}"], saved[f"{name}_biases_{n}"]) for n in range(layers)]
 
-        labels = dict(zip(saved["labels"].tolist(), saved["label_weights"].tolist(), strict=True))
-        words = dict(zip(saved["words"].tolist(), saved["word_weights"].tolist(), strict=True))
-        return Scorer(Vocabulary(labels, words), network("first"), network("second"))
+        labels, words = [END, *saved["labels"].tolist()], [END, *saved["words"].tolist()]
+        vocabulary = Vocabulary(labels, saved["label_weights"], words, saved["word_weights"])
+        return Scorer(vocabulary, network("first"), network("second"))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def predict(network: Network, features: Floats) -> Floats:

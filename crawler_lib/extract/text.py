@@ -14,7 +14,7 @@ from crawler_lib.extract.outline import Outline, outline_of
 from crawler_lib.extract.scorer import Scorer, load_scorer
 
 QUICK_VERSION = 1  # goes up when the quick extractor's output changes
-DOUBTFUL = 0.5
+DOUBTFUL = 0.4
 LONGEST_REPEATABLE_LINE = 40
 MAX_TITLE_CHARACTERS = 500
 
@@ -48,7 +48,7 @@ def quick_text(tree: LexborHTMLParser, scorer: Scorer) -> Quick:
 
 
 def title_of(tree: LexborHTMLParser) -> str | None:
-    title = next((node for node in tree.tags("title") if node.parent and node.parent.tag not in ("svg", "g")), None)
+    title = (tree.head and tree.head.css_first("title")) or tree.css_first("body > title")
     return " ".join(title.text().split())[:MAX_TITLE_CHARACTERS] or None if title else None
 
 

@@ -13,6 +13,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -23,9 +24,17 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
-from crawler_lib.extract.features import Floats, Geometry, context_features, label_words, shape_features, text_words
+from crawler_lib.extract.features import (
+    END,
+    Floats,
+    Geometry,
+    context_features,
+    label_words,
+    opening_words,
+    shape_features,
+)
 from crawler_lib.extract.outline import Outline, outline_of
-from crawler_lib.extract.scorer import WEIGHTS, Network, Scorer, Vocabulary, predict
+from crawler_lib.extract.scorer import WEIGHTS, Network, Scorer, Vocabulary, locate, numbering, predict
 from crawler_lib.extract.text import title_of
 from crawler_lib.web.domains import domain_of
 from crawler_lib.web.urls import host_of, normalize_url
@@ -37,7 +46,9 @@ LEAST_SITES = 8  # a word must be in use on this many sites, which keeps the nam
 SHINGLE = 4
 LAYERS = (48, 16)
 MEMBERS = 3
-EPOCHS = 6
+EPOCHS = 7
+DECAY = 0.2
+WORD_FREEDOM = 0.005  # the inverse of the penalty on the weights of words
 
 
 @dataclass
@@ -68,11 +79,11 @@ def train(examples: Sequence[Example]) -> Scorer:
     vocabulary, held_out = _cross_fit(examples, _fit_vocabulary)
     for example, other in zip(examples, held_out, strict=True):
         example.features = np.vstack([example.features, other.features(example.outline, example.page)])
-    first, held_out_networks = _cross_fit(examples, _fit_network)
+    first, held_out_networks = _cross_fit(examples, partial(_fit_network, count=1))
     for example, network in zip(examples, held_out_networks, strict=True):
         context = context_features(example.page, predict(network, example.features))
         example.features = np.vstack([example.features, context])
-    return Scorer(vocabulary, first, _fit_network(examples))
+    return Scorer(vocabulary, first, _fit_network(examples, MEMBERS))
 
 
 def _label(lines: list[str], main_text: str) -> np.ndarray:
@@ -104,41 +115,34 @@ def _cross_fit(examples: Sequence[Example], fit: Callable[[Sequence[Example]], M
 
 
 def _fit_vocabulary(examples: Sequence[Example]) -> Vocabulary:
-    boxes = [
-        [[w for label in labels for w in label_words(label)] for labels in one.outline.box_labels] for one in examples
-    ]
-    lines = [list(map(text_words, one.outline.lines)) for one in examples]
-    label_columns, word_columns = _common(examples, boxes), _common(examples, lines)
-    blocks = []
-    for example, box_words, line_words in zip(examples, boxes, lines, strict=True):
-        page, in_boxes = example.page, _counts(box_words, label_columns)
-        here = np.arange(page.count)[:, None]
+    labels, words = _common(examples, label_words), _common(examples, opening_words)
+    label_numbers, word_numbers, blocks = numbering(labels), numbering(words), []
+    for example in examples:
+        page, here = example.page, np.arange(example.page.count)[:, None]
+        in_boxes = _counts(label_words(example.outline), label_numbers, len(page.starts))
+        in_lines = _counts(opening_words(example.outline), word_numbers, page.count)
         inside = sparse.csr_array((page.starts <= here) & (here < page.ends), dtype=np.float32)
-        blocks.append(sparse.hstack([inside @ in_boxes, in_boxes[page.own_box], _counts(line_words, word_columns)]))
+        blocks.append(sparse.hstack([inside @ in_boxes, in_boxes[page.own_box], in_lines], format="csr"))
     shapes, is_main, weights = _stacked(examples)
     # The shapes are there so that words learn only what shapes do not tell.
-    everything = sparse.hstack(
-        [sparse.vstack(blocks), (shapes - shapes.mean(0)) / (shapes.std(0) + 1e-6)], format="csr"
-    )
-    learned = LogisticRegression(C=0.004, max_iter=150).fit(everything, is_main, weights).coef_[0].tolist()
-    count = len(label_columns)
-    return Vocabulary(
-        {word: complex(learned[column], learned[count + column]) for word, column in label_columns.items()},
-        {word: learned[2 * count + column] for word, column in word_columns.items()},
-    )
+    shapes = (shapes - shapes.mean(0)) / (shapes.std(0) + 1e-6)
+    everything = sparse.hstack([sparse.vstack(blocks), sparse.csr_array(shapes)], format="csr")
+    learned = LogisticRegression(C=WORD_FREEDOM, max_iter=100).fit(everything, is_main, weights).coef_[0]
+    of_labels, of_words, _ = np.split(learned, [2 * len(labels), 2 * len(labels) + len(words)])
+    return Vocabulary(labels, of_labels.reshape(2, -1), words, of_words)
 
 
-def _common(examples: Sequence[Example], words: list[list[list[str]]]) -> dict[str, int]:
+def _common(examples: Sequence[Example], words_of: Callable[[Outline], list[bytes]]) -> list[bytes]:
     sites = defaultdict(set)
-    for example, rows in zip(examples, words, strict=True):
-        for word in {word for row in rows for word in row}:
+    for example in examples:
+        for word in set(words_of(example.outline)) - {END}:
             sites[word].add(example.site)
-    return {word: column for column, word in enumerate(sorted(w for w in sites if len(sites[w]) >= LEAST_SITES))}
+    return [END, *sorted(word for word in sites if len(sites[word]) >= LEAST_SITES)]
 
 
-def _counts(rows: list[list[str]], columns: dict[str, int]) -> sparse.csr_array:
-    cells = np.array([(n, columns[word]) for n, row in enumerate(rows) for word in row if word in columns], np.int32)
-    return sparse.csr_array((np.ones(len(cells), np.float32), cells.reshape(-1, 2).T), (len(rows), len(columns)))
+def _counts(words: list[bytes], numbers: dict[bytes, int], rows: int) -> sparse.csr_array:
+    cells = locate(words, numbers)
+    return sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), (rows, len(numbers)))
 
 
 def _stacked(examples: Sequence[Example]) -> tuple[Floats, np.ndarray, Floats]:
@@ -147,13 +151,13 @@ def _stacked(examples: Sequence[Example]) -> tuple[Floats, np.ndarray, Floats]:
     return features, np.concatenate([one.is_main for one in examples]), weights / weights.mean()
 
 
-def _fit_network(examples: Sequence[Example]) -> Network:
-    """Several small networks, set side by side as one that gives their mean."""
+def _fit_network(examples: Sequence[Example], count: int) -> Network:
+    """`count` small networks, set side by side as one that gives their mean."""
     features, is_main, weights = _stacked(examples)
     mean, spread = features.mean(0), features.std(0) + 1e-6
     features, members = (features - mean) / spread, []
-    for seed in range(MEMBERS):
-        member = MLPClassifier(LAYERS, alpha=0.3, batch_size=512, max_iter=EPOCHS, random_state=seed)
+    for seed in range(count):
+        member = MLPClassifier(LAYERS, alpha=DECAY, batch_size=512, max_iter=EPOCHS, random_state=seed)
         members.append(member.fit(features, is_main, weights))
     first, middle, last = zip(*(member.coefs_ for member in members), strict=True)
     biases = [np.concatenate(layer) for layer in zip(*(member.intercepts_ for member in members), strict=True)]
@@ -161,7 +165,7 @@ def _fit_network(examples: Sequence[Example]) -> Network:
     return [
         (inputs, biases[0] - mean @ inputs),
         (sparse.block_diag(middle).toarray(), biases[1]),
-        (np.vstack(last) / MEMBERS, biases[2].mean(keepdims=True)),
+        (np.vstack(last) / count, biases[2].mean(keepdims=True)),
     ]
 
 

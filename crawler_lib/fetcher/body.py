@@ -1,11 +1,11 @@
 """Turns the bytes on the wire into a body: whole, and never larger than the cap, however well it was packed."""
 
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import brotli
+from zlib_ng import zlib_ng as zlib
 
 from crawler_lib.fetcher.exchange import FetchError
 from crawler_lib.records.vocabulary import Reason

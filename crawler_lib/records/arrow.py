@@ -5,8 +5,8 @@ import types
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate, chain
-from operator import attrgetter
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from operator import attrgetter, itemgetter
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,7 +27,7 @@ _SCALARS = {
 
 
 @cache
-def schema_of(record: type) -> pa.Schema:
+def schema_of(record: Any) -> pa.Schema:
     return pa.schema([(name, _arrow_type(hint)) for name, hint in _hints(record).items()])
 
 
@@ -38,15 +38,17 @@ def to_table(record: type, rows: Sequence[Any]) -> pa.Table:
 def from_table(record: type[R], table: pa.Table | pa.RecordBatch) -> Iterator[R]:
     """Fields that the table lacks keep their defaults, and columns that the record lacks are ignored."""
     kind: type = record
-    build = _builder(kind)
-    return (build(row) for row in table.to_pylist(maps_as_pydicts="strict"))
+    return map(_builder(kind), table.to_pylist())
 
 
 @cache
-def _hints(record: type) -> dict[str, Any]:
+def _hints(record: Any) -> dict[str, Any]:
     def required(hint: Any) -> Any:
         return get_args(hint)[0] if get_origin(hint) in (Union, types.UnionType) else hint
 
+    if get_origin(record) is Annotated:  # a plain tuple, and the names of its fields
+        fields, *names = get_args(record)
+        return dict(zip(names, map(required, get_args(fields)), strict=True))
     return {name: required(hint) for name, hint in get_type_hints(record, include_extras=True).items()}
 
 
@@ -82,8 +84,12 @@ def _builder(hint: Any) -> Callable[[Any], Any]:
     if get_origin(hint) is list:
         item = _builder(get_args(hint)[0])
         return lambda values: list(map(item, values))
-    if hint in _SCALARS or get_origin(hint) is dict:
+    if get_origin(hint) is dict:
+        return dict
+    if hint in _SCALARS:
         return lambda value: value
+    if get_origin(hint) is Annotated:
+        return itemgetter(*_hints(hint))
     fields = {name: _builder(field) for name, field in _hints(hint).items()}
     return lambda row: hint(
         **{name: None if value is None else fields[name](value) for name, value in row.items() if name in fields}

@@ -130,11 +130,8 @@ class Page:
     body: bytes | None = None
 
 
-class Link(NamedTuple):
-    url: str
-    text: str = ""
-    nofollow: bool = False
-    request_url: str | None = None
+# A plain tuple with its columns' names: a page has hundreds, and a NamedTuple costs ten times as much to pass on.
+Link = Annotated[tuple[str, str, bool, str | None], "url", "text", "nofollow", "request_url"]
 
 
 @dataclass(slots=True)

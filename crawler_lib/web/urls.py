@@ -23,6 +23,7 @@ _FRAGILE = re.compile(r"%[89a-fA-F][0-9a-fA-F]|=|Z|%5[aA]")
 _DISGUISED = re.compile(r"Z([0-9A-F]{2})")
 _PLAIN_PATH = r"(?:/(?!\.)[\w.~-]*)+"
 _IS_PLAIN_PATH = re.compile(rf"(?!//){_PLAIN_PATH}", re.ASCII).fullmatch
+_NEEDS_NO_TIDYING = re.compile(r"[\w.~/?&=:@!$*+,-]*", re.ASCII).fullmatch
 _IS_PLAIN_URL = re.compile(rf"(https?://[\w.:-]+)({_PLAIN_PATH})", re.ASCII).fullmatch
 _PARTS = re.compile(r"(https?://)(?:[^/@]*@)?(\[[^\]]*\]|[^/:]*)(:\d+)?(/[^?#]*)(\?[^#]*)?")
 _HOSTNAME = re.compile(r"\[[0-9a-f:]+\]|(?=.{1,253}$)[\w-]{1,63}(?:\.[\w-]{1,63})*")
@@ -91,19 +92,30 @@ def _normalize(url: str) -> tuple[str, str | None]:
     if _IS_PLAIN_PATH(target):
         return url, None
     path, _, query = target.partition("?")
-    pairs = (pair.partition("=") for pair in query.split("&") if pair)
-    query = "&".join(_disguise(name) + equals + _disguise(value) for name, equals, value in pairs)
-    # The host is already normal, and url-normalize refuses some that browsers accept.
-    tidy = url_normalize(
-        f"http://h{_disguise(_SESSION_IN_PATH.sub('', path))}?{query}",
-        collapse_slashes=False,
-        remove_tracking_params=True,
-    )
-    path, _, query = _DISGUISED.sub(_reveal, tidy.removeprefix("http://h")).partition("?")
-    linked = [pair for pair in query.split("&") if pair and not _NOISE_PARAMETER.fullmatch(pair)]
+    if not _NEEDS_NO_TIDYING(target):
+        path, query = _tidy(_SESSION_IN_PATH.sub("", path), query)
+    linked = [pair for pair in query.split("&") if pair and not _is_noise(pair)]
     ordered = sorted(linked, key=lambda pair: pair.partition("=")[0])
     normal = f"{origin}{path}?{'&'.join(ordered)}" if ordered else origin + path
     return normal, None if ordered == linked else f"{origin}{path}?{'&'.join(linked)}"
+
+
+def _tidy(path: str, query: str) -> tuple[str, str]:
+    """url-normalize's work on escapes. It is not shown the host, which is normal already and which it may refuse."""
+    pairs = (pair.partition("=") for pair in query.split("&") if pair)
+    query = "&".join(_disguise(name) + equals + _disguise(value) for name, equals, value in pairs)
+    tidy = url_normalize(f"http://h{_disguise(path)}?{query}", collapse_slashes=False)
+    path, _, query = _DISGUISED.sub(_reveal, tidy.removeprefix("http://h")).partition("?")
+    return path, query
+
+
+def _is_noise(pair: str) -> bool:
+    return _is_tracker(pair.partition("=")[0]) or _NOISE_PARAMETER.fullmatch(pair) is not None
+
+
+@lru_cache(maxsize=10_000)
+def _is_tracker(name: str) -> bool:
+    return "?" not in url_normalize(f"http://h/?{name}=1", remove_tracking_params=True)
 
 
 def _disguise(text: str) -> str:

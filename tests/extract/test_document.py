@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from crawler_lib.extract.document import read_page
 from crawler_lib.extract.sandbox import Sandbox
-from crawler_lib.records.rows import Header, Link, Page
+from crawler_lib.records.rows import Header, Page
 from crawler_lib.settings.model import Settings
 from tests.support.pages import page, text_about
 from tests.support.readers import fragile
@@ -25,7 +25,7 @@ def read(body, *headers, **settings):
 
 
 def targets(body, *headers):
-    return [link.url.removeprefix("http://a.test") for link in read(body, *headers).links]
+    return [url.removeprefix("http://a.test") for url, *_ in read(body, *headers).links]
 
 
 def test_text_title_and_canonical():
@@ -35,7 +35,10 @@ def test_text_title_and_canonical():
 
 def test_each_target_once_with_its_first_words():
     html = "<a href=/a></a><a href='/a#x'> Two\n <b>words</b></a><a href=/a>More</a><a href=b rel='UGC x'><img alt=Logo></a>"
-    assert read(html).links == [Link("http://a.test/a", "Two words"), Link("http://a.test/dir/b", "Logo", True)]
+    assert read(html).links == [
+        ("http://a.test/a", "Two words", False, None),
+        ("http://a.test/dir/b", "Logo", True, None),
+    ]
 
 
 @pytest.mark.parametrize(

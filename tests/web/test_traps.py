@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from crawler_lib.records.rows import Document, Host, Link, Yield
+from crawler_lib.records.rows import Document, Host, Yield
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.budget import POSTPONED_SCORE, Budget, Wait, fold_yields
 from crawler_lib.web.discovery import Discovery
@@ -61,8 +61,8 @@ def crawl(site, per_round=240):
             host.pages, host.fresh = host.pages + 1, host.fresh + (gist not in gists)
             gists.add(gist)
             document = Document(0, 0, one.url, "a.test", one.depth, 0, 0, "parsed")
-            document.links = [Link(ORIGIN + link) for link in links if ORIGIN + link not in known]
-            known.update(link.url for link in document.links)
+            document.links = [(ORIGIN + link, "", False, None) for link in links if ORIGIN + link not in known]
+            known.update(url for url, *_ in document.links)
             queue += discovery.entries(document)
     return fetched, skipped
 

@@ -1,0 +1,30 @@
+"""The benchmarks behind docs/performance.md. They need Linux, and all their traffic stays on loopback."""
+
+import argparse
+from pathlib import Path
+
+from tests.bench import frontier, small, speed, text
+
+BENCHMARKS = {
+    "text": text.measure,
+    "speed": speed.measure,
+    "round": small.measure_round,
+    "chain": small.measure_chain,
+    "frontier": frontier.measure,
+    "seeds": frontier.measure_seeds,
+}
+
+parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)} (default: all)")
+parser.add_argument("--html", type=Path, help="a folder of NAME.html in place of generated pages; NAME.txt adds F1")
+parser.add_argument("--pages", type=int, default=20_000, help="for speed (default: 20,000)")
+parser.add_argument("--rounds", type=int, default=20, help="for round (default: 20)")
+parser.add_argument("--urls", type=int, nargs="+", default=[2_000_000, 20_000_000], help="for frontier")
+options = parser.parse_args()
+if unknown := set(options.names) - set(BENCHMARKS):
+    parser.error(f"there is no benchmark {min(unknown)}")
+if options.html and not any(options.html.glob("*.html")):
+    parser.error(f"{options.html} has no .html files")
+for name in options.names or BENCHMARKS:
+    print(f"\n{name}", flush=True)
+    BENCHMARKS[name](options)

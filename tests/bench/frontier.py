@@ -1,0 +1,103 @@
+"""Rounds of 20,000 pages with 400,000 links, on frontiers of millions of URLs; and loading millions of seeds."""
+
+import gzip
+import random
+import tempfile
+from pathlib import Path
+
+import psutil
+from pyspark.sql import functions as F
+
+from crawler_lib import Crawl
+from crawler_lib.records.rows import Entry, Host
+from crawler_lib.storage.store import Store
+from crawler_lib.tables import catalog
+from crawler_lib.tables.lake import spark_schema
+from crawler_lib.tables.session import get_session
+from tests.bench.servers import FastWeb, run_metered
+from tests.support.crawls import BIN, table
+
+HOSTS, PAGES, LINKS, ROUNDS = 200_000, 20_000, 20, 3
+SETTINGS = {"network": "127.0.0.0/8", "scope": "web", "shared_requests_per_s": 50_000}
+
+
+def measure(options):
+    for urls in options.urls:
+        with tempfile.TemporaryDirectory() as root:
+            _measure(root, urls // HOSTS)
+
+
+def _measure(root, per_host):
+    def answer(host, path):
+        """Half of the links are known, and half are new."""
+        chance = random.Random(host + path)
+        numbers = [chance.randrange(per_host) if n % 2 else chance.getrandbits(40) for n in range(LINKS)]
+        links = (f"<a href=//h{chance.randrange(HOSTS)}.localhost:{web.port}/archive/story-{n}>x</a>" for n in numbers)
+        words = " ".join(chance.choices(["tide", "rope", "keel", "mast", "gull"], k=30))
+        return (
+            None if path == "/robots.txt" else gzip.compress(f"<p>{words}</p><nav>{''.join(links)}</nav>".encode(), 1)
+        )
+
+    with FastWeb(["127.0.0.1"], answer) as web:
+        Crawl(root).seed(f"http://h0.localhost:{web.port}/")
+        _fill(Store(root), per_host, web.port)
+        for number in range(1, ROUNDS + 1):
+            before = _bytes(root)
+            Crawl(root).run(rounds=1, max_pages=number * PAGES, **SETTINGS)
+            (row,) = table(root, "rounds", where=f'"round" = {number}')
+            seconds = {name: value for name, value in row["seconds"] if name in ("plan", "stage", "merge")}
+            print(
+                f"  {per_host * HOSTS:>10,} URLs, round {number}: {row['pages']} pages, {row['new_urls']} new URLs;"
+                f" {sum(seconds.values()):.1f} s {seconds}; {(_bytes(root) - before) / 1e6:.0f} MB written;"
+                f" driver {psutil.Process().memory_info().rss / 1e6:.0f} MB and {_live_heap() / 1e6:.0f} MB of JVM heap",
+                flush=True,
+            )
+
+
+def _fill(store, per_host, port):
+    catalog.create_missing(store)
+    spark = get_session()
+    host = F.format_string("h%d.localhost", F.col("id") % HOSTS)
+    rest = F.format_string(f"%s:{port}/archive/story-%d", host, F.floor(F.col("id") / HOSTS))
+    key_hi, key_lo = (F.conv(F.substring(F.sha2(rest, 256), start, 16), 16, -10) for start in (1, 17))
+    frontier = {
+        "key_hi": key_hi,
+        "key_lo": key_lo,
+        "url": F.concat(F.lit("http://"), rest),
+        "host": host,
+        "domain": host,
+    }
+    frontier |= {"depth": 1, "score": 0.5, "found_via": "link", "redirects": 0, "status": "queued", "attempts": 0}
+    hosts = {
+        "host": host,
+        "domain": host,
+        "known": per_host,
+        "queued": per_host,
+        "due_at": F.timestamp_seconds(F.rand(1)),
+    }
+    hosts |= dict.fromkeys(("failures", "refused", "pages", "fresh", "last_round", "seeded"), 0)
+    hosts |= dict.fromkeys(("robots", "errands", "yields"), F.array())
+    for name, record, values, rows in (("frontier", Entry, frontier, per_host * HOSTS), ("hosts", Host, hosts, HOSTS)):
+        columns = [F.lit(values.get(one.name)).cast(one.dataType).alias(one.name) for one in spark_schema(record)]
+        spark.range(rows, numPartitions=rows // 2_000_000 + 1).select(columns).write.format("delta").mode(
+            "append"
+        ).save(store.uri(name))
+
+
+def _bytes(root):
+    return sum(file.stat().st_size for name in ("frontier", "hosts") for file in Path(root, name).rglob("*"))
+
+
+def _live_heap():
+    runtime = get_session()._jvm.java.lang.Runtime.getRuntime()
+    runtime.gc()
+    return runtime.totalMemory() - runtime.freeMemory()
+
+
+def measure_seeds(_options):
+    for count in (500_000, 5_000_000):
+        with tempfile.TemporaryDirectory() as folder:
+            with open(seeds := Path(folder, "ranks.csv"), "w") as file:
+                file.writelines(f"{rank},site-{rank}.test\n" for rank in range(count))
+            wall_s, _, peak = run_metered([BIN / "lakecrawl", "seed", Path(folder, "crawl"), "--seeds", seeds])
+            print(f"  {count:>9,} seeds into the inbox: {wall_s:.0f} s, {peak / 1e6:.0f} MB", flush=True)
