@@ -6,10 +6,10 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler_lib.extract.charset import encode_as
 from crawler_lib.records.rows import Link
+from crawler_lib.settings.model import LONGEST_URL
 from crawler_lib.web.urls import normal_forms, resolve, split_origin
 
 MAX_ANCHOR_CHARACTERS = 200
-MAX_HREF_CHARACTERS = 16_384
 _SOURCES = "a[href], area[href], frame[src], link[rel~=next i][href]"
 _NOT_ENDORSED = ("nofollow", "ugc", "sponsored")
 
@@ -17,7 +17,7 @@ _NOT_ENDORSED = ("nofollow", "ugc", "sponsored")
 def base_of(tree: LexborHTMLParser, url: str) -> str:
     """The first `<base href>` counts, and may itself be relative."""
     href = next((base.attrs["href"] for base in tree.tags("base") if "href" in base.attrs), None)
-    return (href and resolve(href, url)) or url
+    return (href and len(href) <= LONGEST_URL and resolve(href, url)) or url
 
 
 def find_links(tree: LexborHTMLParser, base: str, charset: str, limit: int) -> tuple[list[Link], int]:
@@ -29,11 +29,13 @@ def find_links(tree: LexborHTMLParser, base: str, charset: str, limit: int) -> t
     for position, node in enumerate(nodes):
         attrs = node.attributes
         href = attrs.get("href") or attrs.get("src")
-        if not href or href in with_text or href[0] == "#" or len(href) > MAX_HREF_CHARACTERS:
+        if not href or href in with_text or href[0] == "#" or len(href) > 2 * LONGEST_URL:
             continue
         if not (forms := normal_forms(href if href.isascii() else _with_query_in(charset, href), base, origin)):
             continue
         url, request_url = forms
+        if len(url) > LONGEST_URL:
+            continue
         earlier = links.get(url)
         if earlier is None and len(links) >= limit:
             return list(links.values()), len(nodes) - position

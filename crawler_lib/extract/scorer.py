@@ -43,8 +43,12 @@ class Vocabulary:
     def features(self, outline: Outline, page: Geometry) -> Floats:
         boxes, labels = locate(label_words(outline), self._label_numbers)
         lines, words = locate(opening_words(outline), self._word_numbers)
-        inherited, own = (np.bincount(boxes, weights[labels], len(page.starts)) for weights in self.label_weights)
-        return word_features(page, inherited, own, np.bincount(lines, self.word_weights[words], page.count))
+        inherited, own = (_sums(boxes, weights[labels], len(page.starts)) for weights in self.label_weights)
+        return word_features(page, inherited, own, _sums(lines, self.word_weights[words], page.count))
+
+
+def _sums(places: NDArray[np.intp], weights: Floats, count: int) -> Floats:
+    return np.bincount(places, weights, count).astype(np.float32)
 
 
 def numbering(known: list[bytes]) -> dict[bytes, int]:

@@ -17,6 +17,7 @@ _UNKNOWN_TYPES = ("unknown/unknown", "application/unknown", "*/*")
 _MEDIA_TYPE = re.compile(r"(?:^|,)\s*[\"']?([\w*.+-]+/[\w*.+-]+)")
 _MARKUP = re.compile(rb"<(?:!doctype|html|head|body|meta|title|script|div|table|h1|p|a|br)[\s>/]", re.IGNORECASE)
 _FILE_SIGNATURES = (b"%PDF-", b"\x89PNG", b"GIF8", b"\xff\xd8\xff", b"PK\x03\x04", b"\x1f\x8b", b"RIFF", b"\x7fELF")
+_DAMAGED: tuple[type[Exception], ...] = (zlib.error, brotli.error)  # type: ignore[assignment]
 _GZIP = b"\x1f\x8b"
 
 
@@ -51,7 +52,7 @@ def read_body(wire: Iterable[bytes], content_encoding: str, limit: int) -> bytes
             body.append(piece)
             if (size := size + len(piece)) >= limit:
                 break
-    except (zlib.error, brotli.error) as error:
+    except _DAMAGED as error:
         raise FetchError(Reason.BAD_RESPONSE, f"the compressed body is damaged: {error}") from None
     return b"".join(body)[:limit]
 

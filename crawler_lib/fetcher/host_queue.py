@@ -18,8 +18,8 @@ from crawler_lib.settings.model import Settings
 from crawler_lib.web import pacing
 from crawler_lib.web.budget import POSTPONED_SCORE, Budget, Wait, fold_yields
 from crawler_lib.web.redirects import REDIRECTS, Chain
-from crawler_lib.web.transitions import TOO_MANY_REQUESTS, Verdict
-from crawler_lib.web.urls import split_origin
+from crawler_lib.web.transitions import TOO_MANY_REQUESTS, Verdict, after
+from crawler_lib.web.urls import host_of, split_origin
 
 MAX_FOLLOWED_WAITING = 2_000
 
@@ -69,12 +69,12 @@ class HostQueue:
             visit = self._visits[0]
             origin, target = split_origin(visit.url)
             if refusal := self._refuse(visit.entry, origin):
-                self._pass_over(refusal)
+                self._pass_over(refusal, now)
             elif (robots := self.desk.rules(origin, now)) is None:
                 if not self.desk.ask_for(origin, now):
                     self._without_rules.append(self._visits.popleft())
             elif not robots.allows(target):
-                self._pass_over(Verdict(Status.BLOCKED, Reason.ROBOTS_TXT))
+                self._pass_over(Verdict(Status.BLOCKED, Reason.ROBOTS_TXT), now)
             else:
                 return Request(visit.url, self._timeout_s, cookie=cookie_for(visit.chain, visit.url))
         errand = self.state.errands[0]
@@ -146,10 +146,10 @@ class HostQueue:
             return Verdict(Status.SKIPPED, reason)
         return reason or self.desk.unreachable.get(origin)
 
-    def _pass_over(self, refusal: Verdict | Wait) -> None:
+    def _pass_over(self, refusal: Verdict | Wait, now: float) -> None:
         entry = self._visits.popleft().entry
         if isinstance(refusal, Verdict):
-            self.outcomes.append(replace(entry, status=refusal.status, reason=refusal.reason, next_fetch_at=None))
+            self.outcomes.append(after(entry, refusal, now, tries=1, charged=False))
         elif refusal is Wait.BEHIND_THE_REST and entry.score != POSTPONED_SCORE:
             self.outcomes.append(replace(entry, score=POSTPONED_SCORE))
         else:
@@ -158,11 +158,17 @@ class HostQueue:
 
     def _record_robots(self, reply: Reply, error: str | None) -> bool:
         origin, verdict = self.state.errands[0].origin, judge_robots(reply, error)
+        ours = host_of(origin) == self.state.host
         self.desk.record(reply, verdict)
         self._call_back_waiting()
         if verdict.status != Status.QUEUED:
             if reply.http_status not in REDIRECTS:
                 self._clock.succeeded()
+            return False
+        served_before = self.state.pages + self._pages > 0
+        if served_before and reply.http_status is None and ours and not self.desk.has_answered(origin):
+            # A stray link to a closed port of a healthy host. Its URLs are charged, so that they end.
+            self.desk.unreachable[origin] = verdict
             return False
         self._clock.failed(verdict.reason)
         # The host's other origins may be well, so they go first.

@@ -14,7 +14,7 @@ from crawler_lib.web.domains import domain_of
 from crawler_lib.web.redirects import MAX_HOPS, REDIRECTS, Chain, location_of
 from crawler_lib.web.robots import KEEP_S, Robots
 from crawler_lib.web.transitions import Verdict, judge
-from crawler_lib.web.urls import host_of
+from crawler_lib.web.urls import host_of, split_origin
 
 ASK_AGAIN_S = 600.0  # when an errand has not come home
 
@@ -37,6 +37,9 @@ class RobotsDesk:
         fresh = any(copy.origin == origin and copy.expires_epoch_s > now for copy in self._state.robots)
         return self._parsed[origin] if fresh else None
 
+    def has_answered(self, origin: str) -> bool:
+        return origin in self._parsed
+
     def ask_for(self, origin: str, now: float) -> bool:
         """False where an errand is under way at another host, and the origin's URLs have to wait."""
         if origin in self._away or now < self._asks_again_at:
@@ -55,10 +58,7 @@ class RobotsDesk:
         self._chains.pop(errand.origin, None)
         self._state.closed_until, self._asks_again_at = None, now
         if errand.rules is not None:
-            robots = self._parsed[errand.origin] = Robots(errand.rules)
-            # With a Crawl-delay of a day, a copy kept for only a day would never serve a page.
-            copy = RobotsCopy(errand.origin, errand.rules, now + KEEP_S + robots.crawl_delay_s)
-            self._state.robots = [old for old in self._state.robots if old.origin != errand.origin] + [copy]
+            self._keep(errand.origin, errand.rules, now)
 
     def record(self, reply: Reply, verdict: Verdict) -> None:
         """Takes the reply to the first errand. A `queued` verdict keeps the origin closed for now."""
@@ -73,11 +73,20 @@ class RobotsDesk:
             remember_cookies(self._chains[errand.origin], url, reply)
             self._send(errand._replace(url=target, hops=errand.hops + 1), host_of(target), reply.ended_at)
         else:  # without a body there is no file: 4xx, or redirects without end, which RFC 9309 treats alike
-            self._send_home(errand, reply.ended_at, rules=str(Robots.from_bytes(reply.body or b"")))
+            rules, (origin, path) = str(Robots.from_bytes(reply.body or b"")), split_origin(url)
+            if path == "/robots.txt" and target is None:  # whoever asked, it is this origin's file too
+                self._keep(origin, rules, reply.ended_at)
+            self._send_home(errand, reply.ended_at, rules=rules)
 
     def refuse_errands(self, reason: str, now: float) -> None:
         while self._state.errands:
             self._send_home(self._state.errands.pop(), now, error=reason)
+
+    def _keep(self, origin: str, rules: str, now: float) -> None:
+        robots = self._parsed[origin] = Robots(rules)
+        # With a Crawl-delay of a day, a copy kept for only a day would never serve a page.
+        copy = RobotsCopy(origin, rules, now + KEEP_S + robots.crawl_delay_s)
+        self._state.robots = [old for old in self._state.robots if old.origin != origin] + [copy]
 
     def _send_home(self, errand: Errand, now: float, rules: str | None = None, error: str | None = None) -> None:
         self._send(errand._replace(url=None, rules=rules, error=error), host_of(errand.origin), now)

@@ -143,6 +143,7 @@ class Slot:
             errand = queue.desk.outbox.pop()
             if other := self._lanes.get(errand.host):
                 other.queue.receive(errand, self._clock())
+                self._save_hosts_soon()
                 self._wake(other)
             else:
                 lane.outbox.append(errand)
@@ -193,8 +194,7 @@ class Slot:
         is_page = page.kind == "page" and page.body is not None
         self._progress.pages += is_page
         if lane.queue.ready_at > reply.ended_at + 1.5 * lane.queue.least_delay_s + GRACE_S:
-            # A crash must not forget a Crawl-delay or a Retry-After.
-            self._save_hosts_at = min(self._save_hosts_at, self._clock() + POLL_S)
+            self._save_hosts_soon()
         wants_links = len(self._busy) <= FEW_HOSTS or len(lane.queue) < RUNNING_DRY
         if page.redirect_to or (is_page and wants_links and lane.queue.follows_links):
             self._follow(page)
@@ -204,6 +204,10 @@ class Slot:
         for entry in self._find_links(page):
             if (other := self._lanes.get(entry.host)) and other.queue.offer(entry):
                 self._wake(other)
+
+    def _save_hosts_soon(self) -> None:
+        """A crash must not forget a Crawl-delay or a Retry-After."""
+        self._save_hosts_at = min(self._save_hosts_at, self._clock() + POLL_S)
 
     def _save(self) -> None:
         now = self._clock()

@@ -67,7 +67,7 @@ class Visit:
             return verdict
         normal = str(normalize_url(target))
         if code in PERMANENT and not chain.temporary and url_key(normal) == entry.key:
-            entry.url = normal
+            entry.url, entry.scheme = normal, normal.partition(":")[0]
         chain.temporary = chain.temporary or code not in PERMANENT
         entry.redirects += 1
         return None

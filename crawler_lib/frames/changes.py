@@ -6,11 +6,12 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from crawler_lib.frames.columns import ENTRY_COLUMNS, KEY, among, domains, in_scope
-from crawler_lib.records.vocabulary import SILENCE, Reason, Status
+from crawler_lib.records.vocabulary import SILENCE, Reason, Status, Via
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.inbox import RetryRequest
 
 _BY_THE_PARSER = (Reason.META_REFRESH, Reason.PARSER_TIMEOUT, Reason.PARSER_CRASH)
+_BY_THE_BUDGET = (Reason.BARREN_PATTERN, Reason.BARREN_HOST)
 _BY_WHERE_IT_WAS_FOUND = (Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
 
 
@@ -68,17 +69,28 @@ def frontier_changes(
     reach it by a shorter way.
     """
     both = results.withColumn("linked", F.lit(False)).unionByName(found.withColumn("linked", F.lit(True)))
-    preference = F.struct("linked", "depth", ~F.col("url").startswith("https"), "redirects", "found_on", "url")
+    preference = F.struct("linked", "depth", F.col("scheme") != "https", "redirects", "found_on", "url")
+    redirected_to = F.col("linked") & (F.col("found_via") == Via.REDIRECT) & (F.col("scheme") == "https")
     one_each = both.groupBy(*KEY).agg(
-        F.min_by(F.struct(*ENTRY_COLUMNS, "linked"), preference).alias("entry"), F.min("depth").alias("least_depth")
+        F.min_by(F.struct(*ENTRY_COLUMNS, "linked"), preference).alias("entry"),
+        F.min(F.when(redirected_to, F.struct(*ENTRY_COLUMNS, F.lit(False).alias("linked")))).alias("https_twin"),
+        F.min("depth").alias("least_depth"),
     )
     known = among(frontier, both.select(*KEY), most_rows)
-    known = known.select(*KEY, F.struct("status", "reason", "depth").alias("old"))
-    rows = one_each.join(known, KEY, "left").select("entry.*", "least_depth", "old")
+    known = known.select(*KEY, F.struct("status", "reason", "depth", "scheme").alias("old"))
+    # An http URL may redirect to its https twin by way of a meta refresh or another host. The twin has its key,
+    # so it takes its row.
+    status, scheme = (
+        F.when(F.col("entry.linked"), F.col(f"old.{name}")).otherwise(F.col(f"entry.{name}"))
+        for name in ("status", "scheme")
+    )
+    entry = F.coalesce(F.when((status == Status.REDIRECTED) & (scheme == "http"), F.col("https_twin")), "entry")
+    rows = one_each.join(known, KEY, "left").withColumn("entry", entry).select("entry.*", "least_depth", "old")
 
     is_new = F.col("old").isNull()
     shortened = F.col("least_depth") < F.coalesce("old.depth", "depth")
-    revived = F.coalesce(F.col("old.reason").isin(*_BY_WHERE_IT_WAS_FOUND), F.lit(False))
+    seeded_after_all = F.col("old.reason").isin(*_BY_THE_BUDGET) & (F.col("least_depth") == 0)
+    revived = F.coalesce(F.col("old.reason").isin(*_BY_WHERE_IT_WAS_FOUND) | seeded_after_all, F.lit(False))
     only_linked = F.col("linked") & ~is_new
     rows = rows.where(~only_linked | shortened | revived).withColumns(
         {

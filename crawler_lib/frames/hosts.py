@@ -87,12 +87,14 @@ def updated_hosts(
         "yields": F.concat(_kept("yields"), "harvests"),
         "errands": F.concat(_kept("errands"), "new_errands"),
         "next_allowed_at": F.greatest("state.next_allowed_at", _after_delay(F.col("quiet_at"), delay_s)),
+        "last_request_at": F.greatest("state.last_request_at", "quiet_at"),
         "last_round": F.lit(round_number).cast("long"),
     }
     if outage:
+        # One failure stays, so that the same hosts cannot prove an outage twice: they may really be down.
         wronged = F.col("state.last_error").isin(*SILENCE)
         rested_at = F.greatest(_after_delay(instant(now), delay_s), _after_delay(F.col("quiet_at"), delay_s))
-        for name, pardon in (("failures", F.lit(0)), ("next_allowed_at", rested_at)):
+        for name, pardon in (("failures", F.lit(1)), ("next_allowed_at", rested_at)):
             columns[name] = F.when(wronged, pardon).otherwise(columns[name])
     rows = sums.select(*(value.alias(name) for name, value in columns.items()))
     return rows.withColumn("due_at", _due_at(now))

@@ -16,6 +16,7 @@ class Entry:
     key_hi: int
     key_lo: int
     url: str
+    scheme: str
     host: str
     domain: str
     depth: int

@@ -9,7 +9,6 @@ from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.queries import data_files, next_due_at
 
 STEPS = ("inbox", "inbox_merge", "plan", "fetch", "store", "parse", "stage", "merge")
-_CAPS = (Reason.HOST_QUEUE_FULL, Reason.TOO_MANY_SUBDOMAINS)
 
 
 def summarize(work: Workspace, last: Round | None) -> Round:
@@ -32,7 +31,11 @@ def summarize(work: Workspace, last: Round | None) -> Round:
 
     relinked = crawled and opening["relink"]
     gained = any(changes["new_urls"] or changes["shortened"] for changes in merged)
-    capped = any(changes["rejected"].get(cap) for changes in merged for cap in _CAPS) and (gained or not relinked)
+    turned_away = {reason for changes in merged for reason in changes["rejected"]}
+    # A full queue drains by itself. A domain's allowance grows only while the crawl gains something.
+    capped = Reason.HOST_QUEUE_FULL in turned_away or (
+        Reason.TOO_MANY_SUBDOMAINS in turned_away and (gained or not relinked)
+    )
     came_nearer = any(changes["shortened"] for changes in merged) and totals[f"rejected:{Reason.TOO_DEEP}"] > 0
     scope_grew = bool(last and opening["inbox"] and gained and last.totals.get(f"rejected:{Reason.OUT_OF_SCOPE}"))
     return Round(

@@ -9,6 +9,8 @@ from crawler_lib.errors import InputError
 from crawler_lib.seeds.address import seed_forms
 
 SEPARATORS = "\t,;|"
+# A spreadsheet's error values, such as #N/A, start no comment.
+_COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]{3,6}[!?])|// |sep=.?$)")
 _HEADINGS = ("url", "urls", "seed", "seeds", "uri", "link", "website", "homepage", "site", "domain", "host", "origin")
 
 
@@ -19,7 +21,7 @@ class Layout(NamedTuple):
 
 
 def is_comment(line: str) -> bool:
-    return not line.strip() or line.lstrip().startswith(("#", "// "))
+    return not line.strip() or _COMMENT.match(line) is not None
 
 
 def detect(lines: list[str], name: str, column: str | None) -> Layout:

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 PUBLIC = "public"
 POLITE_DELAY_S = 1.0
+LONGEST_URL = 8_192
 _CONTACT = re.compile(r"https?://[!-'*-~]+|(mailto:)?[\w.+-]+@[\w-]+(\.[\w-]+)+", re.ASCII)
 
 
@@ -96,7 +97,7 @@ class Settings(_Strict):
     # Caps
     max_page_bytes: Count = Field(default=10_000_000, ge=1, le=200_000_000)
     max_links_per_page: Count = Field(default=5_000, ge=0)
-    max_url_length: Count = Field(default=2_048, ge=16)
+    max_url_length: Count = Field(default=2_048, ge=16, le=LONGEST_URL)
     max_queued_per_host: Count = Field(default=100_000, ge=1)
     trap_patience: Count = Field(default=50, ge=1)
     # Text

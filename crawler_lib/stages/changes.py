@@ -119,7 +119,7 @@ def _sum_up(kinds: list[Row], frontier_files: list[str], host_files: list[str]) 
             new_urls += count
         if kind.shortened and kind.status in (Status.PARSED, Status.REDIRECTED):
             shortened += count
-        if not kind.only_linked and (kind.status != Status.QUEUED or kind.reason):
+        if not kind.only_linked and (kind.old_status or kind.status != Status.QUEUED or kind.reason):
             outcomes[f"{kind.status}:{kind.reason}" if kind.reason else kind.status] += count
     return Changes(
         frontier=frontier_files,

@@ -45,7 +45,7 @@ def look_ahead(store: Store, settings: Settings, now: float) -> Outlook:
     if last and pages_left != 0:
         due_in_s = None if last.next_due_at is None else last.next_due_at - now
         # Links that a cap or the depth turned away get their second chance when there is nothing else to do.
-        idle = due_in_s is None or due_in_s > WORTH_WAITING_S
+        idle = due_in_s is None or (due_in_s > WORTH_WAITING_S and last.requests > 0)
         relink = last.link_rules != link_rules(settings) or (last.relink_due and idle)
     work = Workspace(store, last.round + 1 if last else 1)
     return Outlook(last, work, Inbox(store).pending(), relink, pages_left, due_in_s)

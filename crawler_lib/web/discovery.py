@@ -23,7 +23,9 @@ def new_entry(url: str, request_url: str | None, depth: int, via: Via, found_on:
     """Shallow pages come first, and what is probably no page comes last."""
     host = host_of(url)
     score = (0.01 if _LOOKS_LIKE_A_FILE.search(url, len(url) - 5) else 1.0) / (1 + depth)
-    return Entry(*url_key(url), url, host, domain_of(host), depth, score, via, found_on, request_url)
+    return Entry(
+        *url_key(url), url, url.partition(":")[0], host, domain_of(host), depth, score, via, found_on, request_url
+    )
 
 
 class Discovery:
@@ -45,7 +47,10 @@ class Discovery:
         if len(self._depths) > MAX_REMEMBERED:
             self._depths.clear()
         depths, unseen = self._depths, depth + 1
-        for url, _, _, request_url in [link for link in document.links if depths.get(link[0], unseen) > depth]:
+        news = (
+            document.links if redirected else [link for link in document.links if depths.get(link[0], unseen) > depth]
+        )
+        for url, _, _, request_url in news:
             depths[url] = depth
             if trap := trap_in(url, self._settings.max_url_length):
                 self.rejected[trap] += 1

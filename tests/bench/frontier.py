@@ -49,7 +49,7 @@ def _measure(root, per_host):
             print(
                 f"  {per_host * HOSTS:>10,} URLs, round {number}: {row['pages']} pages, {row['new_urls']} new URLs;"
                 f" {sum(seconds.values()):.1f} s {seconds}; {(_bytes(root) - before) / 1e6:.0f} MB written;"
-                f" driver {psutil.Process().memory_info().rss / 1e6:.0f} MB and {_live_heap() / 1e6:.0f} MB of JVM heap",
+                f" driver {psutil.Process().memory_info().rss / 1e6:.0f} MB, JVM heap {_live_heap() / 1e6:.0f} MB",
                 flush=True,
             )
 
@@ -67,7 +67,15 @@ def _fill(store, per_host, port):
         "host": host,
         "domain": host,
     }
-    frontier |= {"depth": 1, "score": 0.5, "found_via": "link", "redirects": 0, "status": "queued", "attempts": 0}
+    frontier |= {
+        "scheme": "http",
+        "depth": 1,
+        "score": 0.5,
+        "found_via": "link",
+        "redirects": 0,
+        "status": "queued",
+        "attempts": 0,
+    }
     hosts = {
         "host": host,
         "domain": host,

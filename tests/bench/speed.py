@@ -72,9 +72,10 @@ def measure(options):
             else:
                 command = [sys.executable, Path(__file__).with_name("with_scrapy.py"), seeds, folder, pages, who]
             wall_s, cpu_s, peak = run_metered(command)
+            name, short_gaps = who if who == "lakecrawl" else f"Scrapy + {who}", web.gaps_under(0.99)
             print(
-                f"  {who if who == 'lakecrawl' else f'Scrapy + {who}':22} {web.pages:6} pages {web.pages / wall_s:6.1f} pages/s"
-                f" {cpu_s / web.pages * 1000:5.1f} CPU ms/page {peak / 1e9:4.1f} GB  {web.gaps_under(0.99)} gaps under 1 s",
+                f"  {name:22} {web.pages:6} pages {web.pages / wall_s:6.1f} pages/s"
+                f" {cpu_s / web.pages * 1000:5.1f} CPU ms/page {peak / 1e9:4.1f} GB  {short_gaps} gaps under 1 s",
                 flush=True,
             )
             for row in table(root, "rounds", "pages, seconds"):

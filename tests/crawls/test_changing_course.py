@@ -6,7 +6,7 @@ from crawler_lib import Crawl, CrawlError
 from tests.support.crawls import cli, table, verdicts
 from tests.support.name_server import NameServer
 from tests.support.pages import frame, prose
-from tests.support.server import Answer, closed_port
+from tests.support.server import Answer, closed_port, redirect
 from tests.support.slots import QUICK
 
 
@@ -42,6 +42,16 @@ def test_links_that_a_cap_or_a_long_way_round_turned_away_are_not_lost(web, tmp_
     assert status.rejected["host_queue_full"] == 1
     assert sorted(wide.targets) == ["/0", "/1", "/2", "/3", "/4", "/robots.txt"]
     assert sorted(long.targets) == ["/0", "/1", "/2", "/3", "/robots.txt"]
+
+
+def test_a_robots_file_on_another_host_travels_through_the_tables(web, tmp_path):
+    site, other = web.site("a"), web.site("rules")
+    site.routes["/robots.txt"] = redirect(301, other.url("/robots.txt"))
+    other.robots("User-agent: *\nDisallow: /x")
+    site.page("/", "/x")
+    Crawl(tmp_path).run(site.url(), **QUICK)
+    assert verdicts(tmp_path) == {site.url(): ("parsed", None), site.url("/x"): ("blocked", "robots_txt")}
+    assert (site.targets, other.targets) == (["/robots.txt", "/"], ["/robots.txt"])
 
 
 def test_traps_end_and_are_counted(web, tmp_path):
@@ -81,7 +91,7 @@ def test_a_dead_resolver_stops_the_crawl_and_costs_no_site(web, tmp_path):
         with pytest.raises(CrawlError, match="our DNS resolver does not answer"):
             Crawl(tmp_path).run(site.url(), name_servers=server.address, **QUICK)
         assert Crawl(tmp_path).status().state == "blocked"
-        assert table(tmp_path, "hosts", "failures") == [{"failures": 0}]
+        assert table(tmp_path, "hosts", "failures") == [{"failures": 1}]
         server.broken = False
         assert Crawl(tmp_path).run().texts == 1
 

@@ -47,9 +47,10 @@ def test_a_crawl_outlives_its_worker_its_jvm_its_driver_a_pause_and_ctrl_c(web, 
 
     def kill(driver, words):
         blows.append(time.time())
-        family = psutil.Process(driver.pid).children(recursive=True)
-        for process in [one for one in family if words in " ".join(one.cmdline())]:
-            process.kill()
+        for process in psutil.Process(driver.pid).children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if words in " ".join(process.cmdline()):
+                    process.kill()
 
     driver = run_until_more_hits(7)
     assert cli("run", tmp_path)[0] == 3

@@ -149,5 +149,6 @@ def test_failed(it):
 def test_the_small_commands_never_import_spark(it, tmp_path):
     commands = [[name, str(it.root)] for name in ("status", "pause", "resume", "failed")]
     commands += [["why", str(it.root), it.home.url()], ["seed", str(tmp_path), it.home.url()]]
-    script = f"import sys; from crawler_lib.cli.main import main; print({{*map(main, {commands})}}, 'pyspark' in sys.modules)"
+    script = "import sys; from crawler_lib.cli.main import main\n"
+    script += f"print({{*map(main, {commands})}}, 'pyspark' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("{0} False\n")

@@ -34,7 +34,8 @@ def test_text_title_and_canonical():
 
 
 def test_each_target_once_with_its_first_words():
-    html = "<a href=/a></a><a href='/a#x'> Two\n <b>words</b></a><a href=/a>More</a><a href=b rel='UGC x'><img alt=Logo></a>"
+    html = "<a href=/a></a><a href='/a#x'> Two\n <b>words</b></a>"
+    html += "<a href=/a>More</a><a href=b rel='UGC x'><img alt=Logo></a>"
     assert read(html).links == [
         ("http://a.test/a", "Two words", False, None),
         ("http://a.test/dir/b", "Logo", True, None),
@@ -100,7 +101,8 @@ def test_directives(head, headers, directives):
     assert read(page("x", head=head), *(("x-robots-tag", value) for value in headers)).directives == directives
 
 
-SOUP = "<p> </p> <table> <tr> <td> <pre> <li> <ol> <a href=/x> </a> <br> <nav> <svg> <select> <title> <b> text é \0 \x01 &#2;"
+SOUP = "<p> </p> <table> <tr> <td> <pre> <li> <ol> <a href=/x> </a> <br> <nav> "
+SOUP += "<svg> <select> <title> <b> text é \0 \x01 &#2;"
 
 
 @given(st.lists(st.sampled_from(SOUP.split(" ")), max_size=30).map("".join))

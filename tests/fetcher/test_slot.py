@@ -6,7 +6,7 @@ import pytest
 
 from crawler_lib.records.rows import Errand
 from tests.support.pages import page
-from tests.support.server import Answer, redirect
+from tests.support.server import Answer, closed_port, redirect
 from tests.support.slots import assignments, entry, fetch
 
 
@@ -137,6 +137,27 @@ def test_robots_is_followed_to_another_host_on_that_hosts_clock(web):
     assert sorted(other.targets) == ["/robots.txt", "/rules", "/x"]
     assert min(other.gaps) >= 0.2
     assert result.verdict(site.url("/x")) == ("blocked", "robots_txt")
+
+
+def test_a_robots_file_that_was_fetched_for_another_host_binds_its_own_too(web):
+    site, www = web.site("a"), web.site("www.a.localhost")
+    site.routes["/robots.txt"] = redirect(301, www.url("/robots.txt"))
+    www.robots("User-agent: *\nCrawl-delay: 0.5")
+    plan = assignments([site.url(), www.url()])
+    plan[1].entries.clear()
+    plan[1].known_keys = []
+    site.routes["/"] = redirect(301, www.url())
+    fetch(plan)
+    assert www.targets == ["/robots.txt", "/"]
+    assert min(www.gaps) >= 0.5
+
+
+def test_a_link_to_a_closed_port_does_not_park_a_healthy_host(web):
+    site, dead = web.site("a"), f"http://a.localhost:{closed_port()}/"
+    site.page("/", dead)
+    result = fetch([site.url()])
+    assert (result.verdict(dead), result.entries[dead].attempts) == (("queued", "connection_failed"), 1)
+    assert result.hosts[site.host].failures == 0
 
 
 def test_a_host_outside_the_slot_gets_an_errand_and_no_request(web):

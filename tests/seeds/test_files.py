@@ -31,6 +31,7 @@ FORMS = {
     "tabs.tsv": "https://a.test/\tAnn\nbücher.test/x\tBo\n".encode("utf-16"),
     "pipes.txt": "n|link\n1|a.test\n2|bücher.test/x\n".encode(),
     "ranks.csv": "1,a.test\n2,bücher.test/x\n".encode(),
+    "error-cell.csv": "sep=,\n#N/A,a.test\n#DIV/0!,bücher.test/x\n".encode(),
     "ranks.txt": "1 a.test\n2 bücher.test/x\n".encode(),
     "url-first.csv": "https://a.test/,1\nbücher.test/x,2\n".encode(),
     "two-columns.csv": "domain,url\nx.test,a.test\ny.test,bücher.test/x\n".encode(),

@@ -1,0 +1,37 @@
+"""What a merge does to a known URL."""
+
+from dataclasses import replace
+
+from crawler_lib.frames.changes import frontier_changes
+from crawler_lib.records.arrow import to_table
+from crawler_lib.records.rows import Entry, Host
+from crawler_lib.settings.model import Settings
+from crawler_lib.tables.session import get_session
+from tests.support.slots import entry
+
+
+def url(name, scheme="http", depth=2, **fields):
+    return replace(entry(f"{scheme}://a.test/{name}", depth), **fields)
+
+
+def test_known_urls_are_left_alone_unless_a_shorter_way_a_seed_or_an_upgrade_reaches_them():
+    ended = ("parsed", "redirected", "blocked", "gone", "skipped", "failed")
+    frontier = [url(status, status=status) for status in ("queued", *ended)]
+    found = [url(status, "https", depth=3) for status in ("queued", *ended)]
+    frontier += [url("near", status="parsed"), url("cut", status="skipped", reason="barren_pattern")]
+    found += [url("near", depth=1), url("cut", depth=0), url("new"), url("new", "https")]
+    frontier += [url("earlier", status="redirected"), url("now"), url("loop", "https", status="redirected")]
+    found += [url(name, "https", found_via="redirect") for name in ("earlier", "now", "loop")]
+    results = [url("now", status="redirected")]
+
+    spark = get_session()
+    frames = [spark.createDataFrame(to_table(Entry, rows)) for rows in (results, found, frontier)]
+    hosts = spark.createDataFrame(to_table(Host, [Host("a.test", "a.test", seeded=True)]))
+    changes = frontier_changes(*frames, hosts, Settings(), most_rows=100).collect()
+    assert {row.url: (row.status, row.depth, row.only_linked) for row in changes} == {
+        "http://a.test/near": ("parsed", 1, True),
+        "http://a.test/cut": ("queued", 0, True),
+        "https://a.test/new": ("queued", 2, False),
+        "https://a.test/earlier": ("queued", 2, False),
+        "https://a.test/now": ("queued", 2, False),
+    }
