@@ -1,7 +1,7 @@
 """One round: inbox, plan, fetch, store, parse, stage, merge, and the `rounds` row.
 
 A finished step leaves a marker in the workspace. So recovery is no other code: the next driver walks the same
-steps and skips the marked ones. It only never fetches by a dead driver's plan, and seals what the spool holds.
+steps and skips the marked ones. Only a fetch is never resumed: what its spool holds is sealed.
 """
 
 import time
@@ -21,6 +21,7 @@ from crawler_lib.stages.plan import make_plan
 from crawler_lib.stages.together import together
 from crawler_lib.storage.inbox import Inbox
 from crawler_lib.storage.parquet import DataFile
+from crawler_lib.storage.spool import was_claimed
 from crawler_lib.tables.commits import append_round
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.outlook import Outlook, link_rules
@@ -66,9 +67,11 @@ class OneRound:
 
     def _crawl(self) -> None:
         lake, work = self.lake, self.outlook.work
-        if plan := work.result("plan"):
+        if was_claimed(work) or work.result("fetch"):
+            plan = work.result("plan")
             sealed = self._step("fetch", seal_when_quiet, work, "crash", self.revoked_at)
         else:
+            work.forget("plan")  # the settings may have changed since
             plan = self._step("plan", make_plan, lake, work, self.settings)
             supervision = (self.stop_reason, self.reporter.fetching)
             sealed = self._step("fetch", run_fetch, lake, work, plan, self.outlook.pages_left, *supervision)

@@ -88,19 +88,20 @@ def _stage(
 ) -> Changes:
     folder, hosts = work.key(f"changes/{name}"), lake.snapshot("hosts")
     changes = frames.frontier_changes(results, found, lake.snapshot("frontier"), hosts, settings, most_rows)
-    lake.stage(changes.withColumn("accepted", F.col("rejected").isNull()), f"{folder}/frontier", "accepted")
-    accepted = lake.store.keys(f"{folder}/frontier/accepted=true")
-    new_hosts = host_frames.updated_hosts(
-        [host_frames.frontier_news(lake.read(Change, accepted)), *host_news],
-        hosts,
-        now=time.time(),
-        round_number=work.round,
-        delay_s=settings.delay_s,
-        outage=outage,
-        most_rows=most_rows,
-    )
-    tally = frames.tally(lake.read(Change, [f"{folder}/frontier"]))
-    kinds, _ = together(tally.collect, partial(lake.stage, new_hosts, f"{folder}/hosts"))
+    with lake.tuned_for(most_rows):
+        lake.stage(changes.withColumn("accepted", F.col("rejected").isNull()), f"{folder}/frontier", "accepted")
+        accepted = lake.store.keys(f"{folder}/frontier/accepted=true")
+        new_hosts = host_frames.updated_hosts(
+            [host_frames.frontier_news(lake.read(Change, accepted)), *host_news],
+            hosts,
+            now=time.time(),
+            round_number=work.round,
+            delay_s=settings.delay_s,
+            outage=outage,
+            most_rows=most_rows,
+        )
+        tally = frames.tally(lake.read(Change, [f"{folder}/frontier"]))
+        kinds, _ = together(tally.collect, partial(lake.stage, new_hosts, f"{folder}/hosts"))
     return _sum_up(kinds, accepted, lake.store.keys(f"{folder}/hosts"))
 
 

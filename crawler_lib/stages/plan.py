@@ -33,12 +33,13 @@ def make_plan(lake: Lake, work: Workspace, settings: Settings) -> Plan:
     blocked = lake.spark.read.schema("name string").parquet(store.uri(BLOCK_LIST)) if settings.block_file else None
     early_s = min(settings.round_s, FIRST_ROUND_S * 2.0 ** min(work.round - 1, 20))
     chosen = frames.due_hosts(hosts, time.time() + min(WORTH_WAITING_S, early_s), lake.cores, settings.hosts_per_slot)
-    chosen = frames.with_refusals(chosen, hosts, blocked, settings).localCheckpoint()
-    lake.stage(
-        frames.assignments(chosen, lake.snapshot("frontier"), settings.round_s, settings.delay_s),
-        work.key("plan"),
-        "slot",
-    )
+    with lake.tuned_for(0):
+        chosen = frames.with_refusals(chosen, hosts, blocked, settings).localCheckpoint()
+        lake.stage(
+            frames.assignments(chosen, lake.snapshot("frontier"), settings.round_s, settings.delay_s),
+            work.key("plan"),
+            "slot",
+        )
     slots = []
     for folder in store.keys(work.key("plan")):
         files = store.keys(folder)

@@ -96,6 +96,10 @@ def read_progress(work: Workspace) -> dict[int, SlotProgress]:
     return {slot: SlotProgress(**values) for slot, values in found.items()}
 
 
+def was_claimed(work: Workspace) -> bool:
+    return bool(work.store.names(work.key("claims")))
+
+
 def unfinished_slots(work: Workspace) -> list[int]:
     claimed, finished = (set(work.store.names(work.key(folder))) for folder in ("claims", "finished"))
     return sorted(map(int, claimed - finished))

@@ -34,6 +34,9 @@ class Workspace:
             self.store.put(key, {"result": result, "seconds": time.monotonic() - started})
         return self.result(step)
 
+    def forget(self, step: str) -> None:
+        self.store.delete(self.key(f"{step}.json"))
+
     def seconds(self, step: str) -> float:
         marker = self.store.get(self.key(f"{step}.json"))
         return float(marker["seconds"]) if marker else 0.0

@@ -4,7 +4,8 @@ Spark's Delta reader spends about a second on a table's log, and a quarter more 
 So a small table takes a short cut: `deltalake` lists its files, and Spark reads them as plain Parquet.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from delta.tables import DeltaTable
 from pyspark.sql import DataFrame, SparkSession
@@ -17,6 +18,14 @@ from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.queries import plain_files
 
 SMALL_BYTES = 32 << 20
+TINY_ROWS = 30_000
+# For so few rows, generating and compiling code takes far longer than running a query without it.
+_FOR_TINY_QUERIES = {
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+    "spark.sql.shuffle.partitions": "1",
+    "spark.sql.autoBroadcastJoinThreshold": "-1",
+}
 
 
 def spark_schema(record: type) -> StructType:
@@ -30,6 +39,20 @@ class Lake:
     @property
     def cores(self) -> int:
         return self.spark.sparkContext.defaultParallelism
+
+    @contextmanager
+    def tuned_for(self, new_rows: int) -> Iterator[None]:
+        """For the queries of one step, over the frontier and this many other rows."""
+        limit = self.small_bytes // 16
+        tiny = new_rows <= TINY_ROWS and plain_files(self.store, "frontier", limit) is not None
+        before = {name: self.spark.conf.get(name) for name in _FOR_TINY_QUERIES if tiny}
+        for name in before:
+            self.spark.conf.set(name, _FOR_TINY_QUERIES[name])
+        try:
+            yield
+        finally:
+            for name, value in before.items():
+                self.spark.conf.set(name, str(value))
 
     def table(self, name: str) -> DataFrame:
         """The table as it changes."""
@@ -45,8 +68,9 @@ class Lake:
         return None if TABLES[name].by_round else plain_files(self.store, name, self.small_bytes)
 
     def read(self, record: type, keys: Sequence[str]) -> DataFrame:
-        """Plain Parquet files, or folders of them. No keys give an empty frame."""
-        return self.spark.read.schema(spark_schema(record)).parquet(*map(self.store.uri, keys))
+        """Plain Parquet files, or folders of them. No keys give an empty frame, which Spark plans away."""
+        frame = self.spark.read.schema(spark_schema(record)).parquet(*map(self.store.uri, keys))
+        return frame if keys else frame.limit(0)
 
     def stage(self, frame: DataFrame, key: str, partition_by: str | None = None) -> None:
         frame.write.parquet(self.store.uri(key), mode="overwrite", partitionBy=partition_by)

@@ -60,7 +60,7 @@ class Saboteur:
             self.after(publish, "replace_round", lambda store, name, number, files: (name, number)),
             self.after(one_round, "append_round", lambda store, finished: finished.round),
         ):
-            for _ in range(200):
+            for _ in range(120):
                 with suppress(Crash):
                     return Crawl(self.root).run(urls, scope="web", **QUICK)
         raise AssertionError("the crawl makes no progress")
