@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tests.bench import frontier, small, speed, text
+from tests.bench import frontier, seeds, small, speed, text
 
 BENCHMARKS = {
     "text": text.measure,
@@ -11,7 +11,7 @@ BENCHMARKS = {
     "round": small.measure_round,
     "chain": small.measure_chain,
     "frontier": frontier.measure,
-    "seeds": frontier.measure_seeds,
+    "seeds": seeds.measure,
 }
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)

@@ -1,4 +1,4 @@
-"""Rounds of 20,000 pages with 400,000 links, on frontiers of millions of URLs; and loading millions of seeds."""
+"""Rounds of 20,000 pages with 400,000 links, on frontiers of millions of URLs."""
 
 import gzip
 import random
@@ -14,8 +14,8 @@ from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.lake import spark_schema
 from crawler_lib.tables.session import get_session
-from tests.bench.servers import FastWeb, run_metered
-from tests.support.crawls import BIN, table
+from tests.bench.servers import FastWeb
+from tests.support.crawls import table
 
 HOSTS, PAGES, LINKS, ROUNDS = 200_000, 20_000, 20, 3
 SETTINGS = {"network": "127.0.0.0/8", "scope": "web", "shared_requests_per_s": 50_000}
@@ -100,12 +100,3 @@ def _live_heap():
     runtime = get_session()._jvm.java.lang.Runtime.getRuntime()
     runtime.gc()
     return runtime.totalMemory() - runtime.freeMemory()
-
-
-def measure_seeds(_options):
-    for count in (500_000, 5_000_000):
-        with tempfile.TemporaryDirectory() as folder:
-            with open(seeds := Path(folder, "ranks.csv"), "w") as file:
-                file.writelines(f"{rank},site-{rank}.test\n" for rank in range(count))
-            wall_s, _, peak = run_metered([BIN / "lakecrawl", "seed", Path(folder, "crawl"), "--seeds", seeds])
-            print(f"  {count:>9,} seeds into the inbox: {wall_s:.0f} s, {peak / 1e6:.0f} MB", flush=True)
