@@ -15,13 +15,14 @@ from crawler_lib.extract.scorer import Scorer, load_scorer
 
 QUICK_VERSION = 1  # goes up when the quick extractor's output changes
 DOUBTFUL = 0.4
+LEAST_TO_DOUBT = 250  # characters; of a shorter page trafilatura gives the whole body, menus and all
 LONGEST_REPEATABLE_LINE = 40
 MAX_TITLE_CHARACTERS = 500
 
 
 class Quick(NamedTuple):
     text: str
-    confidence: float  # the F1 that the scorer expects of it
+    in_doubt: bool = False
 
 
 def extract_text(html: str) -> str | None:
@@ -34,17 +35,17 @@ def main_text(tree: LexborHTMLParser, html: bytes, extractor: str) -> str | None
     if extractor != "quick":
         return _by_trafilatura(html, markdown=extractor == "trafilatura-markdown")
     quick = quick_text(tree, load_scorer())
-    if quick.text and quick.confidence < DOUBTFUL:
+    if quick.in_doubt:
         return _by_trafilatura(html) or quick.text
     return quick.text or None
 
 
 def quick_text(tree: LexborHTMLParser, scorer: Scorer) -> Quick:
     if not (tree.body and (outline := outline_of(tree.body)).lines):
-        return Quick("", 0)
+        return Quick("")
     page = Geometry(outline)
-    chosen, confidence = _choose(scorer.chances(outline, page, title_of(tree) or ""), page.size)
-    return Quick(_render(outline, chosen), confidence)
+    chosen, expected_f1 = _choose(scorer.chances(outline, page, title_of(tree) or ""), page.size)
+    return Quick(_render(outline, chosen), expected_f1 < DOUBTFUL and bool(page.size.sum() >= LEAST_TO_DOUBT))
 
 
 def title_of(tree: LexborHTMLParser) -> str | None:

@@ -53,6 +53,10 @@ def test_any_script_among_boilerplate(sentence):
     assert extract_text(html) == "\n".join(paragraphs)
 
 
+def test_a_short_page_comes_without_its_menu():
+    assert text_of("<p>No events on /day/2.</p>") == "No events on /day/2."
+
+
 def test_text_below_thousands_of_open_tags():
     assert (
         extract_text("<div><font>" * 2000 + f"<p>{BEFORE}</p><script>x()</script><p>{AFTER}</p>")
