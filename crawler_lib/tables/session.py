@@ -80,9 +80,12 @@ def _start_local() -> SparkSession:
     os.environ.pop("SPARK_HOME", None)  # another Spark would not match Delta's jars
     try:
         with _stderr_to(log_path()):
-            return SparkSession.builder.appName("lakecrawl").config(map=dict(options)).getOrCreate()
+            spark = SparkSession.builder.appName("lakecrawl").config(map=dict(options)).getOrCreate()
     except (PySparkException, Py4JError):
         raise CrawlError(f"Spark did not start. The end of {log_path()} says why.") from None
+    # When the JVM dies, this server would print a traceback of its own beside our message.
+    spark.sparkContext._accumulatorServer.handle_error = lambda *_: None  # type: ignore[method-assign]
+    return spark
 
 
 def _read_profile(path: Path) -> dict[str, str]:
