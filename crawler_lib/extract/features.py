@@ -73,7 +73,8 @@ class Geometry:
         self.span_lines = (self._to - self._from).astype(np.float32)
         self.span_size = self.spans(self.size)
         self.tags = np.array([_TAGS.get(tag, 0) for tag in outline.tags])
-        self.last_heading = np.maximum.accumulate(np.where((self.tags >= 3) & (self.tags <= 6), here, 0))
+        self.is_heading = (self.tags >= _TAGS["h1"]) & (self.tags <= _TAGS["h6"])
+        self.last_heading = np.maximum.accumulate(np.where(self.is_heading, here, 0))
 
     def spans(self, values: Floats) -> Floats:
         """The sum of `values` over each span of each line."""
@@ -99,7 +100,7 @@ def shape_features(outline: Outline, page: Geometry, title: str) -> Floats:
     prose = size * (1 - linked) * np.minimum(size / 120, 1)
     total_prose = prose.sum() + 1
     in_title = np.array([len(line) > 8 and line in title for line in lines], np.float32)
-    is_h1 = page.tags == 3
+    is_h1 = page.tags == _TAGS["h1"]
     headline = int(np.argmax(is_h1 * 2 + in_title * is_h1 + in_title * 0.5))
     from_headline = np.arange(count) - headline
     span_prose = page.spans(prose)

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler_lib.extract.features import Floats, Geometry
@@ -45,6 +46,7 @@ def quick_text(tree: LexborHTMLParser, scorer: Scorer) -> Quick:
         return Quick("")
     page = Geometry(outline)
     chosen, expected_f1 = _choose(scorer.chances(outline, page, title_of(tree) or ""), page.size)
+    chosen[:-1] |= page.is_heading[:-1] & chosen[1:]  # a heading stays with the text under it
     return Quick(_render(outline, chosen), expected_f1 < DOUBTFUL and bool(page.size.sum() >= LEAST_TO_DOUBT))
 
 
@@ -58,18 +60,18 @@ def parser_name(extractor: str) -> str:
     return f"quick/{QUICK_VERSION}" if extractor == "quick" else f"{extractor}/{version('trafilatura')}"
 
 
-def _choose(chances: Floats, sizes: Floats) -> tuple[list[int], float]:
+def _choose(chances: Floats, sizes: Floats) -> tuple[NDArray[np.bool_], float]:
     """The lines that give the best expected F1, which are those whose chance is above half of it."""
     order = np.argsort(-chances)
     found = np.cumsum((chances * sizes)[order])
     expected = float((2 * found / (np.cumsum(sizes[order]) + found[-1])).max())
-    return np.flatnonzero(chances >= expected / 2).tolist(), expected
+    return chances >= expected / 2, expected
 
 
-def _render(outline: Outline, chosen: list[int]) -> str:
+def _render(outline: Outline, chosen: NDArray[np.bool_]) -> str:
     """Pages often hold a passage twice, for wide and for narrow screens."""
     seen, lines = set(), []
-    for number in chosen:
+    for number in np.flatnonzero(chosen).tolist():
         line = outline.lines[number]
         if len(line) <= LONGEST_REPEATABLE_LINE or line not in seen or outline.tags[number] in ("pre", "tr"):
             seen.add(line)

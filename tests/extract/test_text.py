@@ -53,6 +53,10 @@ def test_any_script_among_boilerplate(sentence):
     assert extract_text(html) == "\n".join(paragraphs)
 
 
+def test_the_headline_stays_with_its_text():
+    assert text_of(f"<h1>Harbour notes</h1><p>{BEFORE}</p>") == f"Harbour notes\n{BEFORE}"
+
+
 def test_a_short_page_comes_without_its_menu():
     assert text_of("<p>No events on /day/2.</p>") == "No events on /day/2."
 
