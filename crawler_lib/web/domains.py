@@ -22,12 +22,6 @@ def is_localhost(host: str) -> bool:
     return host == "localhost" or host.endswith(".localhost")
 
 
-def suffixes(host: str) -> list[str]:
-    """The names that a block list may know this host by."""
-    labels = host.split(".")
-    return [".".join(labels[start:]) for start in range(len(labels))]
-
-
 @cache
 def _suffix_list() -> PublicSuffixList:
     return PublicSuffixList()
