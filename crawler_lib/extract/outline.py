@@ -151,6 +151,8 @@ class _Walk:
 
 
 def _prose(text: str) -> str:
+    if "  " not in (plain := text.strip()) and plain.isprintable():
+        return plain
     if _SEAM in text:
         text = _SEAM_BETWEEN_WORDS.sub(" ", text).replace(_SEAM, "")
     if _NEW_CELL in text:
