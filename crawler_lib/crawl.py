@@ -2,13 +2,14 @@
 
 import logging
 import os
-import ssl
+import time
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from crawler_lib.errors import InputError
-from crawler_lib.records.vocabulary import Reason
+from crawler_lib.records.vocabulary import Decision, Reason
 from crawler_lib.reports.failures import FailureGroup, count_retryable, failure_groups
 from crawler_lib.reports.status import CrawlStatus, read_status
 from crawler_lib.reports.why import explain_seeds, tell_story
@@ -17,13 +18,15 @@ from crawler_lib.rounds.faults import explaining_faults
 from crawler_lib.rounds.progress import Progress
 from crawler_lib.seeds.files import SeedReport
 from crawler_lib.settings.model import Settings
+from crawler_lib.settings.readiness import check_ready_to_fetch
 from crawler_lib.settings.sources import resolve
 from crawler_lib.stages import intake
-from crawler_lib.storage import lease
+from crawler_lib.storage import holdup, lease
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.inbox import Inbox, RetryRequest
-from crawler_lib.storage.store import Store
+from crawler_lib.storage.roots import open_store
 from crawler_lib.tables import catalog
+from crawler_lib.tables.outlook import look_ahead
 from crawler_lib.tables.queries import last_round
 
 if TYPE_CHECKING:
@@ -46,10 +49,10 @@ _DECIDES = {
 
 
 class Crawl:
-    """The crawl in the folder `root`, which need not exist yet. Mistakes raise `CrawlError`."""
+    """The crawl at `root`, a folder or an s3:// URI, which need not exist yet. Mistakes raise `CrawlError`."""
 
     def __init__(self, root: PathLike) -> None:
-        self._store = Store(root)
+        self._store = open_store(root)
         self._control = Control(self._store)
 
     def __repr__(self) -> str:
@@ -75,10 +78,10 @@ class Crawl:
         if not (self._control.exists() or urls or seeds):
             raise InputError(f"There is no crawl at {self._store} yet. To start one, give a URL or --seeds FILE.")
         chosen = self._choose_settings(config, settings)
-        _check_ready_to_fetch(chosen)
+        check_ready_to_fetch(chosen)
         with explaining_faults(self._store):
             self._control.create()
-            with lease.hold(self._store):
+            with self._leased():
                 self._control.save_status({})
                 self._add_seeds(urls, seeds, column, chosen)
                 self._adopt(chosen)
@@ -108,6 +111,25 @@ class Crawl:
         self._control.require()
         self._control.resume()
 
+    def unblock(self, decision: str) -> None:
+        """Decides on a round that failed a check: `retry`, `accept` or `discard`. The next `run` carries it out."""
+        if decision not in list(Decision):
+            raise InputError(f"There is no decision {decision!r}. Give {', '.join(Decision)}.")
+        settings = self._existing_settings()
+        with self._leased():
+            work = look_ahead(self._store, settings, time.time()).work
+            if not holdup.broken_invariants(work):
+                raise InputError(f"No round of the crawl at {self._store} is blocked. See `lakecrawl status`.")
+            if not holdup.why_blocked(work) and work.result("stage_decided"):
+                raise InputError(f"Round {work.round} is being published already. Finish it with `lakecrawl run`.")
+            holdup.decide(work, Decision(decision))
+
+    def report(self) -> str:
+        """The crawl on one self-contained HTML page."""
+        from crawler_lib.reports.page import render_report
+
+        return render_report(self._store, self._existing_settings())
+
     def why(self, url: str | None = None) -> str:
         """What became of a URL in plain words, or without one, of each of the first seeds."""
         settings = self._existing_settings()
@@ -135,7 +157,7 @@ class Crawl:
         """Extracts text and links again from the stored pages. It makes no request."""
         self._control.require()
         chosen = self._choose_settings(config, settings)
-        with explaining_faults(self._store), lease.hold(self._store):
+        with explaining_faults(self._store), self._leased():
             self._adopt(chosen)
             Driver(self._store, chosen, on_progress).reparse()
         return self.status()
@@ -155,9 +177,12 @@ class Crawl:
             raise InputError(f"There is no export format {format!r}. Give jsonl.")
         from crawler_lib.stages import export
 
-        export.check_target(target := Store(out), self._store, overwrite)
+        export.check_target(target := open_store(out), self._store, overwrite)
         with explaining_faults(target):
             return export.write_jsonl(self.table("corpus"), target)
+
+    def _leased(self) -> AbstractContextManager[None]:
+        return lease.hold(self._store, on_lost=_cancel_spark_jobs)
 
     def _stored_settings(self) -> Settings:
         return resolve(self._control.settings(), None, {}, {})
@@ -193,24 +218,14 @@ class Crawl:
         return report
 
 
+def _cancel_spark_jobs() -> None:
+    from crawler_lib.tables.session import cancel_jobs
+
+    cancel_jobs()
+
+
 def _selection(reason: str | None, host: str | None) -> RetryRequest:
     return RetryRequest(reason, host and intake.hostname(host))
-
-
-def _check_ready_to_fetch(settings: Settings) -> None:
-    if settings.reaches_public and not settings.contact:
-        raise InputError(
-            "Crawling the public web needs --contact: an e-mail address or URL where site owners can reach you. "
-            "For your own servers, name their network instead, as in --network 127.0.0.0/8."
-        )
-    for source, path in (("ca_file", settings.ca_file), ("REQUESTS_CA_BUNDLE", os.environ.get("REQUESTS_CA_BUNDLE"))):
-        try:
-            if path and not os.path.isdir(path):
-                ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
-        except OSError as error:
-            raise InputError(
-                f"Cannot use {source} {path}: {error.strerror}. Give a file of PEM certificates."
-            ) from None
 
 
 def _warn_of_bad_lines(report: SeedReport) -> None:

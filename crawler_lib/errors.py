@@ -10,8 +10,24 @@ class InputError(CrawlError):
 
 
 class BusyError(CrawlError):
-    """Another driver holds the crawl's lease."""
+    """Another process holds the lease."""
+
+    def __init__(self, job: str, place: str, holder: str) -> None:
+        advice = "Watch it with `lakecrawl status`, add URLs with `lakecrawl seed`, or stop it with `lakecrawl pause`."
+        super().__init__(
+            f"The {job} at {place} is already running ({holder}). {advice if job == 'crawl' else 'Wait for it to end.'}"
+        )
 
 
-class OutageError(CrawlError):
-    """Our own network or resolver is down. No site was blamed for it."""
+class StoreError(CrawlError):
+    """The object store does not answer, or answers with a fault of its own."""
+
+    def __init__(self, place: str, cause: str) -> None:
+        super().__init__(
+            f"The store at {place} failed: {cause}. Check the network and AWS_ENDPOINT_URL. Nothing that was saved "
+            "is lost: run the same command again to go on."
+        )
+
+
+class BlockedError(CrawlError):
+    """A round failed a check, as when our own network is down, and was not published."""

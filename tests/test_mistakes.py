@@ -5,7 +5,7 @@ import json
 import pytest
 
 from crawler_lib.storage import lease
-from crawler_lib.storage.store import Store
+from crawler_lib.storage.roots import open_store
 from tests.support.crawls import cli, start
 from tests.support.server import closed_port
 
@@ -54,7 +54,7 @@ def test_a_later_format_is_refused(tmp_path):
 
 def test_a_crawl_that_is_already_running(tmp_path):
     cli("seed", tmp_path, "a.localhost")
-    with lease.hold(Store(tmp_path)):
+    with lease.hold(open_store(tmp_path)):
         assert "already running" in refusal("run", tmp_path, *LOCAL, status=3)
 
 

@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+from crawler_lib.records.vocabulary import Decision
 from crawler_lib.settings.sources import from_assignments, overlay
 from crawler_lib.version import VERSION
 
@@ -27,7 +28,7 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str, more: str = "", root: bool = True) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}. {more}")
         if root:
-            sub.add_argument("root", metavar="ROOT", help="the crawl's folder")
+            sub.add_argument("root", metavar="ROOT", help="the crawl's folder, or s3://BUCKET/PREFIX")
         return sub
 
     demo = command("demo", "crawl a small bundled web, and show its text", "It needs no network.", root=False)
@@ -43,6 +44,16 @@ def build_parser() -> argparse.ArgumentParser:
     command("pause", "stop requests within 5 s", "The driver saves what it has fetched, and ends.")
     command("resume", "lift a pause", "`run` then goes on with the crawl.")
 
+    unblock = command("unblock", "decide on a round that failed a check", "The next `run` carries it out.")
+    unblock.add_argument(
+        "decision",
+        choices=list(map(str, Decision)),
+        help="parse and check its pages again; publish it without the rows that would break a table; or drop its "
+        "results and leave its URLs queued",
+    )
+    report = command("report", "write the crawl's figures as one HTML page")
+    report.add_argument("--out", default="crawl-report.html", metavar="FILE", help="default: crawl-report.html")
+
     export = command("export", "write the corpus to files", "Each distinct text is written once, with its URL.")
     export.add_argument("out", metavar="OUT", help="a new or empty folder")
     export.add_argument("--format", choices=["jsonl"], default="jsonl", help="gzipped JSON Lines (the default)")
@@ -57,12 +68,24 @@ def build_parser() -> argparse.ArgumentParser:
     _add_json(failed)
     _add_selection(command("retry", "queue dead letters again", "The next round fetches them."))
     _add_setting_options(command("reparse", "extract again from the stored pages", "It makes no request."))
-    command("jars", "fetch Delta's jars, and list them for spark-submit --jars", root=False)
+    serve = command("serve", "start the operator API", "New crawls take the settings given here.", root=False)
+    serve.add_argument("base", metavar="BASE", help="the folder, or s3://BUCKET/PREFIX, that holds the crawls")
+    serve.add_argument("--port", type=int, default=8000, metavar="N", help="default: 8000")
+    serve.add_argument("--host", default="127.0.0.1", metavar="ADDRESS", help="off loopback, set LAKECRAWL_API_TOKEN")
+    serve.add_argument("--airflow", metavar="URL", help="start crawls as DAG runs there, not as local processes")
+    serve.add_argument("--max-running", type=int, default=4, metavar="N", help="local crawls at once (default: 4)")
+    _add_setting_flags(serve)
+    jars = command("jars", "fetch Delta's jars, and list them for spark-submit --jars", root=False)
+    jars.add_argument("--s3", action="store_true", help="also those for a ROOT on S3, about 650 MB")
     return parser
 
 
 def add_crawl_options(parser: argparse.ArgumentParser) -> None:
     _add_seed_options(parser)
+    _add_setting_flags(parser)
+
+
+def _add_setting_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--scope", choices=["host", "domain", "web"], help="the seeds' hosts, their domains (default), or anywhere")
     add("--max-depth", type=int, metavar="N", help="links to follow from a seed (default: 10)")

@@ -1,6 +1,8 @@
 """One function for each command."""
 
 import json
+import os
+import re
 import shlex
 import tempfile
 import textwrap
@@ -11,10 +13,12 @@ from pathlib import Path
 from crawler_lib.cli.arguments import settings_in
 from crawler_lib.cli.display import describe, describe_failures, next_steps, plural, showing_progress
 from crawler_lib.crawl import Crawl
-from crawler_lib.errors import InputError
+from crawler_lib.errors import BlockedError, BusyError, InputError
 from crawler_lib.reports.samples import sample_texts
-from crawler_lib.storage.store import Store
-from crawler_lib.tables.jars import delta_jars
+from crawler_lib.settings.sources import resolve
+from crawler_lib.storage.control import Control
+from crawler_lib.storage.roots import open_store
+from crawler_lib.tables.jars import spark_jars
 
 
 def run(given: Namespace) -> None:
@@ -31,11 +35,28 @@ def run(given: Namespace) -> None:
     _conclude(crawl, given.root)
 
 
+def scheduled_round(given: Namespace) -> None:
+    if given.outcome is None:
+        return run(given)
+    if not re.fullmatch(r"[\w-]{1,100}", given.outcome, re.ASCII):
+        raise InputError("Bad value for --outcome: give up to 100 letters, digits, - and _.")
+    try:
+        run(given)
+        current = Crawl(given.root).status()
+        # Whoever took the lease after us carries the crawl on.
+        state, detail = "busy" if current.state == "running" else current.state, current.detail
+    except (BusyError, BlockedError) as error:
+        state, detail = "busy" if isinstance(error, BusyError) else "blocked", str(error)
+        print(detail)
+    Control(open_store(given.root)).save_outcome(given.outcome, {"state": state, "detail": detail})
+    return None
+
+
 def demo(given: Namespace) -> None:
     from crawler_lib.demo.web import serving
 
     root = given.root or str(Path(tempfile.mkdtemp(prefix="lakecrawl-"), "demo"))
-    if Store(root).names(""):
+    if open_store(root).names(""):
         raise InputError(f"{root} is not empty. The demo needs a new folder.")
     with serving() as seeds, showing_progress() as show:
         print(
@@ -43,7 +64,7 @@ def demo(given: Namespace) -> None:
         )
         Crawl(root).run(seeds, scope="web", network="127.0.0.0/8", on_progress=show)
     print("\nSome of the text:")
-    for url, text in sample_texts(Store(root), 3):
+    for url, text in sample_texts(open_store(root), 3):
         excerpt = textwrap.shorten(text.replace("\n", " / "), 280, placeholder=" ...")
         print(f"\n  {url}\n{textwrap.indent(textwrap.fill(excerpt, 96), '    ')}")
     print()
@@ -71,6 +92,29 @@ def resume(given: Namespace) -> None:
     crawl = Crawl(given.root)
     crawl.resume()
     print(f"The pause is lifted. {_who_takes_it(crawl, given.root)}")
+
+
+def unblock(given: Namespace) -> None:
+    Crawl(given.root).unblock(given.decision)
+    print(f"The next run will {given.decision} the round. Go on with `lakecrawl run {shlex.quote(given.root)}`.")
+
+
+def report(given: Namespace) -> None:
+    page, out = Crawl(given.root).report(), Path(given.out)
+    try:
+        if out.exists() and b'<meta name="generator" content="lakecrawl' not in out.read_bytes()[:1000]:
+            raise InputError(f"{out} exists, and is not an earlier report. Give another name with --out.")
+        out.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}. Give another file with --out.") from None
+    print(f"Wrote {out}. Open it in a browser.")
+
+
+def serve(given: Namespace) -> None:
+    from crawler_lib.api.server import serve
+
+    settings = resolve({}, given.config, os.environ, settings_in(given))
+    serve(given.base, settings, given.host, given.port, given.airflow, given.max_running)
 
 
 def export(given: Namespace) -> None:
@@ -105,8 +149,8 @@ def reparse(given: Namespace) -> None:
     _conclude(crawl, given.root)
 
 
-def jars(_given: Namespace) -> None:
-    print(",".join(map(str, delta_jars())))
+def jars(given: Namespace) -> None:
+    print(",".join(map(str, spark_jars(given.s3))))
 
 
 def _conclude(crawl: Crawl, root: str) -> None:

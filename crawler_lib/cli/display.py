@@ -5,6 +5,7 @@ import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from crawler_lib.reports.failures import FailureGroup
 from crawler_lib.reports.status import CrawlStatus
@@ -64,10 +65,20 @@ def describe(status: CrawlStatus) -> str:
         "stored": ", ".join(totals),
         "URLs": listed(status.urls),
         "links not queued": listed(status.rejected),
+        "checks": _checks(status.checks),
         "next due": status.state == "waiting" and status.next_due_at,
     }
     lines = [f"  {name:<17} {value}" for name, value in rows.items() if value]
     return "\n".join([f"The crawl is {status.state}: {status.detail}.", *lines])
+
+
+def _checks(checks: list[dict[str, Any]]) -> str:
+    failed = [
+        f"{check['name']} {'FAILED' if check['blocks'] else 'warns'} ({check['observed']:.3g}, over {check['most']:g})"
+        for check in checks
+        if not check["passed"]
+    ]
+    return "; ".join([f"{len(checks) - len(failed)} of {len(checks)} passed in the last round", *failed]) * bool(checks)
 
 
 def next_steps(status: CrawlStatus, root: str) -> str:
@@ -76,6 +87,7 @@ def next_steps(status: CrawlStatus, root: str) -> str:
         (status.state == "paused", f"resume {where}", "lift the pause, then run again"),
         (status.state in ("stopped", "waiting"), f"run {where}", "go on"),
         (status.texts > 0, f"export {where} {out}", "write the text"),
+        (status.rounds > 0, f"report {where}", "see it on one page"),
         (status.urls["failed"] > 0, f"failed {where}", "list the dead letters"),
         (True, f"why {where} URL", "ask about one URL"),
     ]

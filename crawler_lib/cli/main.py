@@ -7,9 +7,9 @@ import sys
 from collections.abc import Sequence
 
 from crawler_lib.cli.arguments import add_crawl_options, build_parser
-from crawler_lib.errors import BusyError, CrawlError, InputError, OutageError
+from crawler_lib.errors import BlockedError, BusyError, CrawlError, InputError
 
-_EXIT_STATUS = {InputError: 2, BusyError: 3, OutageError: 4}
+_EXIT_STATUS = {InputError: 2, BusyError: 3, BlockedError: 4}
 _INTERRUPTED = 130
 
 
@@ -26,7 +26,13 @@ def crawl_round(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="crawl_round.py", description="Runs one round of a crawl.")
     parser.add_argument("root", metavar="ROOT", help="the crawl's folder")
     add_crawl_options(parser)
-    parser.set_defaults(command="run", rounds=1)
+    parser.add_argument(
+        "--outcome",
+        metavar="NAME",
+        help="for a scheduler: tell how the round ended in ROOT/_control/outcomes/NAME.json, and exit with 0 also "
+        "when the crawl is busy or blocked",
+    )
+    parser.set_defaults(command="scheduled_round", rounds=1)
     return _execute(_parse(parser, argv))
 
 

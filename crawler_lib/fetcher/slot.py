@@ -17,11 +17,12 @@ from crawler_lib.fetcher.shared_limits import SharedLimits
 from crawler_lib.records.rows import Entry, Errand, Page
 from crawler_lib.records.work import Assignment, Snapshot
 from crawler_lib.settings.model import Settings
-from crawler_lib.storage.permit import GRACE_S, POLL_S
-from crawler_lib.storage.spool import FLUSH_S, SlotProgress, Spool
+from crawler_lib.storage.permit import GRACE_S
+from crawler_lib.storage.spool import SlotProgress, Spool
 from crawler_lib.web.addresses import AddressRule
 from crawler_lib.web.pacing import WORTH_WAITING_S
 
+POLL_S = 0.25
 FEW_HOSTS = 40  # with no more than these the CPU is idle, and every page is read for its links
 RUNNING_DRY = 3
 KEEP_ALIVE_S = 15.0
@@ -85,7 +86,7 @@ class Slot:
         self._pool: Pool[_Done] = Pool()
         self._watch = OutageWatch()
         self._progress = SlotProgress()
-        self._flush_at = self._save_hosts_at = clock() + FLUSH_S
+        self._flush_at = self._save_hosts_at = clock() + spool.flush_s
         self._report_at = 0.0
 
     def run(self) -> SlotProgress:
@@ -211,13 +212,15 @@ class Slot:
 
     def _save(self) -> None:
         now = self._clock()
+        if self._spool.is_full:
+            self._flush_at = now
         if now >= min(self._save_hosts_at, self._flush_at):
             self._spool.save_hosts([Snapshot(0, lane.queue.state, lane.outbox) for lane in self._unsaved])
             self._unsaved.clear()
-            self._save_hosts_at = now + FLUSH_S
+            self._save_hosts_at = now + self._spool.flush_s
         if now >= self._flush_at:
             self._spool.flush()
-            self._flush_at = now + FLUSH_S
+            self._flush_at = now + self._spool.flush_s
         self._progress.busy_hosts, self._progress.outage = len(self._busy), self._watch.outage
         if now >= self._report_at:
             self._spool.report(self._progress)

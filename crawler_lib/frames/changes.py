@@ -125,6 +125,11 @@ def _with_rejections(rows: DataFrame, hosts: DataFrame, settings: Settings) -> D
     return rows.repartition("domain").withColumn("rejected", F.when(F.col("applies"), reason))
 
 
+def repaired(changes: DataFrame) -> DataFrame:
+    """One row for each key. A URL whose row is left out stays as it was, and so is fetched again."""
+    return changes.dropna(subset=[*KEY, "url"]).where(F.col("status") != Status.FETCHED).dropDuplicates(KEY)
+
+
 def tally(changes: DataFrame) -> DataFrame:
     """A few dozen rows, however large the round."""
     return changes.groupBy("old_status", "status", "reason", "only_linked", "shortened", "rejected").count()

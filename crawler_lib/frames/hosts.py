@@ -100,6 +100,11 @@ def updated_hosts(
     return rows.withColumn("due_at", _due_at(now))
 
 
+def repaired(hosts: DataFrame) -> DataFrame:
+    possible = F.greatest(F.least("queued", "known"), F.lit(0))
+    return hosts.dropna(subset="host").dropDuplicates(["host"]).withColumn("queued", possible)
+
+
 _SUMMED = ("more_known", "more_queued", "harvest.pages", "harvest.fresh")
 
 

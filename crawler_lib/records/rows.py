@@ -171,6 +171,16 @@ class Text:
     round: int
 
 
+class Check(NamedTuple):
+    """One expectation of the gate: `observed` is at most `most`."""
+
+    name: str
+    blocks: bool
+    passed: bool
+    observed: float
+    most: float
+
+
 @dataclass(slots=True)
 class Round:
     """A finished round: a row of `rounds`."""
@@ -193,3 +203,6 @@ class Round:
     link_rules: str
     relink_due: bool
     outage: str | None
+    cores: int
+    checks: list[Check]
+    decision: str | None

@@ -72,5 +72,16 @@ class Via(StrEnum):
     REDIRECT = "redirect"
 
 
+class Decision(StrEnum):
+    """What an operator makes of a blocked round."""
+
+    RETRY = "retry"
+    ACCEPT = "accept"
+    DISCARD = "discard"
+
+
+OWN_NETWORK = "own_network_up"  # the check that an outage fails
+
+
 def http_reason(code: int) -> str:
     return f"http_{code}"

@@ -3,13 +3,16 @@
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from crawler_lib.records.vocabulary import Status
 from crawler_lib.settings.model import Settings
-from crawler_lib.storage import lease
+from crawler_lib.storage import holdup, lease
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.outlook import Outlook, look_ahead
+
+STATES = ("running", "finished", "waiting", "paused", "stopped", "blocked")
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,9 @@ class CrawlStatus:
     hosts: int
     rejected: dict[str, int]
     next_due_at: str | None
+    text_bytes: int
+    average_pages_per_s: float
+    checks: list[dict[str, Any]]
 
 
 def read_status(store: Store, settings: Settings) -> CrawlStatus:
@@ -43,6 +49,9 @@ def read_status(store: Store, settings: Settings) -> CrawlStatus:
     urls["queued"] = max(urls["queued"] - urls["fetched"] - urls["fetching"], 0)
     state, detail = _state(outlook, running, control.is_paused())
     due_at = last.next_due_at if last else None
+    pages = totals.get("pages", 0) + urls["fetched"]
+    seconds = totals.get("milliseconds", 0) / 1000 + live.get("round_s", 0)
+    checks = holdup.checks_of(outlook.work) or (last.checks if last else [])
     return CrawlStatus(
         state=state,
         detail=detail,
@@ -50,12 +59,15 @@ def read_status(store: Store, settings: Settings) -> CrawlStatus:
         stage=live.get("stage"),
         urls=urls,
         requests=totals.get("requests", 0),
-        pages=totals.get("pages", 0) + urls["fetched"],
+        pages=pages,
         texts=totals.get("texts", 0),
         pages_per_s=round(live.get("pages_per_s", 0.0), 1),
         hosts=live.get("hosts", 0),
         rejected={name.partition(":")[2]: count for name, count in totals.items() if name.startswith("rejected:")},
         next_due_at=None if due_at is None else datetime.fromtimestamp(due_at, UTC).isoformat(timespec="seconds"),
+        text_bytes=totals.get("text_bytes", 0),
+        average_pages_per_s=round(pages / seconds, 2) if seconds else 0.0,
+        checks=[check._asdict() for check in checks],
     )
 
 
@@ -64,10 +76,10 @@ def _state(outlook: Outlook, running: bool, paused: bool) -> tuple[str, str]:
         return "paused", "the driver is saving its round" if running else "no request is made until it is resumed"
     if running:
         return "running", f"round {outlook.work.round}"
+    if why := holdup.why_blocked(outlook.work):
+        return "blocked", why
     if outlook.work.is_open():
-        return "stopped", f"round {outlook.work.round} was cut short, and the next run finishes it"
-    if outlook.last and outlook.last.outage:
-        return "blocked", outlook.last.outage
+        return "stopped", f"round {outlook.work.round} is still open, and the next run finishes it"
     if outlook.has_work or outlook.last is None:
         return "stopped", "there is work to do, and no driver is running"
     if outlook.due_in_s is not None:

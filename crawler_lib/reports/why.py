@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-import pyarrow.parquet as pq
+import pyarrow.compute as pc
 
 from crawler_lib.records.arrow import from_table
 from crawler_lib.records.rows import Document, Entry, Host, Page
@@ -12,6 +12,7 @@ from crawler_lib.reports.wording import explain, moment, printable
 from crawler_lib.seeds.address import seed_forms, without_password
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.inbox import Inbox, is_seeds
+from crawler_lib.storage.parquet import read_table
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import literal, rows, select
 from crawler_lib.web.discovery import Discovery
@@ -85,7 +86,7 @@ def _standing(entry: Entry, host: Host | None) -> str:
 
 def _never_queued(store: Store, settings: Settings, url: str) -> Iterator[str]:
     for key in filter(is_seeds, Inbox(store).pending()):
-        if pq.read_table(store.uri(key), columns=["key_hi"], filters=[("key_hi", "=", url_key(url)[0])]).num_rows:
+        if read_table(store, key, ["key_hi"]).filter(pc.field("key_hi") == url_key(url)[0]).num_rows:
             yield "It is a seed in the inbox, and the next round queues it."
             return
     sources = list(_sources(store, url))

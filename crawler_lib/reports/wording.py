@@ -1,4 +1,4 @@
-"""Reasons and times in plain words."""
+"""Reasons, times and sizes in plain words."""
 
 from datetime import UTC, datetime
 from http import HTTPStatus
@@ -59,3 +59,17 @@ def moment(epoch_s: float) -> str:
 def printable(text: str) -> str:
     """Text from the web must not steer a terminal."""
     return "".join(character if character.isprintable() or character == "\n" else " " for character in text)
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("years", 365 * 86_400), ("days", 86_400), ("hours", 3_600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.1f} {unit}"
+    return f"{seconds:.1f} s"
+
+
+def size(count: float) -> str:
+    for unit, length in (("PB", 1e15), ("TB", 1e12), ("GB", 1e9), ("MB", 1e6)):
+        if count >= length:
+            return f"{count / length:,.1f} {unit}"
+    return f"{count / 1e3:.0f} KB"

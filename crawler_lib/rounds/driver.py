@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from crawler_lib.errors import CrawlError, OutageError
+from crawler_lib.errors import CrawlError
 from crawler_lib.records.rows import Round
-from crawler_lib.rounds.faults import explaining_faults
+from crawler_lib.records.vocabulary import Decision
+from crawler_lib.rounds.faults import explaining_faults, refuse_if_blocked
 from crawler_lib.rounds.progress import Progress, Reporter
 from crawler_lib.rounds.signals import StopSignal
 from crawler_lib.settings.model import Settings
-from crawler_lib.storage import permit
+from crawler_lib.storage import holdup, permit
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
@@ -47,11 +48,6 @@ class Driver:
                 if self._rest(outlook):
                     continue
                 finished = self._round(outlook, self._stop_reason)
-                if finished.outage:
-                    raise OutageError(
-                        f"The crawl stopped because {finished.outage}. What was fetched is saved, and no site was "
-                        "blamed. Check this machine's network and DNS, then run the same command again."
-                    )
                 done, idle = done + 1, 0 if finished.requests or finished.outcomes or finished.new_urls else idle + 1
                 if idle >= MAX_IDLE_ROUNDS:
                     raise CrawlError(
@@ -83,6 +79,9 @@ class Driver:
             permit.revoke(work)  # at once: the tasks of a dead driver may live on
             self._revoked_at = time.time()
             work.delete_earlier()
+            if holdup.why_blocked(work) and holdup.is_only_an_outage(work):
+                holdup.decide(work, Decision.RETRY)
+            refuse_if_blocked(work)
             yield
 
     @cached_property
@@ -91,7 +90,7 @@ class Driver:
         from crawler_lib.tables.session import get_session
 
         self._reporter.stage("starting Spark")
-        return Lake(get_session(), self._store)
+        return Lake(get_session(self._store), self._store)
 
     def _look_ahead(self) -> Outlook:
         outlook = look_ahead(self._store, self._settings, time.time())

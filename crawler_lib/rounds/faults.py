@@ -1,14 +1,17 @@
-"""Turns the failures of the machine into plain messages. A bug of ours keeps its traceback."""
+"""Turns the failures of the machine, and a blocked round, into plain messages. A bug of ours keeps its traceback."""
 
 import contextlib
 from collections.abc import Iterator
 
-from crawler_lib.errors import CrawlError
+from crawler_lib.errors import BlockedError, CrawlError, StoreError
+from crawler_lib.storage import holdup
 from crawler_lib.storage.store import Store
+from crawler_lib.storage.workspace import Workspace
 
 _GO_ON = "Nothing that was saved is lost: run the same command again to go on."
 _FULL = ("No space left on device", "Disk quota exceeded", "File too large")
 _SPARK_GONE = ("Py4JNetworkError", "ConnectionRefusedError", "SparkContext was shut down", "stopped SparkContext")
+_STORE_GONE = ("StoreError", "Generic S3 error", "Unable to execute HTTP request", "awssdk.core.exception")
 
 
 @contextlib.contextmanager
@@ -29,9 +32,26 @@ def explaining_faults(store: Store) -> Iterator[None]:
             ) from error
         if isinstance(error, PermissionError):
             raise CrawlError(f"Cannot write {error.filename}: {error.strerror}. Check the permissions.") from error
+        store.exists("_control/format.json")  # a store that is down, or a lease that is lost, says so itself
+        if any(words in story for words in _STORE_GONE):
+            raise StoreError(str(store), "it did not answer for a while") from error
         if any(words in story for words in _SPARK_GONE) or type(error).__name__ == "Py4JError":
             raise CrawlError(f"Spark's Java process has ended. {_GO_ON}") from error
         raise
+
+
+def refuse_if_blocked(work: Workspace) -> None:
+    if not (why := holdup.why_blocked(work)):
+        return
+    if holdup.is_only_an_outage(work):
+        raise BlockedError(
+            f"The crawl stopped because {why}. What was fetched is saved, and no site was blamed. Check this "
+            "machine's network and DNS, then run the same command again."
+        )
+    raise BlockedError(
+        f"The crawl is blocked: {why}. Its pages are saved, and nothing else of it is published. See "
+        "`lakecrawl status`, then choose with `lakecrawl unblock ROOT retry`, `accept` or `discard`."
+    )
 
 
 def _story(error: BaseException | None) -> str:

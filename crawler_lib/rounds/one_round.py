@@ -1,4 +1,4 @@
-"""One round: inbox, plan, fetch, store, parse, stage, merge, and the `rounds` row.
+"""One round: inbox, plan, fetch, store, parse, stage, check, merge, and the `rounds` row.
 
 A finished step leaves a marker in the workspace. So recovery is no other code: the next driver walks the same
 steps and skips the marked ones. Only a fetch is never resumed: what its spool holds is sealed.
@@ -8,20 +8,27 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
+from crawler_lib.gate.expectations import load_early
 from crawler_lib.records.rows import Round
+from crawler_lib.records.vocabulary import Decision
+from crawler_lib.rounds.faults import refuse_if_blocked
 from crawler_lib.rounds.progress import Reporter
 from crawler_lib.rounds.summary import summarize
 from crawler_lib.settings.model import Settings
 from crawler_lib.stages import changes, publish
+from crawler_lib.stages.check import run_checks
 from crawler_lib.stages.fetch import run_fetch, seal_when_quiet
 from crawler_lib.stages.parse import run_parse
+from crawler_lib.stages.parse_task import Parsed, combine
 from crawler_lib.stages.plan import make_plan
 from crawler_lib.stages.together import together
+from crawler_lib.storage import holdup
 from crawler_lib.storage.inbox import Inbox
 from crawler_lib.storage.parquet import DataFile
-from crawler_lib.storage.spool import was_claimed
+from crawler_lib.storage.spool import Sealed, was_claimed
 from crawler_lib.tables.commits import append_round
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.outlook import Outlook, link_rules
@@ -48,12 +55,14 @@ class OneRound:
             "reparse": reparse,
         }
         opening = work.once("open", lambda: opening)
-        if opening["reparse"]:
-            self._reparse(opening["reparse"])
+        if holdup.decision_on(work) == Decision.RETRY:
+            holdup.start_retry(work)
+        if rounds := opening["reparse"]:
+            self._read(self.settings, {number: data_files(work.store, "pages", number) for number in rounds}, None)
         else:
             self._take_inbox(opening["inbox"], opening["relink"])
             self._crawl()
-        finished = summarize(work, outlook.last)
+        finished = summarize(work, outlook.last, self.lake.cores)
         append_round(work.store, finished)
         work.delete()
         return finished
@@ -61,7 +70,9 @@ class OneRound:
     def _take_inbox(self, keys: list[str], relink: bool) -> None:
         if keys or relink:
             work = self.outlook.work
-            staged = self._step("inbox", changes.from_inbox, self.lake, work, self.settings, keys, relink)
+            staged = self._step(
+                "inbox", changes.Stager(self.lake, work, self.settings, "inbox").from_inbox, keys, relink
+            )
             self._step("inbox_merge", self._merge, staged)
             Inbox(work.store).remove(keys)
 
@@ -73,26 +84,37 @@ class OneRound:
         else:
             work.forget("plan")  # the settings may have changed since
             plan = self._step("plan", make_plan, lake, work, self.settings)
+            load_early()
             supervision = (self.stop_reason, self.reporter.fetching)
             sealed = self._step("fetch", run_fetch, lake, work, plan, self.outlook.pages_left, *supervision)
-        settings = Settings.model_validate(plan["settings"])
         self._step("store", publish.store_pages, work, sealed)
-        pages = {work.round: [DataFile(*file) for file in sealed["pages"]]}
-        parsed = self._step("parse", run_parse, lake, work, settings, pages)
         if sealed["snapshots"] or sealed["lost_slots"]:
-            self._publish(self._step("stage", changes.from_fetch, lake, work, settings, sealed, parsed), [work.round])
+            pages = {work.round: [DataFile(*file) for file in sealed["pages"]]}
+            self._read(Settings.model_validate(plan["settings"]), pages, sealed)
 
-    def _reparse(self, rounds: list[int]) -> None:
-        lake, work = self.lake, self.outlook.work
-        pages = {number: data_files(work.store, "pages", number) for number in rounds}
-        parsed = self._step("parse", run_parse, lake, work, self.settings, pages)
-        self._publish(self._step("stage", changes.from_reparse, lake, work, self.settings, rounds, parsed), rounds)
+    def _read(self, settings: Settings, pages: dict[int, list[DataFile]], sealed: Sealed | None) -> None:
+        """From stored pages to the tables, by way of the gate."""
+        lake, work, rounds = self.lake, self.outlook.work, list(pages)
 
-    def _publish(self, staged: changes.Changes, rounds: list[int]) -> None:
-        work = self.outlook.work
-        documents = partial(publish.publish_documents, work, work.result("parse"), rounds)
-        texts = partial(publish.publish_texts, self.lake, work.result("parse"))
-        self._step("merge", self._merge, staged, documents, texts)
+        def stage(parsed: Parsed, sealed: Sealed | None, repair: bool = False) -> changes.Changes:
+            stager = changes.Stager(lake, work, settings, "decided" if repair else "round", repair)
+            return stager.from_fetch(sealed, parsed) if sealed else stager.from_reparse(rounds, parsed)
+
+        parsed = self._step("parse", run_parse, lake, work, settings, pages)
+        staged = self._step("stage", stage, parsed, sealed)
+        self._step("check", run_checks, lake, settings, list(chain(*pages.values())), parsed, staged, sealed)
+        refuse_if_blocked(work)
+        decision = holdup.decision_on(work)
+        if decision == Decision.DISCARD:
+            if sealed is None:
+                return
+            # The hosts' clocks are merged all the same: the requests were made.
+            parsed = combine([])
+            staged = self._step("stage_decided", stage, parsed, {**sealed, "outcomes": []}, True)
+        elif decision and not holdup.is_only_an_outage(work):
+            staged = self._step("stage_decided", stage, parsed, sealed, True)
+        documents = partial(publish.publish_documents, work, parsed, rounds)
+        self._step("merge", self._merge, staged, documents, partial(publish.publish_texts, lake, parsed))
 
     def _merge(self, staged: changes.Changes, *beside: Callable[[], None]) -> None:
         together(

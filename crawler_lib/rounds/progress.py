@@ -27,11 +27,12 @@ class Reporter:
         self._control, self._listener = control, listener
         self._now = Progress(0, "starting", 0)
         self._samples: deque[tuple[float, int]] = deque()
-        self._saved_at = 0.0
+        self._saved_at = self._begun_at = 0.0
 
     def begin_round(self, number: int, pages: int) -> None:
         self._now = Progress(number, "starting", pages)
         self._samples.clear()
+        self._begun_at = time.monotonic()
 
     def stage(self, name: str) -> None:
         self._saved_at = 0.0
@@ -50,6 +51,6 @@ class Reporter:
         self._now = progress
         if time.monotonic() - self._saved_at >= SAVE_S:
             self._saved_at = time.monotonic()
-            self._control.save_status(asdict(progress))
+            self._control.save_status(asdict(progress) | {"round_s": self._saved_at - self._begun_at})
         if self._listener:
             self._listener(progress)

@@ -4,20 +4,26 @@ import time
 from collections import Counter
 
 from crawler_lib.records.rows import Round
-from crawler_lib.records.vocabulary import Reason
+from crawler_lib.records.vocabulary import Decision, Reason
+from crawler_lib.stages.parse_task import combine
+from crawler_lib.storage import holdup
+from crawler_lib.storage.parquet import rows_in
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.queries import data_files, next_due_at
 
-STEPS = ("inbox", "inbox_merge", "plan", "fetch", "store", "parse", "stage", "merge")
+STEPS = ("inbox", "inbox_merge", "plan", "fetch", "store", "parse", "stage", "check", "stage_decided", "merge")
 
 
-def summarize(work: Workspace, last: Round | None) -> Round:
-    opening, inbox, plan, sealed, parsed, staged = map(
-        work.result, ("open", "inbox", "plan", "fetch", "parse", "stage")
-    )
+def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
+    opening, inbox, plan, sealed = map(work.result, ("open", "inbox", "plan", "fetch"))
+    decision = holdup.decision_on(work)
+    discarded = decision == Decision.DISCARD
+    parsed = (not discarded and work.result("parse")) or combine([])
+    staged = work.result("stage_decided") or (None if discarded else work.result("stage"))
+    seconds = {step: round(spent, 3) for step in STEPS if (spent := work.seconds(step))}
     merged = [changes for changes in (inbox, staged) if changes]
     crawled = not opening["reparse"]
-    requests = sum(rows for _, rows, _ in sealed["pages"]) if crawled else 0
+    requests = rows_in(sealed["pages"]) if crawled else 0
     pages = parsed["pages"] if crawled else 0
     # Links that are judged a second time are not counted a second time.
     rejected = Counter(parsed["rejected"]) + Counter(staged["rejected"] if staged else {}) if crawled else Counter()
@@ -27,7 +33,9 @@ def summarize(work: Workspace, last: Round | None) -> Round:
     for changes in merged:
         totals.update(changes["statuses"])
     totals.update({"requests": requests, "pages": pages} | {f"rejected:{why}": n for why, n in rejected.items()})
-    totals["texts"] = sum(file.rows for file in data_files(work.store, "texts"))
+    totals["milliseconds"] += round(1000 * sum(seconds.values()))
+    texts = data_files(work.store, "texts")
+    totals["texts"], totals["text_bytes"] = rows_in(texts), sum(file.size for file in texts)
 
     relinked = crawled and opening["relink"]
     gained = any(changes["new_urls"] or changes["shortened"] for changes in merged)
@@ -51,10 +59,13 @@ def summarize(work: Workspace, last: Round | None) -> Round:
         new_texts=totals["texts"] - texts_before,
         outcomes=staged["outcomes"] if staged else {},
         rejected=dict(rejected),
-        seconds={step: round(seconds, 3) for step in STEPS if (seconds := work.seconds(step))},
+        seconds=seconds,
         totals={name: count for name, count in totals.items() if count},
         next_due_at=next_due_at(work.store),
         link_rules=opening["link_rules"] if relinked or last is None else last.link_rules,
         relink_due=capped or came_nearer or scope_grew or bool(last and last.relink_due and not relinked),
         outage=sealed["outage"] if crawled else None,
+        cores=cores,
+        checks=holdup.checks_of(work),
+        decision=decision,
     )

@@ -59,6 +59,7 @@ def _name_server(value: str) -> str:
 
 Count = Annotated[int, BeforeValidator(_not_boolean), Field(lt=2**53)]
 Number = Annotated[float, BeforeValidator(_not_boolean), Field(le=86_400)]
+Share = Annotated[Number, Field(ge=0, le=1)]
 Hostname = Annotated[str, AfterValidator(_hostname)]
 Words = BeforeValidator(_as_list)
 
@@ -106,6 +107,14 @@ class Settings(_Strict):
     # Rounds
     round_s: Number = Field(default=300, ge=1)
     hosts_per_slot: Count = Field(default=1_000, ge=1)
+    # The gate's warnings
+    warn_min_pages: Count = Field(default=100, ge=1)
+    warn_error_ratio: Share = 0.3
+    warn_empty_ratio: Share = 0.3
+    warn_duplicate_ratio: Share = 0.5
+    # The report's prices
+    usd_per_core_hour: Number = Field(default=0.05, ge=0)
+    usd_per_tb_month: Number = Field(default=23, ge=0)
 
     @model_validator(mode="after")
     def _stay_polite(self) -> Self:

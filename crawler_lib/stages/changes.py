@@ -6,6 +6,7 @@ The staged rows are whole values, never increments, so merging them twice is the
 import time
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import TypedDict
 
@@ -22,7 +23,7 @@ from crawler_lib.settings.model import Settings
 from crawler_lib.stages.parse_task import Parsed, rediscover
 from crawler_lib.stages.together import together
 from crawler_lib.storage.inbox import RetryRequest, is_seeds
-from crawler_lib.storage.parquet import DataFile, describe
+from crawler_lib.storage.parquet import DataFile, describe, keys_of, rows_in
 from crawler_lib.storage.spool import Sealed
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.lake import Lake, spark_schema
@@ -40,69 +41,71 @@ class Changes(TypedDict):
     rejected: dict[str, int]
 
 
-def from_inbox(lake: Lake, work: Workspace, settings: Settings, keys: list[str], relink: bool) -> Changes:
-    """Seeds, retries, and with `relink` the links of every stored document."""
-    store, frontier = lake.store, lake.snapshot("frontier")
-    seeds = [describe(store, key) for key in keys if is_seeds(key)]
-    retries = [RetryRequest(*store.get(key)) for key in keys if not is_seeds(key)]
-    found = _read(lake, Entry, seeds)
-    if relink:
-        documents = current_documents(lake.snapshot("documents"), frontier)
-        lake.stage(documents.mapInArrow(partial(rediscover, settings), spark_schema(Entry)), work.key("relinked"))
-        found = found.unionByName(lake.read(Entry, [work.key("relinked")]))
-    most_rows = UNKNOWN_SIZE if relink or retries else _rows(seeds)
-    return _stage(lake, work, "inbox", settings, frames.requeued(frontier, retries), found, [], most_rows)
+@dataclass(frozen=True)
+class Stager:
+    lake: Lake
+    work: Workspace
+    settings: Settings
+    name: str  # of its folder
+    repair: bool = False  # leave out the rows that would break a table
 
+    def from_inbox(self, keys: list[str], relink: bool) -> Changes:
+        """Seeds, retries, and with `relink` the links of every stored document."""
+        lake, store, frontier = self.lake, self.lake.store, self.lake.snapshot("frontier")
+        seeds = describe(store, filter(is_seeds, keys))
+        retries = [RetryRequest(*store.get(key)) for key in keys if not is_seeds(key)]
+        found = self._read(Entry, seeds)
+        if relink:
+            documents, folder = current_documents(lake.snapshot("documents"), frontier), self.work.key("relinked")
+            lake.stage(documents.mapInArrow(partial(rediscover, self.settings), spark_schema(Entry)), folder)
+            found = found.unionByName(lake.read(Entry, [folder]))
+        most_rows = UNKNOWN_SIZE if relink or retries else rows_in(seeds)
+        return self._stage(frames.requeued(frontier, retries), found, [], most_rows)
 
-def from_fetch(lake: Lake, work: Workspace, settings: Settings, sealed: Sealed, parsed: Parsed) -> Changes:
-    documents, snapshots = _read(lake, Document, parsed["documents"]), _read(lake, Snapshot, sealed["snapshots"])
-    outage = sealed["outage"] is not None
-    results = frames.with_readings(frames.last_outcomes(_read(lake, Outcome, sealed["outcomes"]), outage), documents)
-    most_rows = _rows([*sealed["outcomes"], *sealed["snapshots"], *parsed["found"]])
-    news = [host_frames.fetcher_news(snapshots), host_frames.errand_news(snapshots)]
-    if parsed["pages"]:
-        news.append(host_frames.harvest_news(documents, lake.snapshot("texts"), most_rows))
-    if sealed["lost_slots"]:
-        lost = lake.read(Assignment, [work.key(f"plan/slot={slot}") for slot in sealed["lost_slots"]])
-        news.append(host_frames.lost_slot_news(lost, sealed["quiet_at"]))
-    return _stage(lake, work, "round", settings, results, _read(lake, Entry, parsed["found"]), news, most_rows, outage)
+    def from_fetch(self, sealed: Sealed, parsed: Parsed) -> Changes:
+        documents, snapshots = self._read(Document, parsed["documents"]), self._read(Snapshot, sealed["snapshots"])
+        outage = sealed["outage"] is not None
+        results = frames.with_readings(frames.last_outcomes(self._read(Outcome, sealed["outcomes"]), outage), documents)
+        most_rows = rows_in([*sealed["outcomes"], *sealed["snapshots"], *parsed["found"]])
+        news = [host_frames.fetcher_news(snapshots), host_frames.errand_news(snapshots)]
+        if parsed["pages"]:
+            news.append(host_frames.harvest_news(documents, self.lake.snapshot("texts"), most_rows))
+        if sealed["lost_slots"]:
+            lost = self.lake.read(Assignment, [self.work.key(f"plan/slot={slot}") for slot in sealed["lost_slots"]])
+            news.append(host_frames.lost_slot_news(lost, sealed["quiet_at"]))
+        return self._stage(results, self._read(Entry, parsed["found"]), news, most_rows, outage)
 
+    def from_reparse(self, rounds: list[int], parsed: Parsed) -> Changes:
+        entries = frames.to_read_again(self.lake.snapshot("frontier"), rounds)
+        results = frames.with_readings(entries, self._read(Document, parsed["documents"]))
+        most_rows = rows_in([*parsed["documents"], *parsed["found"]])
+        return self._stage(results, self._read(Entry, parsed["found"]), [], most_rows)
 
-def from_reparse(lake: Lake, work: Workspace, settings: Settings, rounds: list[int], parsed: Parsed) -> Changes:
-    entries = frames.to_read_again(lake.snapshot("frontier"), rounds)
-    results = frames.with_readings(entries, _read(lake, Document, parsed["documents"]))
-    most_rows = _rows([*parsed["documents"], *parsed["found"]])
-    return _stage(lake, work, "round", settings, results, _read(lake, Entry, parsed["found"]), [], most_rows)
+    def _stage(
+        self, results: DataFrame, found: DataFrame, host_news: list[DataFrame], most_rows: int, outage: bool = False
+    ) -> Changes:
+        lake, folder, hosts = self.lake, self.work.key(f"changes/{self.name}"), self.lake.snapshot("hosts")
+        changes = frames.frontier_changes(results, found, lake.snapshot("frontier"), hosts, self.settings, most_rows)
+        changes = frames.repaired(changes) if self.repair else changes
+        with lake.tuned_for(most_rows):
+            lake.stage(changes.withColumn("accepted", F.col("rejected").isNull()), f"{folder}/frontier", "accepted")
+            accepted = lake.store.keys(f"{folder}/frontier/accepted=true")
+            new_hosts = host_frames.updated_hosts(
+                [host_frames.frontier_news(lake.read(Change, accepted)), *host_news],
+                hosts,
+                now=time.time(),
+                round_number=self.work.round,
+                delay_s=self.settings.delay_s,
+                outage=outage,
+                most_rows=most_rows,
+            )
+            new_hosts = host_frames.repaired(new_hosts) if self.repair else new_hosts
+            tally = frames.tally(lake.read(Change, [f"{folder}/frontier"]))
+            kinds, _ = together(tally.collect, partial(lake.stage, new_hosts, f"{folder}/hosts"))
+        return _sum_up(kinds, accepted, lake.store.keys(f"{folder}/hosts"))
 
-
-def _stage(
-    lake: Lake,
-    work: Workspace,
-    name: str,
-    settings: Settings,
-    results: DataFrame,
-    found: DataFrame,
-    host_news: list[DataFrame],
-    most_rows: int,
-    outage: bool = False,
-) -> Changes:
-    folder, hosts = work.key(f"changes/{name}"), lake.snapshot("hosts")
-    changes = frames.frontier_changes(results, found, lake.snapshot("frontier"), hosts, settings, most_rows)
-    with lake.tuned_for(most_rows):
-        lake.stage(changes.withColumn("accepted", F.col("rejected").isNull()), f"{folder}/frontier", "accepted")
-        accepted = lake.store.keys(f"{folder}/frontier/accepted=true")
-        new_hosts = host_frames.updated_hosts(
-            [host_frames.frontier_news(lake.read(Change, accepted)), *host_news],
-            hosts,
-            now=time.time(),
-            round_number=work.round,
-            delay_s=settings.delay_s,
-            outage=outage,
-            most_rows=most_rows,
-        )
-        tally = frames.tally(lake.read(Change, [f"{folder}/frontier"]))
-        kinds, _ = together(tally.collect, partial(lake.stage, new_hosts, f"{folder}/hosts"))
-    return _sum_up(kinds, accepted, lake.store.keys(f"{folder}/hosts"))
+    def _read(self, record: type, files: Sequence[DataFile]) -> DataFrame:
+        return self.lake.read(record, keys_of(files))
 
 
 def _sum_up(kinds: list[Row], frontier_files: list[str], host_files: list[str]) -> Changes:
@@ -131,11 +134,3 @@ def _sum_up(kinds: list[Row], frontier_files: list[str], host_files: list[str]) 
         outcomes=outcomes,
         rejected=rejected,
     )
-
-
-def _read(lake: Lake, record: type, files: Sequence[DataFile]) -> DataFrame:
-    return lake.read(record, [key for key, _, _ in files])
-
-
-def _rows(files: Sequence[DataFile]) -> int:
-    return sum(rows for _, rows, _ in files)

@@ -62,7 +62,7 @@ def seal_when_quiet(work: Workspace, ended_by: str, revoked_at: float) -> Sealed
     """A slot that has not finished may still be running somewhere, and gets the time to notice and to flush."""
     quiet_at = revoked_at + permit.QUIET_AFTER_S
     while unfinished_slots(work) and time.time() < quiet_at:
-        time.sleep(permit.POLL_S)
+        time.sleep(work.store.poll_s)
     return seal(work, ended_by, quiet_at)
 
 
@@ -89,7 +89,7 @@ def _supervise(
     """Returns what ended the fetch."""
     planned = {slot["slot"]: slot["hosts"] for slot in plan["slots"]}
     tail = TailWatch(sum(planned.values()), time.monotonic())
-    while not wait([job], permit.POLL_S).done:
+    while not wait([job], work.store.poll_s).done:
         permit.renew(work)
         slots = read_progress(work)
         total = _total(slots)

@@ -6,7 +6,7 @@ from typing import TypedDict
 from crawler_lib.frames import plan as frames
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.control import BLOCK_LIST
-from crawler_lib.storage.parquet import describe
+from crawler_lib.storage.parquet import describe, rows_in
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.lake import Lake
 from crawler_lib.web.pacing import WORTH_WAITING_S
@@ -30,7 +30,9 @@ class Plan(TypedDict):
 def make_plan(lake: Lake, work: Workspace, settings: Settings) -> Plan:
     """Slots never outnumber the tasks that can run at once."""
     hosts, store = lake.snapshot("hosts"), lake.store
-    blocked = lake.spark.read.schema("name string").parquet(store.uri(BLOCK_LIST)) if settings.block_file else None
+    blocked = (
+        lake.spark.read.schema("name string").parquet(store.spark_uri(BLOCK_LIST)) if settings.block_file else None
+    )
     early_s = min(settings.round_s, FIRST_ROUND_S * 2.0 ** min(work.round - 1, 20))
     chosen = frames.due_hosts(hosts, time.time() + min(WORTH_WAITING_S, early_s), lake.cores, settings.hosts_per_slot)
     with lake.tuned_for(0):
@@ -42,9 +44,9 @@ def make_plan(lake: Lake, work: Workspace, settings: Settings) -> Plan:
         )
     slots = []
     for folder in store.keys(work.key("plan")):
-        files = store.keys(folder)
-        count = sum(describe(store, file).rows for file in files)
-        slots.append(SlotPlan(slot=int(folder.rpartition("=")[2]), hosts=count, files=files))
+        if files := store.keys(folder):
+            count = rows_in(describe(store, files))
+            slots.append(SlotPlan(slot=int(folder.rpartition("=")[2]), hosts=count, files=files))
     # While a young crawl has few hosts, its rounds are short: links to other hosts wait for a round's end.
     narrow = sum(slot["hosts"] for slot in slots) < min(NARROW_HOSTS_PER_SLOT, settings.hosts_per_slot) * lake.cores
     return Plan(settings=settings.model_dump(mode="json"), seconds=early_s if narrow else settings.round_s, slots=slots)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crawler_lib.stages.changes import Changes
 from crawler_lib.stages.parse_task import Parsed, documents_folder
-from crawler_lib.storage.parquet import DataFile
+from crawler_lib.storage.parquet import DataFile, keys_of
 from crawler_lib.storage.spool import Sealed, pages_folder
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables import merges
@@ -28,7 +28,7 @@ def publish_documents(work: Workspace, parsed: Parsed, rounds: Sequence[int]) ->
 
 
 def publish_texts(lake: Lake, parsed: Parsed) -> None:
-    merges.run_merge(lake, merges.TEXTS, [key for key, _, _ in parsed["texts"]])
+    merges.run_merge(lake, merges.TEXTS, keys_of(parsed["texts"]))
 
 
 def merge_frontier(lake: Lake, changes: Changes) -> None:

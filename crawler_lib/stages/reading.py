@@ -21,7 +21,7 @@ VIEWS: dict[str, tuple[Callable[..., DataFrame], tuple[str, ...]]] = {
 def open_table(store: Store, name: str) -> DataFrame:
     if name not in TABLES and name not in VIEWS:
         raise InputError(f"There is no table {name!r}. The tables and views are {', '.join([*TABLES, *VIEWS])}.")
-    lake = Lake(get_session(), store)
+    lake = Lake(get_session(store), store)
     if name in TABLES:
         return lake.table(name)
     view, sources = VIEWS[name]

@@ -2,9 +2,8 @@
 
 from functools import partial
 
-from deltalake import DeltaTable
-
 from crawler_lib.stages.together import together
+from crawler_lib.tables.catalog import open_delta
 from crawler_lib.tables.lake import Lake
 
 COMPACT_EVERY = 10
@@ -17,7 +16,7 @@ def run_upkeep(lake: Lake, finished_rounds: int) -> None:
         together(*(partial(_compact, lake, name) for name in _REWRITTEN))
     if finished_rounds % VACUUM_EVERY == 0:
         together(*(partial(_vacuum, lake, name) for name in _REWRITTEN))
-        DeltaTable(lake.store.uri("documents")).vacuum(dry_run=False)
+        open_delta(lake.store, "documents").vacuum(dry_run=False)
 
 
 def _compact(lake: Lake, name: str) -> None:
@@ -25,11 +24,11 @@ def _compact(lake: Lake, name: str) -> None:
     if lake.small_files(name) is None:
         lake.delta(name).optimize().executeCompaction()
     else:
-        DeltaTable(lake.store.uri(name)).optimize.compact()
+        open_delta(lake.store, name).optimize.compact()
 
 
 def _vacuum(lake: Lake, name: str) -> None:
     if lake.small_files(name) is None:
         lake.delta(name).vacuum()
     else:
-        DeltaTable(lake.store.uri(name)).vacuum(dry_run=False)
+        open_delta(lake.store, name).vacuum(dry_run=False)

@@ -49,6 +49,9 @@ class Control:
         if not self.exists():
             self._store.create(_FORMAT, {"format_version": FORMAT_VERSION, "created_at": time.time()})
 
+    def created_at(self) -> float:
+        return float(self._store.get(_FORMAT)["created_at"])
+
     def settings(self) -> dict[str, Any]:
         return self._store.get(_SETTINGS) or {}
 
@@ -73,6 +76,10 @@ class Control:
 
     def save_status(self, status: dict[str, Any]) -> None:
         self._store.put(_STATUS, status, durable=False)
+
+    def save_outcome(self, name: str, outcome: dict[str, str]) -> None:
+        """For a scheduler, which learns only an exit status from spark-submit."""
+        self._store.put(f"_control/outcomes/{name}.json", outcome)
 
 
 _HARMLESS = ("_control", "lost+found")

@@ -3,7 +3,6 @@
 import hashlib
 import uuid
 from collections.abc import Iterable
-from pathlib import Path
 from typing import NamedTuple
 
 from crawler_lib.records.rows import Entry
@@ -36,11 +35,9 @@ class Inbox:
                 digest.update(f"{entry.url}\n".encode())
             name = f"seeds-{digest.hexdigest()[:32]}.parquet"
             if (file := writer.close()) and not self._store.exists(f"{_TAKEN}/{name}"):
-                with self._store.drafting(f"{_INBOX}/{name}") as draft:
-                    Path(self._store.uri(file.key)).replace(draft.path)
-                    draft.publish()
+                self._store.move(file.key, f"{_INBOX}/{name}")
         finally:
-            self._store.delete(incoming)
+            self._store.delete_folder(incoming)
         return writer.rows
 
     def add_retry(self, request: RetryRequest) -> None:

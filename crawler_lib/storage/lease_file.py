@@ -1,40 +1,32 @@
-"""One driver at a time: Delta is not safe with two writers. The system frees the lock of a driver that dies."""
+"""A lease in a folder is a `flock`. The system frees the lock of a process that dies."""
 
 import fcntl
-import os
-import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
 from crawler_lib.errors import BusyError
-from crawler_lib.storage.store import Store
+from crawler_lib.storage.local import LocalStore
 
-_LOCK = "_control/lease.lock"
-_HOLDER = "_control/lease.json"
 _PATIENCE_S = 1.0  # `is_held` takes the lock for an instant
 
 
 @contextmanager
-def hold(store: Store) -> Iterator[None]:
-    with open(store.uri(_LOCK), "a") as file:
+def hold(store: LocalStore, job: str, holder: str) -> Iterator[None]:
+    with open(store.uri(f"_control/{job}-lease.lock"), "a") as file:
         give_up_at = time.monotonic() + _PATIENCE_S
         while not _try_lock(file, fcntl.LOCK_EX):
             if time.monotonic() > give_up_at:
-                raise BusyError(
-                    f"The crawl at {store} is already running ({store.get(_HOLDER) or 'just started'}). "
-                    "Watch it with `lakecrawl status`, add URLs with `lakecrawl seed`, or stop it with "
-                    "`lakecrawl pause`."
-                )
+                raise BusyError(job, str(store), store.get(f"_control/{job}-lease.json") or "just started")
             time.sleep(0.05)
-        store.put(_HOLDER, f"process {os.getpid()} on {socket.gethostname()}", durable=False)
+        store.put(f"_control/{job}-lease.json", holder, durable=False)
         yield
 
 
-def is_held(store: Store) -> bool:
+def is_held(store: LocalStore, job: str) -> bool:
     try:
-        with open(store.uri(_LOCK)) as file:
+        with open(store.uri(f"_control/{job}-lease.lock")) as file:
             return not _try_lock(file, fcntl.LOCK_SH)
     except FileNotFoundError:
         return False

@@ -1,12 +1,14 @@
 """Records in Parquet files, written and read a row group at a time so that memory stays flat."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from crawler_lib.records.arrow import from_table, schema_of, to_table
-from crawler_lib.storage.store import Draft, Store
+from crawler_lib.storage.store import Store
 
 R = TypeVar("R")
 
@@ -28,14 +30,16 @@ class RecordWriter(Generic[R]):
     def __init__(self, store: Store, key: str, record: type[R]) -> None:
         self._store, self._key = store, key
         self._record: type = record
-        self._open: tuple[Draft, pq.ParquetWriter] | None = None
+        self._open: tuple[Path, pq.ParquetWriter] | None = None
         self._group: list[R] = []
         self._group_bytes = 0
         self.rows = 0
+        self.bytes = 0  # before compression
 
     def add(self, row: R, payload_bytes: int = 0) -> None:
         self._group.append(row)
         self._group_bytes += ROW_BYTES + payload_bytes
+        self.bytes += ROW_BYTES + payload_bytes
         self.rows += 1
         if self._group_bytes >= GROUP_BYTES:
             self._write_group()
@@ -46,8 +50,9 @@ class RecordWriter(Generic[R]):
             return None
         draft, writer = self._open
         writer.close()
-        draft.publish()
-        return DataFile(self._key, self.rows, self._store.size(self._key))
+        size = draft.stat().st_size
+        self._store.publish(draft, self._key)
+        return DataFile(self._key, self.rows, size)
 
     def _write_group(self) -> None:
         if not self._group:
@@ -55,7 +60,7 @@ class RecordWriter(Generic[R]):
         if self._open is None:
             draft, schema = self._store.draft(self._key), schema_of(self._record)
             writer = pq.ParquetWriter(
-                draft.path,
+                draft,
                 schema,
                 compression="zstd",
                 compression_level=1,
@@ -76,11 +81,30 @@ def write_records(store: Store, key: str, record: type[R], rows: Iterable[R]) ->
 
 def read_records(store: Store, key: str, record: type[R], part: int = 0, parts: int = 1) -> Iterator[R]:
     """Several readers can share a file, each taking its `part` of the row groups."""
-    with pq.ParquetFile(store.uri(key)) as file:
+    with store.open(key) as source:
+        file = pq.ParquetFile(source, pre_buffer=True)
         for group in range(part, file.num_row_groups, parts):
             for batch in file.read_row_group(group, use_threads=False).to_batches(max_chunksize=64):
                 yield from from_table(record, batch)
 
 
-def describe(store: Store, key: str) -> DataFile:
-    return DataFile(key, pq.read_metadata(store.uri(key)).num_rows, store.size(key))
+def read_table(store: Store, key: str, columns: list[str] | None = None) -> pa.Table:
+    with store.open(key) as source:
+        return pq.ParquetFile(source, pre_buffer=True).read(columns)
+
+
+def describe(store: Store, keys: Iterable[str]) -> list[DataFile]:
+    def one(key: str) -> DataFile:
+        with store.open(key) as source:
+            return DataFile(key, pq.read_metadata(source).num_rows, source.size())
+
+    return store.each(one, keys)
+
+
+def keys_of(files: Iterable[DataFile]) -> list[str]:
+    """Files that came back from a step's marker are plain lists."""
+    return [key for key, _, _ in files]
+
+
+def rows_in(files: Iterable[DataFile]) -> int:
+    return sum(rows for _, rows, _ in files)

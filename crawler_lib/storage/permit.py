@@ -7,9 +7,9 @@ import time
 import uuid
 from collections.abc import Callable
 
+from crawler_lib.errors import CrawlError
 from crawler_lib.storage.workspace import Workspace
 
-POLL_S = 0.25
 STALE_S = 10.0
 GRACE_S = 2.0  # for requests in flight when the permit goes
 QUIET_AFTER_S = STALE_S + GRACE_S  # by then even a task that cannot read the permit has stopped
@@ -38,12 +38,12 @@ class PermitWatch:
         """Once False, always False."""
         now = self._clock()
         if self._valid and now >= self._next_poll_at:
-            self._next_poll_at = now + POLL_S
+            self._next_poll_at = now + self._work.store.poll_s
             try:
                 value = self._work.store.get(self._work.key(_PERMIT))
-            except (OSError, ValueError):
+            except (OSError, ValueError, CrawlError):
                 value = self._value
             if value != self._value:
                 self._value, self._changed_at = value, now
-            self._valid = value is not None and now - self._changed_at < STALE_S
+            self._valid = value is not None and self._clock() - self._changed_at < STALE_S  # the read may take long
         return self._valid

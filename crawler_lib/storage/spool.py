@@ -4,16 +4,15 @@ Pages go straight to `pages/round=N/`, where they stay invisible until a commit 
 A flush writes its pages and then its outcomes. Only a flush with both counts, so the two always agree.
 """
 
-import contextlib
 from dataclasses import asdict, dataclass, replace
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from crawler_lib.records.rows import Entry, Page
 from crawler_lib.records.work import Outcome, Snapshot
 from crawler_lib.storage.parquet import DataFile, RecordWriter, describe, write_records
 from crawler_lib.storage.workspace import Workspace
 
-FLUSH_S = 5.0
+FLUSH_BYTES = 1 << 30  # before compression
 
 
 @dataclass
@@ -30,6 +29,7 @@ class Sealed(TypedDict):
     pages: list[DataFile]
     outcomes: list[DataFile]
     snapshots: list[DataFile]
+    requests: int  # as the tasks counted them
     lost_slots: list[int]
     quiet_at: float
     outage: str | None
@@ -43,6 +43,14 @@ class Spool:
         self._work, self._slot = work, slot
         self._step = 0
         self._begin()
+
+    @property
+    def flush_s(self) -> float:
+        return self._work.store.flush_s
+
+    @property
+    def is_full(self) -> bool:
+        return self._pages.bytes >= FLUSH_BYTES
 
     def claim(self) -> bool:
         """Spark may run a partition twice, even at once. Only the first attempt may make requests."""
@@ -88,12 +96,15 @@ def pages_folder(round_number: int) -> str:
 
 
 def read_progress(work: Workspace) -> dict[int, SlotProgress]:
-    found: dict[int, Any] = {}
-    for folder in ("progress", "finished"):
-        for name in work.store.names(work.key(folder)):
-            with contextlib.suppress(ValueError):  # progress is not synced, so a power cut can leave it empty
-                found[int(name)] = work.store.get(work.key(f"{folder}/{name}"))
-    return {slot: SlotProgress(**values) for slot, values in found.items()}
+    def read(key: str) -> SlotProgress:
+        try:
+            return SlotProgress(**work.store.get(key))
+        except ValueError:  # progress is not synced, so a power cut can leave it empty
+            return SlotProgress()
+
+    keys = work.store.keys(work.key("progress")) + work.store.keys(work.key("finished"))
+    latest = {int(key.rpartition("/")[2]): key for key in keys}
+    return dict(zip(latest, work.store.each(read, latest.values()), strict=True))
 
 
 def was_claimed(work: Workspace) -> bool:
@@ -110,13 +121,14 @@ def seal(work: Workspace, ended_by: str, quiet_at: float) -> Sealed:
     store, lost_slots = work.store, unfinished_slots(work)
     outcomes = store.names(work.key("outcomes"))
     flushed = {*outcomes, *store.names(work.key("flushed"))}
-    folder = pages_folder(work.round)
+    folder, slots = pages_folder(work.round), read_progress(work).values()
     return Sealed(
-        pages=[describe(store, f"{folder}/{name}") for name in store.names(folder) if name in flushed],
-        outcomes=[describe(store, work.key(f"outcomes/{name}")) for name in outcomes],
-        snapshots=[describe(store, key) for key in store.keys(work.key("snapshots"))],
+        pages=describe(store, [f"{folder}/{name}" for name in store.names(folder) if name in flushed]),
+        outcomes=describe(store, [work.key(f"outcomes/{name}") for name in outcomes]),
+        snapshots=describe(store, store.keys(work.key("snapshots"))),
+        requests=sum(slot.requests for slot in slots),
         lost_slots=lost_slots,
         quiet_at=quiet_at,
-        outage=next((slot.outage for slot in read_progress(work).values() if slot.outage), None),
-        ended_by=ended_by,
+        outage=next((slot.outage for slot in slots if slot.outage), None),
+        ended_by="lost_worker" if lost_slots and ended_by == "done" else ended_by,
     )

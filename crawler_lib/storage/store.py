@@ -1,123 +1,117 @@
-"""A folder as an object store: keys instead of paths, and writes that are atomic and durable."""
+"""What a crawl needs of the place where it lives: objects by key, each of which appears whole or not at all."""
 
 import json
-import os
-import shutil
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from crawler_lib.errors import InputError
+import pyarrow as pa
 
+T = TypeVar("T")
+U = TypeVar("U")
 
-class Draft:
-    """A file that nobody sees until it is published."""
-
-    def __init__(self, target: Path) -> None:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        self._target = target
-        self.path = target.with_name(f".{uuid.uuid4().hex}.draft")
-
-    def publish(self, *, durable: bool = True, replace: bool = True) -> None:
-        """Without `replace`, raises FileExistsError if another writer was first."""
-        if durable:
-            _sync(self.path)
-        if replace:
-            self.path.replace(self._target)
-        else:
-            os.link(self.path, self._target)
-        if durable:
-            _sync(self._target.parent)
-
-    def discard(self) -> None:
-        self.path.unlink(missing_ok=True)
+PARALLEL_REQUESTS = 32
 
 
-class Store:
-    def __init__(self, root: str | os.PathLike[str]) -> None:
-        name = os.fspath(root)
-        if "://" in name.removeprefix("file://") or not name:
-            raise InputError(f"{name!r} is not a local folder. Give ROOT as a path, such as crawls/docs.")
-        self._root = Path(name.removeprefix("file://")).expanduser().resolve()
-        if unsafe := set(str(self._root)) & set("*?[]{}\\:%#`"):
-            raise InputError(f"Spark misreads paths with {min(unsafe)!r} in them, as {self._root} has. Choose another.")
+class Store(ABC):
+    flush_s: float  # between two files of a slot's pages
+    poll_s: float  # between two looks at an object that another process changes
 
     def __str__(self) -> str:
-        return str(self._root)
+        return self.uri().rstrip("/")
 
+    @abstractmethod
     def uri(self, key: str = "") -> str:
-        """The name by which Spark, deltalake and pyarrow know a key."""
-        return str(self._root / key)
+        """The name by which users and `deltalake` know a key."""
 
-    def exists(self, key: str) -> bool:
-        return (self._root / key).exists()
+    def spark_uri(self, key: str) -> str:
+        return self.uri(key)
 
-    def size(self, key: str) -> int:
-        return (self._root / key).stat().st_size
+    def delta_options(self) -> dict[str, str] | None:
+        """`deltalake`'s storage options."""
+        return None
+
+    @abstractmethod
+    def exists(self, key: str) -> bool: ...
+
+    @abstractmethod
+    def size(self, key: str) -> int: ...
+
+    @abstractmethod
+    def listing(self, folder: str) -> Iterator[str]:
+        """The names of all the objects and folders in a folder. One that is missing is empty."""
+
+    @abstractmethod
+    def read(self, key: str) -> bytes | None:
+        """None where there is no such object."""
+
+    @abstractmethod
+    def open(self, key: str) -> AbstractContextManager[pa.NativeFile]:
+        """For reading parts of a large object."""
+
+    @abstractmethod
+    def draft(self, key: str) -> Path:
+        """A local file to write, which nobody sees until it is published."""
+
+    @abstractmethod
+    def publish(self, draft: Path, key: str, *, durable: bool = True, replace: bool = True) -> None:
+        """Uses the draft up. Without `replace`, raises FileExistsError if another writer was first."""
+
+    @abstractmethod
+    def move(self, key: str, new_key: str) -> None: ...
+
+    @abstractmethod
+    def delete(self, key: str) -> None: ...
+
+    @abstractmethod
+    def delete_folder(self, folder: str) -> None: ...
 
     def names(self, folder: str) -> list[str]:
         """What a folder holds, without drafts and Spark's checksums and markers."""
-        try:
-            return sorted(name for name in os.listdir(self._root / folder) if name[0] != "." and name != "_SUCCESS")
-        except FileNotFoundError:
-            return []
+        return sorted(name for name in self.listing(folder) if name[0] != "." and name not in _SPARKS_OWN)
 
     def keys(self, folder: str) -> list[str]:
         return [f"{folder}/{name}" for name in self.names(folder)]
 
+    def keep_only(self, folder: str, keys: set[str]) -> None:
+        """Removes the other objects of a folder, abandoned drafts included."""
+        self.each(self.delete, {f"{folder}/{name}" for name in self.listing(folder)} - keys)
+
     def get(self, key: str) -> Any:
         """A JSON object, or None where there is none."""
-        try:
-            return json.loads((self._root / key).read_bytes())
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+        data = self.read(key)
+        return None if data is None else json.loads(data)
 
     def put(self, key: str, value: Any, *, durable: bool = True) -> None:
-        with self.drafting(key) as draft:
-            draft.path.write_text(json.dumps(value, indent=1))
-            draft.publish(durable=durable)
+        with self.writing(key, durable=durable) as draft:
+            draft.write_text(json.dumps(value, indent=1))
 
     def create(self, key: str, value: Any) -> bool:
         """Writes an object unless it exists. Of any number of racing callers, one gets True."""
-        with self.drafting(key) as draft:
-            draft.path.write_text(json.dumps(value, indent=1))
-            try:
-                draft.publish(replace=False)
-            except FileExistsError:
-                return False
+        try:
+            with self.writing(key, replace=False) as draft:
+                draft.write_text(json.dumps(value, indent=1))
+        except FileExistsError:
+            return False
         return True
 
-    def draft(self, key: str) -> Draft:
-        return Draft(self._root / key)
-
     @contextmanager
-    def drafting(self, key: str) -> Iterator[Draft]:
+    def writing(self, key: str, *, durable: bool = True, replace: bool = True) -> Iterator[Path]:
+        """Publishes the draft if the block ends well."""
         draft = self.draft(key)
         try:
             yield draft
+            self.publish(draft, key, durable=durable, replace=replace)
         finally:
-            draft.discard()
+            draft.unlink(missing_ok=True)
 
-    def delete(self, key: str) -> None:
-        """Removes an object, or a folder with all that it holds."""
-        path = self._root / key
-        if path.is_dir():
-            shutil.rmtree(path, ignore_errors=True)
-        else:
-            path.unlink(missing_ok=True)
-
-    def keep_only(self, folder: str, keys: set[str]) -> None:
-        """Removes whatever else a folder holds, abandoned drafts included."""
-        for path in list((self._root / folder).glob("*")):
-            if f"{folder}/{path.name}" not in keys:
-                path.unlink(missing_ok=True)
+    def each(self, action: Callable[[T], U], items: Iterable[T]) -> list[U]:
+        """For many small requests, which on an object store are mostly waiting."""
+        with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+            return list(pool.map(action, items))
 
 
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+_SPARKS_OWN = ("_SUCCESS", "_temporary")

@@ -1,5 +1,6 @@
 """`_work/N/`: the open round's plan, markers and staged output."""
 
+import json
 import time
 from collections.abc import Callable
 from typing import Any
@@ -17,9 +18,6 @@ class Workspace:
     def key(self, name: str) -> str:
         return f"{_WORK}/{self.round}/{name}"
 
-    def uri(self, name: str) -> str:
-        return self.store.uri(self.key(name))
-
     def result(self, step: str) -> Any:
         """What a step returned, or None if it has not finished."""
         marker = self.store.get(self.key(f"{step}.json"))
@@ -28,11 +26,11 @@ class Workspace:
     def once(self, step: str, work: Callable[[], Any]) -> Any:
         """Does a step unless an earlier driver finished it. Returns its result as JSON keeps it."""
         key = self.key(f"{step}.json")
-        if not self.store.exists(key):
+        if (marker := self.store.get(key)) is None:
             started = time.monotonic()
-            result = work()
-            self.store.put(key, {"result": result, "seconds": time.monotonic() - started})
-        return self.result(step)
+            marker = json.loads(json.dumps({"result": work(), "seconds": time.monotonic() - started}))
+            self.store.put(key, marker)
+        return marker["result"]
 
     def forget(self, step: str) -> None:
         self.store.delete(self.key(f"{step}.json"))
@@ -45,9 +43,9 @@ class Workspace:
         return self.store.exists(self.key("open.json"))
 
     def delete(self) -> None:
-        self.store.delete(f"{_WORK}/{self.round}")
+        self.store.delete_folder(f"{_WORK}/{self.round}")
 
     def delete_earlier(self) -> None:
         for name in self.store.names(_WORK):
             if name != str(self.round):
-                self.store.delete(f"{_WORK}/{name}")
+                self.store.delete_folder(f"{_WORK}/{name}")

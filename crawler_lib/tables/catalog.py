@@ -38,6 +38,10 @@ def exists(store: Store, name: str) -> bool:
     return any(file.endswith(".json") for file in store.names(f"{name}/_delta_log"))
 
 
+def open_delta(store: Store, name: str) -> DeltaTable:
+    return DeltaTable(store.uri(name), storage_options=store.delta_options())
+
+
 def create_missing(store: Store) -> None:
     for name, table in TABLES.items():
         if not exists(store, name):
@@ -48,4 +52,11 @@ def create_missing(store: Store) -> None:
                 "delta.checkpointInterval": "10",
             } | ({"delta.enableDeletionVectors": "true"} if table.updated else {})
             partitions = ["round"] if table.by_round else None
-            DeltaTable.create(store.uri(name), table.schema, "ignore", partitions, configuration=properties)
+            DeltaTable.create(
+                store.uri(name),
+                table.schema,
+                "ignore",
+                partitions,
+                configuration=properties,
+                storage_options=store.delta_options(),
+            )

@@ -4,13 +4,14 @@ import json
 import time
 from collections.abc import Sequence
 
-from deltalake import DeltaTable, write_deltalake
+from deltalake import write_deltalake
 from deltalake.transaction import AddAction, RemoveAction
 
 from crawler_lib.records.arrow import to_table
 from crawler_lib.records.rows import Round
 from crawler_lib.storage.parquet import DataFile
 from crawler_lib.storage.store import Store
+from crawler_lib.tables.catalog import open_delta
 from crawler_lib.tables.queries import data_files
 
 
@@ -35,10 +36,10 @@ def replace_round(store: Store, name: str, round_number: int, files: Sequence[Da
         if key not in wanted
     ]
     if actions:
-        table = DeltaTable(store.uri(name))
+        table = open_delta(store, name)
         table.create_write_transaction(actions, "append", table.schema(), partition_by=["round"])
 
 
 def append_round(store: Store, finished: Round) -> None:
     """The commit point: with this row the round is over, and the next one has the next number."""
-    write_deltalake(store.uri("rounds"), to_table(Round, [finished]), mode="append")
+    write_deltalake(open_delta(store, "rounds"), to_table(Round, [finished]), mode="append")

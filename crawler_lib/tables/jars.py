@@ -1,4 +1,4 @@
-"""Finds Java, and fetches Delta's jars from Maven once."""
+"""Finds Java, and fetches the jars of Delta and S3A from Maven once."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from crawler_lib.errors import CrawlError
 
 JAVA_VERSIONS = (17, 21)
 # Delta's other dependencies are in Spark already, or serve features that we do not use.
-ARTIFACTS = (
+DELTA = (
     ("io.delta", "delta-spark_4.1_2.13", "4.4.1"),
     ("io.delta", "delta-storage", "4.4.1"),
     ("io.delta", "delta-kernel-api", "4.4.1"),
@@ -22,7 +22,13 @@ ARTIFACTS = (
     ("io.unitycatalog", "unitycatalog-client", "0.6.0"),
     ("io.unitycatalog", "unitycatalog-hadoop", "0.6.0"),
 )
-FETCH_TIMEOUT_S = 600
+# About 650 MB, so only for a ROOT on S3. hadoop-aws has the version of pyspark's hadoop-client-api.
+S3A = (
+    ("org.apache.hadoop", "hadoop-aws", "3.4.2"),
+    ("software.amazon.awssdk", "bundle", "2.29.52"),
+    ("software.amazon.s3.analyticsaccelerator", "analyticsaccelerator-s3", "1.2.1"),
+)
+FETCH_TIMEOUT_S = 1800
 _GET_JAVA = "Install Java 17 (apt install openjdk-17-jre-headless, or brew install openjdk@17) and set JAVA_HOME to it."
 
 
@@ -45,29 +51,29 @@ def find_java() -> str:
     return java
 
 
-def delta_jars() -> list[Path]:
+def spark_jars(s3: bool = False) -> list[Path]:
     own = os.environ.get("LAKECRAWL_JARS")
     folder = Path(own).absolute() if own else cache_folder() / "jars"
-    jars = [folder / f"{name}-{version}.jar" for _, name, version in ARTIFACTS]
-    if missing := [jar for jar in jars if not jar.exists()]:
+    jars = {folder / f"{artifact[1]}-{artifact[2]}.jar": artifact for artifact in (*DELTA, *(S3A if s3 else ()))}
+    if missing := {jar: artifact for jar, artifact in jars.items() if not jar.exists()}:
         if own:
             raise CrawlError(
                 f"LAKECRAWL_JARS is {own}, which lacks {', '.join(jar.name for jar in missing)}. "
-                "Run `lakecrawl jars` on a machine that reaches Maven, and copy the files that it lists."
+                f"Run `lakecrawl jars{' --s3' if s3 else ''}` on a machine that reaches Maven, and copy what it lists."
             )
-        _fetch(missing)
-    return jars
+        _fetch(folder, missing)
+    return list(jars)
 
 
-def _fetch(jars: list[Path]) -> None:
+def _fetch(folder: Path, jars: dict[Path, tuple[str, str, str]]) -> None:
     """With the Ivy that Spark ships, and one repository: Spark's own resolver would also ask a second."""
-    folder, mirror = jars[0].parent, os.environ.get("LAKECRAWL_MAVEN_MIRROR")
+    mirror = os.environ.get("LAKECRAWL_MAVEN_MIRROR")
     folder.mkdir(parents=True, exist_ok=True)
     spark = find_spec("pyspark")
     assert spark and spark.origin
     ivy = next(Path(spark.origin).with_name("jars").glob("ivy-*.jar"))
     root = f" root={quoteattr(mirror)}" if mirror else ""
-    wanted = "".join(f'<dependency org="{g}" name="{a}" rev="{v}" transitive="false"/>' for g, a, v in ARTIFACTS)
+    wanted = "".join(f'<dependency org="{g}" name="{a}" rev="{v}" transitive="false"/>' for g, a, v in jars.values())
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         Path(scratch, "settings.xml").write_text(
             '<ivysettings><settings defaultResolver="maven"/><resolvers>'
@@ -98,7 +104,7 @@ def _fetch(jars: list[Path]) -> None:
         except subprocess.SubprocessError:
             source = "LAKECRAWL_MAVEN_MIRROR" if mirror else "Maven Central"
             raise CrawlError(
-                f"Delta's jars could not be fetched from {source}. Check the network, set LAKECRAWL_MAVEN_MIRROR "
+                f"Spark's jars could not be fetched from {source}. Check the network, set LAKECRAWL_MAVEN_MIRROR "
                 "to the URL of a Maven repository, or set LAKECRAWL_JARS to a folder that holds them."
             ) from None
         for jar in jars:

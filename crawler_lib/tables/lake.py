@@ -56,7 +56,7 @@ class Lake:
 
     def table(self, name: str) -> DataFrame:
         """The table as it changes."""
-        return self.spark.read.format("delta").load(self.store.uri(name))
+        return self.spark.read.format("delta").load(self.store.spark_uri(name))
 
     def snapshot(self, name: str) -> DataFrame:
         """The table for one step of a round, during which nothing writes to it."""
@@ -69,11 +69,11 @@ class Lake:
 
     def read(self, record: type, keys: Sequence[str]) -> DataFrame:
         """Plain Parquet files, or folders of them. No keys give an empty frame, which Spark plans away."""
-        frame = self.spark.read.schema(spark_schema(record)).parquet(*map(self.store.uri, keys))
+        frame = self.spark.read.schema(spark_schema(record)).parquet(*map(self.store.spark_uri, keys))
         return frame if keys else frame.limit(0)
 
     def stage(self, frame: DataFrame, key: str, partition_by: str | None = None) -> None:
-        frame.write.parquet(self.store.uri(key), mode="overwrite", partitionBy=partition_by)
+        frame.write.parquet(self.store.spark_uri(key), mode="overwrite", partitionBy=partition_by)
 
     def delta(self, name: str) -> DeltaTable:
-        return DeltaTable.forPath(self.spark, self.store.uri(name))
+        return DeltaTable.forPath(self.spark, self.store.spark_uri(name))

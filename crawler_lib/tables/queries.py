@@ -4,7 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from deltalake import DeltaTable, QueryBuilder
+from deltalake import QueryBuilder
 
 from crawler_lib.records.arrow import from_table
 from crawler_lib.records.rows import Round
@@ -17,7 +17,7 @@ def select(store: Store, table: str, sql: str) -> pa.Table:
     """Runs SQL over one table, which is empty if no driver has created it yet."""
     if not catalog.exists(store, table):
         return pa.table({})
-    return pa.table(QueryBuilder().register(table, DeltaTable(store.uri(table))).execute(sql).read_all())
+    return pa.table(QueryBuilder().register(table, catalog.open_delta(store, table)).execute(sql).read_all())
 
 
 def rows(store: Store, table: str, sql: str) -> list[dict[str, Any]]:
@@ -40,7 +40,7 @@ def next_due_at(store: Store) -> float | None:
 
 def data_files(store: Store, table: str, round_number: int | None = None) -> list[DataFile]:
     """A table's current files, or those of one round of a table that is partitioned so."""
-    actions = pa.table(DeltaTable(store.uri(table)).get_add_actions(flatten=True))
+    actions = pa.table(catalog.open_delta(store, table).get_add_actions(flatten=True))
     if round_number is not None and actions.num_rows:
         actions = actions.filter(pc.field("partition.round") == round_number)
     files = actions.select(["path", "num_records", "size_bytes"]).to_pylist()
@@ -49,7 +49,7 @@ def data_files(store: Store, table: str, round_number: int | None = None) -> lis
 
 def plain_files(store: Store, table: str, most_bytes: int) -> list[str] | None:
     """The files of a table, if they are few bytes and all their rows count: none has a deletion vector."""
-    delta = DeltaTable(store.uri(table))
+    delta = catalog.open_delta(store, table)
     sizes = pa.table(delta.get_add_actions(flatten=True)).select(["path", "size_bytes"])
     if (pc.sum(sizes["size_bytes"]).as_py() or 0) >= most_bytes or pa.table(delta.deletion_vectors()).num_rows:
         return None

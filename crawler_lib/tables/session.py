@@ -15,7 +15,8 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from crawler_lib.errors import CrawlError, InputError
-from crawler_lib.tables.jars import cache_folder, delta_jars, find_java
+from crawler_lib.storage.store import Store
+from crawler_lib.tables.jars import cache_folder, find_java, spark_jars
 
 MAX_LOG_BYTES = 10_000_000
 # What the rounds rely on, in any session.
@@ -39,20 +40,28 @@ _PREFERRED_ON_ONE_MACHINE = {
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "100000",
     "spark.sql.sources.parallelPartitionDiscovery.parallelism": "4",
 }
+_S3A = {
+    "aws.credentials.provider": "software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider",
+    # A driver that is cut off has to give up before its lease can be taken.
+    "attempts.maximum": "2",
+    "retry.limit": "3",
+}
 
 
 def log_path() -> Path:
     return cache_folder() / "spark.log"
 
 
-def get_session() -> SparkSession:
+def get_session(*stores: Store) -> SparkSession:
+    """One that can read and write these stores."""
+    on_s3 = [store for store in stores if store.uri().startswith("s3://")]
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     with _keeping_ctrl_c():
         if SparkContext._active_spark_context or "PYSPARK_GATEWAY_PORT" in os.environ:  # a notebook, or spark-submit
             spark = SparkSession.builder.getOrCreate()
             _require_delta(spark)
         else:
-            spark = _start_local()
+            spark = _start_local(bool(on_s3))
     preferred = dict(_PREFERRED)
     if str(spark.sparkContext.master).startswith("local"):
         cores = str(spark.sparkContext.defaultParallelism)
@@ -62,15 +71,42 @@ def get_session() -> SparkSession:
             spark.conf.set(name, value)
     for name, value in _REQUIRED.items():
         spark.conf.set(name, value)
+    for store in on_s3:
+        _point_s3a_at(spark, store)
     return spark
 
 
-def _start_local() -> SparkSession:
+def cancel_jobs() -> None:
+    if context := SparkContext._active_spark_context:
+        with contextlib.suppress(Py4JError, OSError):
+            context.cancelAllJobs()
+
+
+def _point_s3a_at(spark: SparkSession, store: Store) -> None:
+    """At the server that boto3 uses, and by the same chain of credentials. No secret enters Spark's settings."""
+    from crawler_lib.storage.s3 import S3Store
+
+    assert isinstance(store, S3Store)
+    if not _has_class(spark, "org.apache.hadoop.fs.s3a.S3AFileSystem"):
+        raise CrawlError(
+            'This Spark session cannot read S3. Give spark-submit `--jars "$(lakecrawl jars --s3)"`, or in a notebook '
+            "restart the kernel and open the crawl on S3 first."
+        )
+    hadoop = spark.sparkContext._jsc.hadoopConfiguration()
+    options = dict(_S3A, **{"endpoint.region": store.endpoint.region})
+    if store.endpoint.url:
+        options |= {"endpoint": store.endpoint.url, "path.style.access": "true"}
+    chosen = {name.removeprefix("spark.hadoop.fs.s3a.") for name, _ in spark.sparkContext.getConf().getAll()}
+    for name in options.keys() - chosen:
+        hadoop.setIfUnset(f"fs.s3a.bucket.{store.bucket}.{name}", options[name])
+
+
+def _start_local(s3: bool) -> SparkSession:
     find_java()
     options = _read_profile(Path(__file__).with_name("local.properties"))
     if profile := os.environ.get("LAKECRAWL_SPARK_PROFILE"):
         options |= _read_profile(Path(profile))
-    jars = list(map(str, delta_jars()))
+    jars = list(map(str, spark_jars(s3)))
     options["spark.driver.extraClassPath"] = os.pathsep.join(jars)
     if options["spark.master"].startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
@@ -96,16 +132,20 @@ def _read_profile(path: Path) -> dict[str, str]:
 
 
 def _require_delta(spark: SparkSession) -> None:
-    try:
-        spark._jvm.org.apache.spark.util.Utils.classForName("io.delta.tables.DeltaTable", False, False)  # type: ignore[union-attr]
-        has_delta = "DeltaSparkSessionExtension" in (spark.conf.get("spark.sql.extensions", None) or "")
-    except Py4JError:
-        has_delta = False
-    if not has_delta:
+    extensions = spark.conf.get("spark.sql.extensions", None) or ""
+    if not (_has_class(spark, "io.delta.tables.DeltaTable") and "DeltaSparkSessionExtension" in extensions):
         raise CrawlError(
             "This Spark session has no Delta Lake. Give spark-submit `--properties-file conf/local.properties "
             '--jars "$(lakecrawl jars)"`, or in a notebook let `Crawl` start the session.'
         )
+
+
+def _has_class(spark: SparkSession, name: str) -> bool:
+    try:
+        spark._jvm.org.apache.spark.util.Utils.classForName(name, False, False)  # type: ignore[union-attr]
+    except Py4JError:
+        return False
+    return True
 
 
 @contextlib.contextmanager

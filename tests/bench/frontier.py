@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from crawler_lib import Crawl
 from crawler_lib.records.rows import Entry, Host
-from crawler_lib.storage.store import Store
+from crawler_lib.storage.roots import open_store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.lake import spark_schema
 from crawler_lib.tables.session import get_session
@@ -40,7 +40,7 @@ def _measure(root, per_host):
 
     with FastWeb(["127.0.0.1"], answer) as web:
         Crawl(root).seed(f"http://h0.localhost:{web.port}/")
-        _fill(Store(root), per_host, web.port)
+        _fill(open_store(root), per_host, web.port)
         for number in range(1, ROUNDS + 1):
             before = _bytes(root)
             Crawl(root).run(rounds=1, max_pages=number * PAGES, **SETTINGS)

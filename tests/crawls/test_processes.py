@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from crawler_lib import Crawl
-from crawler_lib.tables.jars import delta_jars
+from crawler_lib.tables.jars import spark_jars
 from tests.support.crawls import BIN, PROJECT, cli, start, table, verdicts, wait_until
 
 PAGES = 45
@@ -101,7 +101,7 @@ def test_spark_submit_runs_one_round(web, tmp_path):
         "--properties-file",
         "conf/local.properties",
         "--jars",
-        ",".join(map(str, delta_jars())),
+        ",".join(map(str, spark_jars())),
     ]
     command += ["jobs/crawl_round.py", tmp_path, site.url(), "--network", "127.0.0.0/8", "--scope", "web"]
     environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "SPARK_LOCAL_IP": "127.0.0.1"}

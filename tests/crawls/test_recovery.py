@@ -11,6 +11,8 @@ from crawler_lib import Crawl, CrawlError
 from crawler_lib.rounds import one_round
 from crawler_lib.stages import publish, upkeep
 from crawler_lib.storage import permit
+from crawler_lib.storage.local import LocalStore
+from crawler_lib.storage.roots import open_store
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import merges
 from crawler_lib.tables.lake import Lake
@@ -54,7 +56,8 @@ class Saboteur:
     def run(self, *urls):
         with (
             self.after(Store, "put", lambda store, key, value: key),
-            self.after(Store, "delete", lambda store, key: "permit" if "incoming" in key else key),
+            self.after(LocalStore, "delete", lambda store, key: key),
+            self.after(LocalStore, "delete_folder", lambda store, key: "permit" if "incoming" in key else key),
             self.after(Lake, "stage", lambda lake, frame, key, *_: key),
             self.after(merges, "run_merge", lambda lake, merge, keys: (merge.table, keys)),
             self.after(publish, "replace_round", lambda store, name, number, files: (name, number)),
@@ -93,7 +96,7 @@ def check(saboteur, undisturbed):
     assert len(first.hits) + len(second.hits) == len(expected["pages"]) == status.requests
     for name in COLUMNS:
         assert Crawl(saboteur.root).table(name).count() == len(expected[name])
-    assert Store(saboteur.root).names("_work") == []
+    assert open_store(saboteur.root).names("_work") == []
 
 
 def test_a_failure_after_each_write(undisturbed, tmp_path):
@@ -107,7 +110,7 @@ def test_a_failure_after_each_merge_of_large_tables_with_upkeep_between(undistur
     check(Saboteur(tmp_path, only="run_merge"), undisturbed)
     operations = {
         row.operation
-        for row in Lake(Crawl(tmp_path).table("hosts").sparkSession, Store(tmp_path))
+        for row in Lake(Crawl(tmp_path).table("hosts").sparkSession, open_store(tmp_path))
         .delta("frontier")
         .history()
         .collect()

@@ -5,14 +5,14 @@ from crawler_lib.records.arrow import from_table, to_table
 from crawler_lib.records.rows import Errand, Host, Page, RobotsCopy
 from crawler_lib.records.work import Snapshot
 from crawler_lib.storage import permit
+from crawler_lib.storage.roots import open_store
 from crawler_lib.storage.spool import SlotProgress, Spool, seal
-from crawler_lib.storage.store import Store
 from crawler_lib.storage.workspace import Workspace
 from tests.support.slots import entry
 
 
 def test_only_a_flush_with_its_outcomes_is_sealed(tmp_path):
-    work = Workspace(Store(tmp_path), 1)
+    work = Workspace(open_store(tmp_path), 1)
     spool, other = Spool(work, 0), Spool(work, 1)
     assert spool.claim() and other.claim() and not Spool(work, 0).claim()
     for _ in range(3):
@@ -26,7 +26,7 @@ def test_only_a_flush_with_its_outcomes_is_sealed(tmp_path):
 
 
 def test_a_permit_ends_when_it_is_removed_or_no_longer_renewed(tmp_path):
-    work, now = Workspace(Store(tmp_path), 1), [0]
+    work, now = Workspace(open_store(tmp_path), 1), [0]
     permit.renew(work)
     stale, removed = (permit.PermitWatch(work, lambda: now[0]) for _ in range(2))
     for now[0] in (0, 9, 18):

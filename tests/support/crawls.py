@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from crawler_lib.cli.main import main
-from crawler_lib.storage.store import Store
+from crawler_lib.storage.roots import open_store
 from crawler_lib.tables.queries import rows
 
 BIN = Path(sys.executable).parent
@@ -16,7 +16,7 @@ PROJECT = Path(__file__).parents[2]
 
 
 def table(root, name, columns="*", where="true"):
-    return rows(Store(root), name, f"select {columns} from {name} where {where}")
+    return rows(open_store(root), name, f"select {columns} from {name} where {where}")
 
 
 def verdicts(root):

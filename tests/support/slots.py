@@ -12,8 +12,8 @@ from crawler_lib.settings.model import Settings
 from crawler_lib.stages.fetch_task import fetch_slot
 from crawler_lib.storage import permit
 from crawler_lib.storage.parquet import read_records, write_records
+from crawler_lib.storage.roots import open_store
 from crawler_lib.storage.spool import seal
-from crawler_lib.storage.store import Store
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.web.discovery import new_entry
 from crawler_lib.web.urls import normal_forms
@@ -51,7 +51,7 @@ def fetch(urls, *, seconds=8, max_pages=None, revoke_after_s=None, attempts=1, *
     """`urls` are URLs or assignments. `attempts` run side by side, as Spark's speculation would."""
     plan = urls if isinstance(urls[0], Assignment) else assignments(urls)
     with tempfile.TemporaryDirectory() as root:
-        store = Store(root)
+        store = open_store(root)
         work = Workspace(store, 1)
         write_records(store, "plan", Assignment, plan)
         permit.renew(work)

@@ -1,0 +1,98 @@
+"""The two ways to give a crawl a driver: a process of its own on this machine, or a DAG run."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from typing import Any, Protocol
+from urllib.parse import urlsplit
+
+import requests
+
+from crawler_lib.errors import CrawlError, InputError
+from crawler_lib.storage import lease
+from crawler_lib.storage.store import Store
+from crawler_lib.tables.jars import cache_folder, find_java
+
+START_S = 45.0
+DAG = "lakecrawl_crawl"
+_KEPT_VARIABLES = ("LAKECRAWL_JARS", "LAKECRAWL_MAVEN_MIRROR", "LAKECRAWL_SPARK_PROFILE")
+
+
+class Launcher(Protocol):
+    def start(self, crawl_id: str, store: Store) -> None:
+        """Harmless if the crawl has a driver already."""
+
+    def is_scheduled(self, crawl_id: str) -> bool:
+        """Whether a driver is to come."""
+
+
+class LocalLauncher:
+    """A driver has a session of its own, and so outlives the API."""
+
+    def __init__(self) -> None:
+        find_java()
+
+    def start(self, crawl_id: str, store: Store) -> None:
+        log = cache_folder() / "drivers" / f"{crawl_id}.log"
+        log.parent.mkdir(parents=True, exist_ok=True)
+        # The driver goes by the crawl's stored settings, and never sees the API's token.
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("LAKECRAWL_") or k in _KEPT_VARIABLES}
+        with log.open("ab") as out:
+            driver = subprocess.Popen(
+                [sys.executable, "-P", "-m", "crawler_lib.cli", "run", "--", str(store)],
+                stdin=subprocess.DEVNULL,
+                stdout=out,
+                stderr=out,
+                env=environment,
+                start_new_session=True,
+            )
+        threading.Thread(target=driver.wait, daemon=True).start()
+        give_up_at = time.monotonic() + START_S
+        while driver.returncode is None and not lease.is_held(store) and time.monotonic() < give_up_at:
+            time.sleep(0.1)
+        if driver.returncode in (1, 2):
+            raise CrawlError(f"The driver of {crawl_id} did not start. The end of {log} says why.")
+
+    def is_scheduled(self, crawl_id: str) -> bool:
+        return False
+
+
+class AirflowLauncher:
+    """The DAG names each further run after the first, so a crawl's runs all have its id in theirs."""
+
+    def __init__(self, url: str) -> None:
+        if urlsplit(url).scheme not in ("http", "https") or "@" in url:
+            raise InputError("Bad value for --airflow: give a URL such as http://127.0.0.1:8080, without a password.")
+        self._url = url.rstrip("/")
+        self._login = {name: os.environ.get(f"LAKECRAWL_AIRFLOW_{name.upper()}") for name in ("username", "password")}
+        if not all(self._login.values()):
+            raise InputError("--airflow needs LAKECRAWL_AIRFLOW_USERNAME and LAKECRAWL_AIRFLOW_PASSWORD.")
+
+    def start(self, crawl_id: str, store: Store) -> None:
+        run = {"dag_run_id": f"{crawl_id}-{uuid.uuid4().hex[:6]}", "logical_date": None, "conf": {"root": str(store)}}
+        self._dag_runs("POST", json=run)
+
+    def is_scheduled(self, crawl_id: str) -> bool:
+        query = {"state": ["queued", "running"], "run_id_pattern": f"{crawl_id}-", "limit": 1}
+        try:
+            return bool(self._dag_runs("GET", params=query)["dag_runs"])
+        except CrawlError:
+            return False
+
+    def _dag_runs(self, method: str, **options: Any) -> Any:
+        token = self._call("POST", "/auth/token", json=self._login)["access_token"]
+        headers = {"Authorization": f"Bearer {token}"}
+        return self._call(method, f"/api/v2/dags/{DAG}/dagRuns", headers=headers, **options)
+
+    def _call(self, method: str, path: str, **options: Any) -> Any:
+        try:
+            reply = requests.request(method, self._url + path, timeout=30, allow_redirects=False, **options)
+            if reply.status_code < 300:
+                return reply.json()
+            cause = f"answered {reply.status_code} to {path}"
+        except requests.RequestException as error:
+            cause = f"does not answer ({type(error).__name__})"
+        raise CrawlError(f"Airflow at {self._url} {cause}. Check the URL, the login, and that it has the DAG {DAG}.")

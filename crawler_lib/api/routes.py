@@ -1,0 +1,92 @@
+"""The routes."""
+
+import contextlib
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Path
+from fastapi.responses import HTMLResponse, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from crawler_lib.api import models
+from crawler_lib.api.fleet import Fleet
+from crawler_lib.api.metrics import render_metrics
+from crawler_lib.errors import InputError
+from crawler_lib.reports.status import CrawlStatus
+
+CrawlId = Annotated[str, Path(alias="crawlId")]
+_CRAWL = "/api/v1/crawls/{crawlId}"
+
+
+def routes_for(fleet: Fleet) -> APIRouter:
+    router = APIRouter(responses={"4XX": {"model": models.Problem}, "5XX": {"model": models.Problem}})
+
+    def standing(crawl_id: str, status: CrawlStatus | None = None) -> dict[str, Any]:
+        state = (status or fleet.crawl(crawl_id).status()).state
+        return {"crawl_id": crawl_id, "status": fleet.shown_state(crawl_id, state)}
+
+    def statuses() -> dict[str, CrawlStatus]:
+        found = {}
+        for crawl_id in fleet.ids():
+            with contextlib.suppress(InputError):  # one crawl that this release cannot read must not hide the others
+                found[crawl_id] = fleet.crawl(crawl_id).status()
+        return found
+
+    @router.post("/api/v1/crawls", status_code=201)
+    def start_a_crawl(wanted: models.NewCrawl) -> models.Summary:
+        crawl_id = fleet.create(wanted)
+        return models.Summary(crawl_id=crawl_id, status="running", created_at=fleet.created_at(crawl_id))
+
+    @router.get("/api/v1/crawls")
+    def list_crawls() -> models.Listing:
+        return models.Listing(
+            crawls=[
+                models.Summary(**standing(crawl_id, status), created_at=fleet.created_at(crawl_id))
+                for crawl_id, status in statuses().items()
+            ]
+        )
+
+    @router.get(f"{_CRAWL}/status")
+    def read_status(crawl_id: CrawlId) -> models.Report:
+        status = fleet.crawl(crawl_id).status()
+        stats = models.Stats(
+            urls_queued=status.urls["queued"],
+            urls_fetched=status.pages,
+            urls_parsed=status.urls["parsed"],
+            urls_failed=status.urls["failed"],
+            textStoredGB=status.text_bytes / 1e9,
+        )
+        throughput = models.Throughput(
+            current_pages_per_second=status.pages_per_s, average_pages_per_second=status.average_pages_per_s
+        )
+        return models.Report(**standing(crawl_id, status), stats=stats, throughput=throughput)
+
+    @router.post(f"{_CRAWL}/pause")
+    def pause(crawl_id: CrawlId) -> models.Standing:
+        """Requests stop within five seconds."""
+        fleet.crawl(crawl_id).pause()
+        return models.Standing(**standing(crawl_id))
+
+    @router.post(f"{_CRAWL}/resume")
+    def resume(crawl_id: CrawlId) -> models.Standing:
+        """Lifts the pause, and starts a driver. It is also the way to go on with a crawl that has stopped."""
+        with fleet.starting(crawl_id) as crawl:
+            crawl.resume()
+        return models.Standing(**standing(crawl_id))
+
+    @router.post(f"{_CRAWL}/seeds")
+    def add_seeds(crawl_id: CrawlId, seeds: models.Seeds) -> models.Added:
+        """A crawl that is not paused goes on with them."""
+        with fleet.starting(crawl_id) as crawl:
+            added = crawl.seed(seeds.seed_urls).added
+        return models.Added(**standing(crawl_id), added=added)
+
+    @router.get(f"{_CRAWL}/report", response_class=HTMLResponse)
+    def read_report(crawl_id: CrawlId) -> str:
+        return fleet.crawl(crawl_id).report()
+
+    @router.get("/metrics", response_class=Response)
+    def read_metrics() -> Response:
+        """For Prometheus."""
+        return Response(render_metrics(statuses()), media_type=CONTENT_TYPE_LATEST)
+
+    return router

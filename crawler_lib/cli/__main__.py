@@ -1,0 +1,5 @@
+import sys
+
+from crawler_lib.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,100 @@
+"""The report: one HTML page with no script and no outside resource. Text from the web is escaped by the template."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from crawler_lib.records.arrow import from_table
+from crawler_lib.records.rows import Round
+from crawler_lib.reports.failures import failure_groups
+from crawler_lib.reports.forecast import forecast
+from crawler_lib.reports.funnel import funnel
+from crawler_lib.reports.samples import sample_texts
+from crawler_lib.reports.status import read_status
+from crawler_lib.reports.wording import duration, explain, moment, size
+from crawler_lib.settings.model import Settings
+from crawler_lib.storage.inbox import RetryRequest
+from crawler_lib.storage.store import Store
+from crawler_lib.tables import catalog
+from crawler_lib.tables.queries import data_files, rows, select
+from crawler_lib.version import VERSION
+
+MOST_BARS = 60
+MOST_ROWS = 10
+STAGES = ("inbox", "plan", "fetch", "store", "parse", "stage", "check", "merge")
+
+
+def render_report(store: Store, settings: Settings) -> str:
+    rounds = list(from_table(Round, select(store, "rounds", 'select * from rounds order by "round"')))
+    tables = [name for name in catalog.TABLES if catalog.exists(store, name)]
+    stored_bytes = sum(file.size for name in tables for file in data_files(store, name))
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters |= {"n": "{:,}".format, "duration": duration, "explain": explain, "size": size}
+    return environment.get_template("page.html").render(
+        root=str(store).rpartition("/")[2],
+        version=VERSION,
+        now=moment(time.time()),
+        settings=settings,
+        status=asdict(read_status(store, settings)),
+        stored_bytes=stored_bytes,
+        bars=_bars(rounds),
+        seconds=_seconds_by_stage(rounds),
+        funnel=funnel(store),
+        top_hosts=_hosts(store, "fresh", "fresh > 0"),
+        wasteful_hosts=_hosts(store, "wasted", "known - queued > fresh"),
+        dead_letters=failure_groups(store, RetryRequest(None, None), MOST_ROWS),
+        checks=_check_history(rounds),
+        samples=sample_texts(store, 4),
+        forecast=forecast(rounds, stored_bytes, settings),
+    )
+
+
+def _bars(rounds: Sequence[Round]) -> list[dict[str, Any]]:
+    """A long crawl has several rounds to a bar."""
+    width = -(-len(rounds) // MOST_BARS) or 1
+    groups = [rounds[start : start + width] for start in range(0, len(rounds), width)]
+    return [
+        {
+            "name": f"{group[0].round}" + f" to {group[-1].round}" * (len(group) > 1),
+            "pages": round(sum(one.pages for one in group) / len(group)),
+            "length": sum(_seconds_by_stage(group).values()) / len(group),
+            "seconds": {stage: spent / len(group) for stage, spent in _seconds_by_stage(group).items()},
+        }
+        for group in groups
+    ]
+
+
+def _seconds_by_stage(rounds: Sequence[Round]) -> dict[str, float]:
+    seconds = dict.fromkeys(STAGES, 0.0)
+    for one in rounds:
+        for step, spent in one.seconds.items():
+            seconds[step.partition("_")[0]] += spent
+    return seconds
+
+
+def _hosts(store: Store, order: str, condition: str) -> list[dict[str, Any]]:
+    columns = "host, pages, fresh, queued, known - queued - fresh as wasted"
+    sql = f"select {columns} from hosts where {condition} order by {order} desc, host limit {MOST_ROWS}"
+    return rows(store, "hosts", sql)
+
+
+def _check_history(rounds: Sequence[Round]) -> list[dict[str, Any]]:
+    times = Counter((check.name, check.blocks) for one in rounds for check in one.checks)
+    return [
+        {
+            "name": name,
+            "blocks": blocks,
+            "rounds": count,
+            "failed": [
+                (one, check) for one in rounds for check in one.checks if check.name == name and not check.passed
+            ],
+        }
+        for (name, blocks), count in times.items()
+    ]

@@ -1,0 +1,80 @@
+"""A folder as a store. Writes are atomic and durable."""
+
+import contextlib
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from crawler_lib.storage.store import Store, T, U
+
+
+class LocalStore(Store):
+    flush_s = 5.0
+    poll_s = 0.25
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def uri(self, key: str = "") -> str:
+        return str(self._root / key)
+
+    def exists(self, key: str) -> bool:
+        return (self._root / key).exists()
+
+    def size(self, key: str) -> int:
+        return (self._root / key).stat().st_size
+
+    def listing(self, folder: str) -> Iterator[str]:
+        with contextlib.suppress(FileNotFoundError):
+            yield from os.listdir(self._root / folder)
+
+    def read(self, key: str) -> bytes | None:
+        try:
+            return (self._root / key).read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def open(self, key: str) -> pa.NativeFile:
+        return pa.OSFile(self.uri(key))
+
+    def draft(self, key: str) -> Path:
+        target = self._root / key
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return target.with_name(f".{uuid.uuid4().hex}.draft")
+
+    def publish(self, draft: Path, key: str, *, durable: bool = True, replace: bool = True) -> None:
+        target = self._root / key
+        if durable:
+            _sync(draft)
+        if replace:
+            draft.replace(target)
+        else:
+            os.link(draft, target)
+            draft.unlink()
+        if durable:
+            _sync(target.parent)
+
+    def move(self, key: str, new_key: str) -> None:
+        (self._root / new_key).parent.mkdir(parents=True, exist_ok=True)
+        self.publish(self._root / key, new_key)
+
+    def delete(self, key: str) -> None:
+        (self._root / key).unlink(missing_ok=True)
+
+    def delete_folder(self, folder: str) -> None:
+        shutil.rmtree(self._root / folder, ignore_errors=True)
+
+    def each(self, action: Callable[[T], U], items: Iterable[T]) -> list[U]:
+        return list(map(action, items))
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,202 @@
+"""A prefix in an S3 bucket as a store. It holds no secret, so it can be sent to executors."""
+
+import io
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from email.utils import parsedate_to_datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pyarrow as pa
+from boto3.exceptions import S3UploadFailedError
+from botocore.exceptions import ClientError
+
+from crawler_lib.errors import StoreError
+from crawler_lib.storage.s3_client import Endpoint, client_for, code_of, find_endpoint, keys_for_deltalake, translating
+from crawler_lib.storage.store import Store
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+_MISSING = ("NoSuchKey", "404")
+_CONTENDED = ("ConditionalRequestConflict", "409")
+_TRIES_WHEN_CONTENDED = 5
+_MULTIPART_BYTES = 256 << 20
+
+
+class Version(NamedTuple):
+    data: bytes
+    etag: str
+    age_s: float  # by the server's clock alone
+    writer: str | None
+
+
+class S3Store(Store):
+    flush_s = 30.0
+    poll_s = 1.0
+
+    def __init__(self, bucket: str, prefix: str) -> None:
+        self.bucket, self._prefix = bucket, prefix
+        self.fence: Callable[[], None] | None = None  # raises once a lease on this store is lost
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"bucket": self.bucket, "_prefix": self._prefix, "endpoint": self.endpoint, "fence": None}
+
+    @cached_property
+    def endpoint(self) -> Endpoint:
+        found = find_endpoint()
+        if found.url is None:  # deltalake does not follow Amazon's redirect to the bucket's region
+            with translating(str(self)):
+                reply = client_for(found).list_objects_v2(Bucket=self.bucket, Prefix=self._prefix, MaxKeys=1)
+            return Endpoint(None, reply["ResponseMetadata"]["HTTPHeaders"].get("x-amz-bucket-region", found.region))
+        return found
+
+    def uri(self, key: str = "") -> str:
+        return f"s3://{self.bucket}/{self._prefix}{key}"
+
+    def spark_uri(self, key: str) -> str:
+        self._check_fence()
+        return self.uri(key).replace("s3", "s3a", 1)
+
+    def delta_options(self) -> dict[str, str]:
+        self._check_fence()
+        options = {"aws_region": self.endpoint.region, "max_retries": "4", "retry_timeout": "15s"}
+        if self.endpoint.url:
+            options |= {"aws_endpoint_url": self.endpoint.url, "allow_http": "true"}
+        return options | keys_for_deltalake()
+
+    def exists(self, key: str) -> bool:
+        return self._range(key, "bytes=0-0") is not None  # the answer to HEAD would not say what is missing
+
+    def size(self, key: str) -> int:
+        with self._calling() as s3:
+            return s3.head_object(Bucket=self.bucket, Key=self._prefix + key)["ContentLength"]
+
+    def listing(self, folder: str) -> Iterator[str]:
+        prefix = f"{self._prefix}{folder}/" if folder else self._prefix
+        names = (key.removeprefix(prefix).rstrip("/") for key in self._list(prefix, "/"))
+        return filter(None, names)  # S3A marks a folder with an object of no name
+
+    def read(self, key: str) -> bytes | None:
+        version = self.version(key)
+        return version.data if version else None
+
+    def version(self, key: str) -> Version | None:
+        with self._calling() as s3:
+            try:
+                reply = s3.get_object(Bucket=self.bucket, Key=self._prefix + key)
+            except ClientError as error:
+                if code_of(error) in _MISSING:
+                    return None
+                raise
+            now = parsedate_to_datetime(reply["ResponseMetadata"]["HTTPHeaders"]["date"])
+            age_s = (now - reply["LastModified"]).total_seconds()
+            writer = {name.lower(): value for name, value in reply["Metadata"].items()}.get("writer")
+            return Version(reply["Body"].read(), reply["ETag"], age_s, writer)
+
+    def swap(self, key: str, data: bytes, etag: str | None) -> str | None:
+        """Writes only over that ETag, or without one, only a new object. Returns the new ETag, or None if it lost."""
+        condition: dict[str, Any] = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
+        writer = uuid.uuid4().hex
+        for tried in range(1, _TRIES_WHEN_CONTENDED + 1):
+            with self._calling() as s3:
+                try:
+                    return s3.put_object(
+                        Bucket=self.bucket, Key=self._prefix + key, Body=data, Metadata={"writer": writer}, **condition
+                    )["ETag"]
+                except ClientError as error:
+                    if code_of(error) in ("PreconditionFailed", "412", *_MISSING):
+                        break
+                    if code_of(error) not in _CONTENDED:
+                        raise
+            time.sleep(0.1 * tried)
+        present = self.version(key)  # boto3 may have repeated a write of ours that had succeeded
+        return present.etag if present and present.writer == writer else None
+
+    def open(self, key: str) -> pa.NativeFile:
+        return pa.PythonFile(_RangeReader(lambda span: self._range(key, span), self.size(key)), mode="r")
+
+    def draft(self, key: str) -> Path:
+        return Path(tempfile.gettempdir(), f"lakecrawl-{uuid.uuid4().hex}.draft")
+
+    def publish(self, draft: Path, key: str, *, durable: bool = True, replace: bool = True) -> None:
+        try:
+            if replace:
+                self._upload(draft, key)
+            elif not self.swap(key, draft.read_bytes(), None):
+                raise FileExistsError(self.uri(key))
+        finally:
+            draft.unlink()
+
+    def move(self, key: str, new_key: str) -> None:
+        with self._calling() as s3:
+            s3.copy({"Bucket": self.bucket, "Key": self._prefix + key}, self.bucket, self._prefix + new_key)
+        self.delete(key)
+
+    def delete(self, key: str) -> None:
+        with self._calling() as s3:
+            s3.delete_object(Bucket=self.bucket, Key=self._prefix + key)
+
+    def delete_folder(self, folder: str) -> None:
+        keys = [key.removeprefix(self._prefix) for key in self._list(f"{self._prefix}{folder}/", "")]
+        self.each(self.delete, [key for key in keys if not key.endswith("/")])
+        for marker in sorted({f"{folder}/", *(key for key in keys if key.endswith("/"))}, reverse=True):
+            self.delete(marker)
+
+    def _upload(self, draft: Path, key: str) -> None:
+        with self._calling() as s3, draft.open("rb") as file:
+            if draft.stat().st_size < _MULTIPART_BYTES:
+                s3.put_object(Bucket=self.bucket, Key=self._prefix + key, Body=file)
+                return
+            try:
+                s3.upload_file(str(draft), self.bucket, self._prefix + key)
+            except S3UploadFailedError:
+                raise StoreError(str(self), "an upload failed") from None
+
+    def _list(self, prefix: str, delimiter: str) -> Iterator[str]:
+        with self._calling() as s3:
+            pages = s3.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=prefix, Delimiter=delimiter)
+            for page in pages:
+                yield from (one["Key"] for one in page.get("Contents", []))
+                yield from (one["Prefix"] for one in page.get("CommonPrefixes", []))
+
+    def _range(self, key: str, span: str) -> bytes | None:
+        with self._calling() as s3:
+            try:
+                return s3.get_object(Bucket=self.bucket, Key=self._prefix + key, Range=span)["Body"].read()
+            except ClientError as error:
+                if code_of(error) not in (*_MISSING, "InvalidRange"):
+                    raise
+                return b"" if code_of(error) == "InvalidRange" else None
+
+    @contextmanager
+    def _calling(self) -> Iterator["S3Client"]:
+        self._check_fence()
+        with translating(str(self)):
+            yield client_for(self.endpoint)
+
+    def _check_fence(self) -> None:
+        if self.fence:
+            self.fence()
+
+
+class _RangeReader(io.RawIOBase):
+    def __init__(self, fetch: Callable[[str], bytes | None], size: int) -> None:
+        self._fetch, self._size, self._position = fetch, size, 0
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self._size)[whence]
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        end = self._size if size < 0 else min(self._position + size, self._size)
+        if end <= self._position:
+            return b""
+        if (data := self._fetch(f"bytes={self._position}-{end - 1}")) is None:
+            raise FileNotFoundError("an object was deleted while it was being read")
+        self._position += len(data)
+        return data

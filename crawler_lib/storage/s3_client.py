@@ -1,0 +1,105 @@
+"""boto3's client, by the usual AWS chain, and its failures in plain words."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import boto3
+from botocore import exceptions
+from botocore.config import Config
+
+from crawler_lib.errors import CrawlError, InputError, StoreError
+from crawler_lib.storage.store import PARALLEL_REQUESTS
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+_WRONG_KEYS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "ExpiredToken", "AccessDenied", "403")
+_GIVE_KEYS = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or give this machine a role."
+
+
+class Endpoint(NamedTuple):
+    url: str | None  # None is Amazon's own
+    region: str
+
+
+def find_endpoint() -> Endpoint:
+    with translating("S3"):
+        meta = _session(_aws_variables()).client("s3").meta
+    own = None if meta.endpoint_url.endswith((".amazonaws.com", ".amazonaws.com.cn")) else meta.endpoint_url
+    region = os.environ.get("AWS_REGION") or meta.region_name
+    return Endpoint(own, "us-east-1" if region == "aws-global" else region)
+
+
+def client_for(endpoint: Endpoint) -> "S3Client":
+    return _client(endpoint, _aws_variables())
+
+
+def keys_for_deltalake() -> dict[str, str]:
+    """`deltalake` knows only part of the chain, so it gets boto3's present keys each time that it opens a table."""
+    with translating("S3"):
+        if (credentials := _session(_aws_variables()).get_credentials()) is None:
+            raise exceptions.NoCredentialsError
+        keys = credentials.get_frozen_credentials()
+    named = {
+        "aws_access_key_id": keys.access_key,
+        "aws_secret_access_key": keys.secret_key,
+        "aws_session_token": keys.token,
+    }
+    return {name: value for name, value in named.items() if value}
+
+
+def code_of(error: exceptions.ClientError) -> str:
+    return error.response.get("Error", {}).get("Code", "")
+
+
+@contextmanager
+def translating(place: str) -> Iterator[None]:
+    try:
+        yield
+    except exceptions.ClientError as error:
+        raise _refusal(place, code_of(error)) from None
+    except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError):
+        raise InputError(f"No AWS credentials were found for {place}. {_GIVE_KEYS}") from None
+    except (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError) as error:
+        raise StoreError(place, type(error).__name__) from None
+    except (exceptions.BotoCoreError, ValueError) as error:
+        raise InputError(f"The AWS settings for {place} are wrong: {error}. Check the AWS_* variables.") from None
+
+
+def _refusal(place: str, code: str) -> CrawlError:
+    if code == "NoSuchBucket":
+        return InputError(f"The bucket of {place} does not exist. Create it, or check its name and AWS_ENDPOINT_URL.")
+    if code in _WRONG_KEYS:
+        return InputError(
+            f"S3 refuses our keys for {place} ({code}). They must list, read, write and delete there. {_GIVE_KEYS}"
+        )
+    if code == "NotImplemented":
+        return InputError(f"The server of {place} lacks conditional writes, which the lease needs. Use a newer one.")
+    return StoreError(place, code)
+
+
+def _aws_variables() -> frozenset[tuple[str, str]]:
+    """Sessions are kept by these, so that a notebook which corrects its keys need not restart."""
+    return frozenset((name, os.environ[name]) for name in os.environ if name.startswith("AWS_"))
+
+
+@cache
+def _session(_variables: frozenset[tuple[str, str]]) -> boto3.Session:
+    return boto3.Session()
+
+
+@cache
+def _client(endpoint: Endpoint, variables: frozenset[tuple[str, str]]) -> "S3Client":
+    config = Config(
+        connect_timeout=3,
+        read_timeout=10,
+        retries={"mode": "standard", "total_max_attempts": 4},
+        max_pool_connections=PARALLEL_REQUESTS + 8,
+        s3={"addressing_style": "path" if endpoint.url else "auto"},
+        request_checksum_calculation="when_required",  # many servers other than Amazon's refuse the newer checksums
+        response_checksum_validation="when_required",
+    )
+    return _session(variables).client("s3", endpoint.region, endpoint_url=endpoint.url, config=config)
