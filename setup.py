@@ -38,6 +38,8 @@ setup(
         "xxhash>=3.5",
         "pydantic~=2.11",
         "rich>=14",
+        "py3langid~=0.4",
+        "warcio~=1.7",
         "boto3>=1.36",
         "great-expectations~=1.25",
         "jinja2>=3.1",
@@ -60,6 +62,7 @@ setup(
             "pandas-stubs",
         ],
         "notebooks": ["ipykernel", "nbclient", "matplotlib"],
+        "readers": ["datasets", "datatrove", "orjson"],  # the tests read exports with them
         "train": ["scikit-learn>=1.7"],
         "bench": ["scrapy", "resiliparse"],
     },

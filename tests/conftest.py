@@ -3,15 +3,23 @@ import os
 import pytest
 from hypothesis import settings
 
-from tests.support.server import Web
+from tests.support.server import Web, closed_port
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
 
-# A developer's own settings must not reach the tests.
-for name in [name for name in os.environ if name.startswith("LAKECRAWL_")]:
+# A developer's own settings and keys must not reach the tests, and nothing may look beyond this machine.
+for name in [name for name in os.environ if name.startswith(("LAKECRAWL_", "AWS_", "AIRFLOW"))]:
     if name not in ("LAKECRAWL_JARS", "LAKECRAWL_MAVEN_MIRROR"):
         del os.environ[name]
+os.environ |= {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "AWS_ENDPOINT_URL": f"http://127.0.0.1:{closed_port()}",
+    "SPARK_LOCAL_IP": "127.0.0.1",
+    "SPARK_LOCAL_HOSTNAME": "localhost",
+}
 
 
 @pytest.fixture

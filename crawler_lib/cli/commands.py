@@ -48,6 +48,8 @@ def scheduled_round(given: Namespace) -> None:
     except (BusyError, BlockedError) as error:
         state, detail = "busy" if isinstance(error, BusyError) else "blocked", str(error)
         print(detail)
+        if state == "busy" and (given.urls or given.seeds):
+            seed(given)
     Control(open_store(given.root)).save_outcome(given.outcome, {"state": state, "detail": detail})
     return None
 

@@ -4,7 +4,7 @@ import gzip
 import threading
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
@@ -27,6 +27,10 @@ def serving() -> Iterator[list[str]]:
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     server: ThreadingHTTPServer
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # the crawler hangs up on a file that is no page
+            super().handle()
 
     def do_GET(self) -> None:
         host, port = self.headers.get("Host", "").partition(":")[0], self.server.server_port

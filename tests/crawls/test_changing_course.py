@@ -91,9 +91,10 @@ def test_a_dead_resolver_stops_the_crawl_and_costs_no_site(web, tmp_path):
         with pytest.raises(CrawlError, match="our DNS resolver does not answer"):
             Crawl(tmp_path).run(site.url(), name_servers=server.address, **QUICK)
         assert Crawl(tmp_path).status().state == "blocked"
-        assert table(tmp_path, "hosts", "failures") == [{"failures": 1}]
+        assert table(tmp_path, "hosts", "failures") == [{"failures": 0}]
         server.broken = False
         assert Crawl(tmp_path).run().texts == 1
+    assert table(tmp_path, "frontier", "attempts") == [{"attempts": 0}]
 
 
 def test_a_crawl_without_text_says_why_seed_by_seed(web, tmp_path):

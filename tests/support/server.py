@@ -74,7 +74,7 @@ class Site:
 
 class Web:
     def __init__(self):
-        self.sites = {}
+        self.sites, self.posts = {}, []
         self.closing = threading.Event()
         self._authority = trustme.CA()
         self._folder = tempfile.TemporaryDirectory()
@@ -148,6 +148,10 @@ class _Handler(BaseHTTPRequestHandler):
                     self.wfile.write(piece)
                 elif web.closing.wait(piece):
                     return
+
+    def do_POST(self):
+        self.server.web.posts.append(self.rfile.read(int(self.headers["Content-Length"])))
+        self.wfile.write(b"HTTP/1.1 200 X\r\nContent-Length: 0\r\n\r\n")
 
     def _serialize(self, answer):
         body, headers = answer.body, {"Content-Type": "text/html; charset=utf-8"}

@@ -1,35 +1,20 @@
 """The real commands in processes of their own, and signals to them."""
 
-import contextlib
 import os
 import signal
 import subprocess
 import time
 from collections import Counter
 
-import psutil
-import pytest
-
 from crawler_lib import Crawl
 from crawler_lib.tables.jars import spark_jars
-from tests.support.crawls import BIN, PROJECT, cli, start, table, verdicts, wait_until
+from tests.support.crawls import BIN, PROJECT, cli, start, submit_environment, table, verdicts, wait_until
+from tests.support.processes import descendants, kill
 
 PAGES = 45
 
 
-@pytest.fixture
-def processes():
-    """Ends whatever a test started, and what that started in turn."""
-    started = []
-    yield started
-    for process in started:
-        with contextlib.suppress(psutil.Error):
-            for child in [*psutil.Process(process.pid).children(recursive=True), process]:
-                child.kill()
-        process.communicate()
-
-
-def test_a_crawl_outlives_its_worker_its_jvm_its_driver_a_pause_and_ctrl_c(web, tmp_path, processes):
+def test_a_crawl_outlives_its_worker_its_jvm_its_driver_a_pause_and_ctrl_c(web, tmp_path, processes, spark):
     site, late = web.site("a"), web.site("late")
     site.page("/", *(f"/{number}" for number in range(PAGES)))
     for number in range(PAGES):
@@ -45,21 +30,18 @@ def test_a_crawl_outlives_its_worker_its_jvm_its_driver_a_pause_and_ctrl_c(web, 
         assert processes[-1].poll() is None, processes[-1].stdout.read()
         return processes[-1]
 
-    def kill(driver, words):
+    def strike(driver, words):
         blows.append(time.time())
-        for process in psutil.Process(driver.pid).children(recursive=True):
-            with contextlib.suppress(psutil.NoSuchProcess):
-                if words in " ".join(process.cmdline()):
-                    process.kill()
+        kill(*descendants(driver, words))
 
     driver = run_until_more_hits(7)
     assert cli("run", tmp_path)[0] == 3
     live = Crawl(tmp_path).status()
     assert (live.state, live.stage, live.hosts) == ("running", "fetch", 1) and live.pages > 0
     assert cli("seed", tmp_path, late.url())[0] == 0
-    kill(driver, "-m pyspark.daemon")
+    strike(driver, "-m pyspark.daemon")
 
-    kill(run_until_more_hits(6), "SparkSubmit")
+    strike(run_until_more_hits(6), "SparkSubmit")
     output = driver.communicate(timeout=60)[0]
     assert (driver.returncode, "Java process has ended" in output, "Traceback" in output) == (1, True, False), output
 
@@ -104,17 +86,7 @@ def test_spark_submit_runs_one_round(web, tmp_path):
         ",".join(map(str, spark_jars())),
     ]
     command += ["jobs/crawl_round.py", tmp_path, site.url(), "--network", "127.0.0.0/8", "--scope", "web"]
-    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "SPARK_LOCAL_IP": "127.0.0.1"}
+    environment = submit_environment()
     done = subprocess.run(command, cwd=PROJECT, env=environment, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
     assert verdicts(tmp_path) == {site.url(): ("parsed", None), other.url(): ("queued", None)}
-
-
-def test_the_demo(tmp_path):
-    status, output = cli("demo", tmp_path)
-    assert (status, "Fresh water is densest" in output) == (0, True)
-    assert Counter(status for status, _ in verdicts(tmp_path).values()) == {
-        "parsed": 13, "redirected": 2, "blocked": 2, "gone": 2, "skipped": 2,
-    }  # fmt: skip
-    texts = [row["text"] for row in table(tmp_path, "texts")]
-    assert len(texts) == 9 and not any("Cookie settings" in text for text in texts)

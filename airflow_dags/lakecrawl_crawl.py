@@ -1,0 +1,105 @@
+"""Runs one round of a crawl, and triggers itself again while there is work. Then it curates the new texts.
+
+Only `root` is needed for a crawl that exists, since settings are stored with it.
+"""
+
+import hashlib
+import os
+import re
+from datetime import timedelta
+from typing import Any
+
+from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
+from airflow.sdk import DAG, Context, Param, task
+from airflow.sdk.exceptions import AirflowException, AirflowFailException
+from lakecrawl_alert import alert
+from lakecrawl_submit import SubmitJob, read_outcome
+
+DAG_ID = "lakecrawl_crawl"
+_PLACE = r"^(/|s3a?://)[^\x00-\x1f]+$"
+_WORDS = {"type": ["null", "array"], "items": {"type": "string", "minLength": 1}}
+PARAMS = {
+    "root": Param(type="string", pattern=_PLACE, description="An absolute path, or s3://BUCKET/PREFIX"),
+    "seeds": Param(None, **_WORDS, maxItems=1000, description="URLs or host names"),
+    "seeds_file": Param(None, type=["null", "string"], pattern="^/", description="A file that the driver can read"),
+    "scope": Param(None, type=["null", "string"], enum=[None, "host", "domain", "web"]),
+    "max_depth": Param(None, type=["null", "integer"], minimum=0),
+    "max_pages": Param(None, type=["null", "integer"], minimum=1),
+    "max_rounds": Param(None, type=["null", "integer"], minimum=1, description="Stop after this many runs"),
+    "contact": Param(None, type=["null", "string"], description="An e-mail address or URL; the public web needs it"),
+    "network": Param(None, **_WORDS, description="public, or address ranges"),
+    "settings": Param(None, **_WORDS, description="Any other settings, each as KEY=VALUE"),
+}
+_FLAGS = {"seeds_file": "seeds", "settings": "set"} | {
+    name: name.replace("_", "-") for name in ("scope", "max_depth", "max_pages", "contact", "network")
+}
+
+
+def place_in_chain(run_id: str) -> tuple[str, int]:
+    """The run that a user triggered, and this run's number since."""
+    later = re.fullmatch(r"next__(.+)__(\d+)", run_id)
+    return (later[1], int(later[2])) if later else (run_id, 1)
+
+
+def outcome_name(context: Context) -> str:
+    return hashlib.sha256(place_in_chain(context["run_id"])[0].encode()).hexdigest()[:16]
+
+
+def round_arguments(context: Context) -> list[str]:
+    params, words = context["params"], [f"--outcome={outcome_name(context)}"]
+    for name, flag in _FLAGS.items():
+        values = params[name] if isinstance(params[name], list) else [params[name]]
+        words += [f"--{flag}={value}" for value in values if value not in (None, "")]
+    return [*words, "--", params["root"], *(params["seeds"] or [])]
+
+
+def round_result(context: Context) -> dict[str, Any]:
+    params, (first_run, number) = context["params"], place_in_chain(context["run_id"])
+    outcome = read_outcome(params["root"], outcome_name(context))
+    if outcome["state"] == "blocked":
+        raise AirflowFailException(outcome["detail"])
+    if outcome["state"] == "busy" and context["ti"].try_number > 1:
+        raise AirflowException(f"The driver of the last try may not have ended yet. {outcome['detail']}")
+    has_rounds_left = params["max_rounds"] is None or number < params["max_rounds"]
+    return outcome | {
+        "goes_on": outcome["state"] == "stopped" and has_rounds_left,
+        # A fixed id, so that a repeated task cannot start a second chain.
+        "next_run": f"next__{first_run}__{number + 1}",
+        "next_params": {"root": params["root"], "max_rounds": params["max_rounds"]},
+    }
+
+
+@task.branch
+def what_next(outcome: dict[str, Any]) -> str | None:
+    print(f"The crawl is {outcome['state']}: {outcome['detail']}")
+    if outcome["goes_on"]:
+        return "next_round"
+    return None if outcome["state"] in ("busy", "paused") else "curate"
+
+
+with DAG(
+    DAG_ID,
+    doc_md=__doc__,
+    schedule=None,
+    params=PARAMS,
+    is_paused_upon_creation=False,
+    tags=["lakecrawl"],
+    default_args={
+        "retries": 3,
+        "retry_delay": timedelta(seconds=float(os.environ.get("LAKECRAWL_RETRY_AFTER_S", 60))),
+        "on_failure_callback": alert,
+    },
+):
+    crawl_round = SubmitJob(
+        task_id="crawl_round", job="crawl_round", arguments=round_arguments, result=round_result, multiple_outputs=True
+    )
+    next_round = TriggerDagRunOperator(
+        task_id="next_round",
+        trigger_dag_id=DAG_ID,
+        trigger_run_id=crawl_round.output["next_run"],
+        conf=crawl_round.output["next_params"],
+        logical_date=None,
+        skip_when_already_exists=True,
+    )
+    curate = SubmitJob(task_id="curate", job="curate", arguments=lambda context: ["--", context["params"]["root"]])
+    what_next(crawl_round.output) >> [next_round, curate]

@@ -1,0 +1,63 @@
+"""Submits lakecrawl's jobs. Airflow has an environment of its own, so nothing here imports `crawler_lib`."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from airflow.providers.apache.spark.operators.spark_submit import SparkSubmitOperator
+from airflow.sdk import Connection, Context
+from airflow.sdk.exceptions import AirflowException, AirflowFailException, AirflowNotFoundException
+
+CONNECTION = "lakecrawl_spark"
+PROJECT = Path(os.environ.get("LAKECRAWL_PROJECT") or Path(__file__).resolve().parents[1])
+PROFILE = os.environ.get("LAKECRAWL_SPARK_PROFILE") or str(PROJECT / "conf" / "local.properties")
+_BAD_INPUT = "Error code is: 2."
+
+
+class SubmitJob(SparkSubmitOperator):
+    """Its arguments are built when it runs, so that no parameter is ever rendered as a template."""
+
+    def __init__(
+        self,
+        *,
+        job: str,
+        arguments: Callable[[Context], list[str]],
+        result: Callable[[Context], Any] | None = None,
+        **options: Any,
+    ) -> None:
+        application = str(PROJECT / "jobs" / f"{job}.py")
+        super().__init__(
+            application=application, conn_id=CONNECTION, properties_file=PROFILE, name=f"lakecrawl-{job}", **options
+        )
+        self._arguments, self._result = arguments, result
+
+    def execute(self, context: Context) -> Any:
+        try:
+            Connection.get(CONNECTION)  # without it, the operator would try YARN
+        except AirflowNotFoundException:
+            raise AirflowFailException(f"Add a Spark connection {CONNECTION}, with the master as its host.") from None
+        self.application_args = self._arguments(context)
+        try:
+            super().execute(context)
+        except AirflowException as error:
+            if _BAD_INPUT in str(error):
+                said = re.findall(r"lakecrawl: (.*)", str(error)) or ["The task's log says why."]
+                raise AirflowFailException(f"The job refused its parameters. {said[-1]}") from None
+            raise
+        return self._result(context) if self._result else None
+
+
+def read_outcome(root: str, name: str) -> dict[str, str]:
+    """What `crawl_round.py --outcome NAME` left: spark-submit itself cannot say "finished"."""
+    key = f"_control/outcomes/{name}.json"
+    if "://" in root:
+        import boto3
+
+        bucket, *prefix = filter(None, root.partition("://")[2].split("/"))
+        data = boto3.client("s3").get_object(Bucket=bucket, Key="/".join([*prefix, key]))["Body"].read()
+    else:
+        data = Path(root, key).read_bytes()
+    return dict(json.loads(data))

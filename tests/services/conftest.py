@@ -1,0 +1,46 @@
+"""These tests start real servers and drivers. Those that crawl in this process share one Spark session."""
+
+import os
+import uuid
+
+import pytest
+
+from crawler_lib.storage.roots import open_store
+from crawler_lib.tables.session import get_session
+from tests.support.processes import end
+from tests.support.seaweed import BUCKET, KEYS, Seaweed
+
+
+@pytest.fixture
+def processes():
+    started = []
+    yield started
+    for process in started:
+        end(process)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def seaweed(tmp_path_factory):
+    """First of all, since Spark's JVM takes its keys and its jars when it starts."""
+    server = Seaweed(tmp_path_factory.mktemp("seaweed"))
+    os.environ |= {
+        "AWS_ENDPOINT_URL": server.url,
+        "AWS_ACCESS_KEY_ID": KEYS["accessKey"],
+        "AWS_SECRET_ACCESS_KEY": KEYS["secretKey"],
+    }
+    try:
+        server.start()
+        yield server
+    finally:
+        server.stop()
+
+
+@pytest.fixture
+def spark(s3_root):
+    """A session that can read S3, whichever test comes first."""
+    return get_session(open_store(s3_root))
+
+
+@pytest.fixture
+def s3_root():
+    return f"s3://{BUCKET}/{uuid.uuid4().hex}/a crawl"

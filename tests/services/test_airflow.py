@@ -1,0 +1,149 @@
+"""The DAG in the Airflow that `make airflow` starts: a real scheduler, API server and spark-submit."""
+
+import contextlib
+import json
+import os
+import time
+from collections import Counter
+
+import pytest
+import requests
+
+from crawler_lib import Crawl
+from crawler_lib.records.rows import Check
+from crawler_lib.storage import lease
+from crawler_lib.storage.roots import open_store
+from crawler_lib.storage.workspace import Workspace
+from tests.support.api import serving
+from tests.support.crawls import PROJECT, table, verdicts, wait_until
+from tests.support.processes import descendants, kill, running
+from tests.support.server import Web, closed_port
+
+LOCAL = {"network": ["127.0.0.0/8"]}
+
+
+class Airflow:
+    def __init__(self, url, home, process, web):
+        self.url, self.home, self.process, self.web = url, home, process, web
+
+    @property
+    def password(self):
+        return json.loads((self.home / "simple_auth_manager_passwords.json.generated").read_text())["admin"]
+
+    def is_ready(self):
+        assert self.process.poll() is None, (self.home / "log.txt").read_text()
+        time.sleep(1)
+        with contextlib.suppress(OSError, ValueError, KeyError):
+            login = {"username": "admin", "password": self.password}
+            self._token = requests.post(f"{self.url}/auth/token", json=login, timeout=60).json()["access_token"]
+            return self.call("GET", "").ok
+        return False
+
+    def call(self, method, path, **options):
+        url, headers = f"{self.url}/api/v2/dags/lakecrawl_crawl{path}", {"Authorization": f"Bearer {self._token}"}
+        return requests.request(method, url, headers=headers, timeout=60, **options)
+
+    def trigger(self, name, **params):
+        return self.call("POST", "/dagRuns", json={"dag_run_id": name, "logical_date": None, "conf": params})
+
+    def finish(self, name):
+        """Each run of the chain: its state, and the state and tries of each task that was not skipped."""
+
+        def runs():
+            time.sleep(2)
+            return self.call("GET", "/dagRuns", params={"run_id_pattern": name, "order_by": "id"}).json()["dag_runs"]
+
+        def tasks(run):
+            found = self.call("GET", f"/dagRuns/{run['dag_run_id']}/taskInstances").json()["task_instances"]
+            return {one["task_id"]: (one["state"], one["try_number"]) for one in found if one["try_number"]}
+
+        wait_until(lambda: {run["state"] for run in runs()} <= {"success", "failed"}, 900)
+        return [(run["state"], tasks(run)) for run in runs()]
+
+    def alerts(self, name):
+        return [alert["error"] for alert in map(json.loads, self.web.posts) if name in alert["run"]]
+
+
+@pytest.fixture(scope="module")
+def airflow(tmp_path_factory):
+    home, port = tmp_path_factory.mktemp("airflow"), closed_port()
+    with Web() as web:
+        environment = os.environ | {
+            "AIRFLOW_HOME": str(home),
+            "PORT": str(port),
+            "LAKECRAWL_RETRY_AFTER_S": "10",
+            "AIRFLOW_CONN_LAKECRAWL_ALERT": json.dumps({"conn_type": "generic", "host": web.origin("127.0.0.1")}),
+        }
+        with running([PROJECT / "airflow_dags/run-local"], home / "log.txt", env=environment) as process:
+            started = Airflow(f"http://127.0.0.1:{port}", home, process, web)
+            wait_until(started.is_ready, 400)
+            yield started
+
+
+ONCE = ("success", 1)
+ENDS_QUIETLY = [("success", {"crawl_round": ONCE, "what_next": ONCE})]
+FAILS_AT_ONCE = [("failed", {"crawl_round": ("failed", 1)})]
+
+
+@pytest.mark.parametrize(
+    "params", [{}, {"root": "relative"}, {"root": "/x", "scope": "all"}, {"root": "/x", "max_pages": 0}]
+)
+def test_bad_params_start_no_run(airflow, params):
+    assert airflow.trigger("invalid", **params).status_code in (400, 422)
+
+
+def test_a_crawl_of_several_rounds_with_one_killed(airflow, web, tmp_path):
+    first, second = web.site("first"), web.site("second")
+    first.page("/?q={{7*7}}", second.url())
+    second.page("/", *(f"/{number}" for number in range(8)))
+    for number in range(8):
+        second.page(f"/{number}")
+    first.fallback = lambda hit: first.routes["/?q={{7*7}}"] if "7*7" in hit.target else second.fallback
+    assert airflow.trigger("whole", root=str(tmp_path), seeds=[first.url("/?q={{7*7}}")], scope="web", **LOCAL).ok
+    wait_until(lambda: len(second.hits) > 4, 600)
+    kill(*descendants(airflow.process, "SparkSubmit"))
+
+    runs = airflow.finish("whole")
+    going_on = {"what_next": ONCE, "next_round": ONCE}
+    assert runs == [
+        ("success", {"crawl_round": ONCE, **going_on}),
+        ("success", {"crawl_round": ("success", 2), **going_on}),
+        ("success", {"crawl_round": ONCE, "what_next": ONCE, "curate": ONCE}),
+    ]
+    assert Counter(verdicts(tmp_path).values()) == {("parsed", None): 10}
+    assert len(table(tmp_path, "labels")) == 10
+    assert min(second.gaps) >= 1 and airflow.alerts("whole") == []
+
+
+def test_paused_and_busy_end_quietly(airflow, s3_root, tmp_path):
+    Crawl(s3_root).seed("a.localhost")
+    Crawl(s3_root).pause()
+    Crawl(tmp_path).seed("a.localhost")
+    with lease.hold(open_store(tmp_path)):
+        airflow.trigger("paused", root=s3_root, **LOCAL)
+        airflow.trigger("busy", root=str(tmp_path), seeds=["b.localhost"], **LOCAL)
+        assert airflow.finish("paused") == airflow.finish("busy") == ENDS_QUIETLY
+    assert "in the inbox" in Crawl(tmp_path).why("b.localhost")
+
+
+def test_blocked_and_refused_are_not_retried_and_raise_an_alert(airflow, tmp_path):
+    Crawl(tmp_path / "blocked").seed("a.localhost")
+    work = Workspace(open_store(tmp_path / "blocked"), 1)
+    work.once("open", dict)
+    work.once("check", lambda: [Check("urls_unique", True, False, 1, 0)])
+    airflow.trigger("blocked", root=str(tmp_path / "blocked"), **LOCAL)
+    airflow.trigger("refused", root=str(tmp_path / "new"), seeds=["a.localhost"], settings=["scop=web"], **LOCAL)
+    assert airflow.finish("blocked") == airflow.finish("refused") == FAILS_AT_ONCE
+    wait_until(lambda: airflow.alerts("blocked") and airflow.alerts("refused"), 30)
+    assert "urls_unique" in airflow.alerts("blocked")[0] and "Did you mean scope?" in airflow.alerts("refused")[0]
+
+
+def test_the_api_starts_a_dag_run_which_ends_when_the_crawl_waits(airflow, web, tmp_path):
+    site = web.site("slow")
+    site.robots("User-agent: *\nCrawl-delay: 86400")
+    login = {"LAKECRAWL_AIRFLOW_USERNAME": "admin", "LAKECRAWL_AIRFLOW_PASSWORD": airflow.password}
+    with serving(tmp_path / "crawls", tmp_path / "api.log", "--airflow", airflow.url, **login) as api:
+        crawl_id = api("POST", "/api/v1/crawls", json={"seedUrls": [site.url()]}).json()["crawlId"]
+        assert api.status(crawl_id)["status"] in ("scheduled", "running")
+        assert airflow.finish(crawl_id) == [("success", {"crawl_round": ONCE, "what_next": ONCE, "curate": ONCE})]
+        assert (api.status(crawl_id)["status"], site.targets) == ("waiting", ["/robots.txt"])
