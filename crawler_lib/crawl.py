@@ -1,4 +1,4 @@
-"""The public `Crawl` object. Only `run`, `reparse`, `table` and `export` start Spark."""
+"""The public `Crawl` object. Only `run`, `reparse`, `curate`, `export`, `forget` and `table` start Spark."""
 
 import logging
 import os
@@ -17,6 +17,7 @@ from crawler_lib.rounds.driver import Driver
 from crawler_lib.rounds.faults import explaining_faults
 from crawler_lib.rounds.progress import Progress
 from crawler_lib.seeds.files import SeedReport
+from crawler_lib.settings.export import export_options
 from crawler_lib.settings.model import Settings
 from crawler_lib.settings.readiness import check_ready_to_fetch
 from crawler_lib.settings.sources import resolve
@@ -25,12 +26,19 @@ from crawler_lib.storage import holdup, lease
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.inbox import Inbox, RetryRequest
 from crawler_lib.storage.roots import open_store
+from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.outlook import look_ahead
 from crawler_lib.tables.queries import last_round
+from crawler_lib.web.forgotten import forgotten
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
+
+    from crawler_lib.stages.curate import Curated
+    from crawler_lib.stages.erase import Erased
+    from crawler_lib.stages.export import ExportReport
+    from crawler_lib.tables.lake import Lake
 
 log = logging.getLogger("lakecrawl")
 
@@ -77,11 +85,11 @@ class Crawl:
             raise InputError(f"Bad value for rounds ({rounds}): give 1 or more.")
         if not (self._control.exists() or urls or seeds):
             raise InputError(f"There is no crawl at {self._store} yet. To start one, give a URL or --seeds FILE.")
-        chosen = self._choose_settings(config, settings)
-        check_ready_to_fetch(chosen)
+        check_ready_to_fetch(self._choose_settings(config, settings))
         with explaining_faults(self._store):
             self._control.create()
             with self._leased():
+                chosen = self._choose_settings(config, settings)  # another process may have changed them meanwhile
                 self._control.save_status({})
                 self._add_seeds(urls, seeds, column, chosen)
                 self._adopt(chosen)
@@ -156,33 +164,66 @@ class Crawl:
     ) -> CrawlStatus:
         """Extracts text and links again from the stored pages. It makes no request."""
         self._control.require()
-        chosen = self._choose_settings(config, settings)
         with explaining_faults(self._store), self._leased():
+            chosen = self._choose_settings(config, settings)
             self._adopt(chosen)
             Driver(self._store, chosen, on_progress).reparse()
         return self.status()
 
     def table(self, name: str) -> "DataFrame":
-        """A table, or the view `corpus`, `links` or `dead_letters`."""
-        self._control.require()
-        if not catalog.exists(self._store, "rounds"):
-            raise InputError(f"The crawl at {self._store} has not run yet. Start it with `lakecrawl run`.")
+        """A table, or a view such as `corpus`."""
+        self._require_tables()
         from crawler_lib.stages.reading import open_table
 
         return open_table(self._store, name)
 
-    def export(self, out: PathLike, *, format: str = "jsonl", overwrite: bool = False) -> int:
-        """Writes the corpus to the folder `out`, and returns the number of texts."""
-        if format != "jsonl":
-            raise InputError(f"There is no export format {format!r}. Give jsonl.")
-        from crawler_lib.stages import export
+    def curate(self) -> "Curated":
+        """Labels the new texts and finds their duplicates. It can run beside the crawl."""
+        self._require_tables()
+        from crawler_lib.stages.curate import run_curation
 
-        export.check_target(target := open_store(out), self._store, overwrite)
-        with explaining_faults(target):
-            return export.write_jsonl(self.table("corpus"), target)
+        with explaining_faults(self._store), self._leased(lease.CURATION):
+            return run_curation(self._lake())
 
-    def _leased(self) -> AbstractContextManager[None]:
-        return lease.hold(self._store, on_lost=_cancel_spark_jobs)
+    def export(self, out: PathLike, *, overwrite: bool = False, **options: Any) -> "ExportReport":
+        """Curates, and writes the corpus to `out`. The other keywords are the flags of `lakecrawl export`."""
+        self._require_tables()
+        from crawler_lib.stages.export import check_target, run_export
+
+        chosen, target = export_options(options), open_store(out)
+        check_target(target, self._store, overwrite)
+        with explaining_faults(self._store), self._leased(lease.CURATION):
+            return run_export(self._lake(target), target, chosen, self._stored_settings())
+
+    def forget(self, domain_or_url: str, *, dry_run: bool = False) -> "Erased":
+        """Blocks a domain or one URL for good, and deletes all that is stored of it."""
+        self._require_tables()
+        from crawler_lib.stages.erase import Erased, survey
+
+        mark = intake.mark_to_forget(domain_or_url)
+        with explaining_faults(self._store):
+            if dry_run:
+                return Erased(**survey(self._lake(), forgotten((mark,)), None)["counts"])
+            with self._leased():
+                settings = self._stored_settings()
+                settings = settings.model_copy(update={"forgotten": tuple(sorted({*settings.forgotten, mark}))})
+                self._control.save_settings(settings.model_dump(mode="json"))
+                counts = Driver(self._store, settings).forget().outcomes
+        return Erased(**counts)
+
+    def _leased(self, job: str = lease.CRAWL) -> AbstractContextManager[None]:
+        return lease.hold(self._store, job, _cancel_spark_jobs)
+
+    def _require_tables(self) -> None:
+        self._control.require()
+        if not catalog.exists(self._store, [*catalog.TABLES][-1]):
+            raise InputError(f"The crawl at {self._store} has not run yet. Start it with `lakecrawl run`.")
+
+    def _lake(self, *other_stores: Store) -> "Lake":
+        from crawler_lib.tables.lake import Lake
+        from crawler_lib.tables.session import get_session
+
+        return Lake(get_session(self._store, *other_stores), self._store)
 
     def _stored_settings(self) -> Settings:
         return resolve(self._control.settings(), None, {}, {})
@@ -209,9 +250,7 @@ class Crawl:
     ) -> SeedReport:
         files = [seeds] if isinstance(seeds, str | os.PathLike) else list(seeds)
         urls = [urls] if isinstance(urls, str) else urls
-        report = intake.add_seeds(
-            self._store, urls, [os.fspath(file) for file in files], column, settings.max_url_length
-        )
+        report = intake.add_seeds(self._store, urls, [os.fspath(file) for file in files], column, settings)
         _warn_of_bad_lines(report)
         if not report.added and (report.bad or files or not (Inbox(self._store).pending() or last_round(self._store))):
             raise InputError("There is no usable seed. A seed is a URL such as https://example.org/, or a host name.")

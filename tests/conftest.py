@@ -26,3 +26,9 @@ os.environ |= {
 def web():
     with Web() as running:
         yield running
+
+
+@pytest.fixture
+def on_spark(monkeypatch):
+    """Treats every table as large, so that Spark's Delta does all the reading and merging."""
+    monkeypatch.setattr("crawler_lib.tables.lake.SMALL_BYTES", 0)

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from crawler_lib.records.vocabulary import Decision
+from crawler_lib.records.vocabulary import Decision, Keep
 from crawler_lib.settings.sources import from_assignments, overlay
 from crawler_lib.version import VERSION
 
@@ -54,10 +54,11 @@ def build_parser() -> argparse.ArgumentParser:
     report = command("report", "write the crawl's figures as one HTML page")
     report.add_argument("--out", default="crawl-report.html", metavar="FILE", help="default: crawl-report.html")
 
-    export = command("export", "write the corpus to files", "Each distinct text is written once, with its URL.")
-    export.add_argument("out", metavar="OUT", help="a new or empty folder")
-    export.add_argument("--format", choices=["jsonl"], default="jsonl", help="gzipped JSON Lines (the default)")
-    export.add_argument("--overwrite", action="store_true", help="replace an earlier export in OUT")
+    command("curate", "label new texts and find their duplicates", "`export` does this by itself.")
+    _add_export_options(command("export", "write the corpus to files", "Duplicates, opt-outs and junk are left out."))
+    forget = command("forget", "block a domain or a URL for good, and erase it", "This cannot be undone.")
+    forget.add_argument("what", metavar="DOMAIN_OR_URL", help="example.org with its subdomains, or one URL")
+    forget.add_argument("--dry-run", action="store_true", help="only count what would be erased")
 
     why = command("why", "tell what became of a URL", "It also answers for a URL that was never queued.")
     why.add_argument("url", metavar="URL", nargs="?", help="default: a line for each of the first seeds")
@@ -116,6 +117,21 @@ def _add_seed_options(parser: argparse.ArgumentParser) -> None:
 def _add_setting_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", metavar="FILE.toml", help="a settings file, like conf/crawl.example.toml")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="any setting; repeatable")
+
+
+def _add_export_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("out", metavar="OUT", help="a new or empty folder, or s3://BUCKET/PREFIX")
+    add("--format", choices=["jsonl", "parquet", "warc"], help="default: jsonl; warc has the raw pages")
+    add("--overwrite", action="store_true", help="replace an earlier export in OUT")
+    add("--language", metavar="en,de", help="only these languages")
+    add("--min-language-score", type=float, metavar="0..1", help="only texts whose language is this sure")
+    add("--quality", metavar="gopher,fineweb", help="only texts that pass these sets of rules")
+    add("--min-words", type=int, metavar="N")
+    add("--max-words", type=int, metavar="N")
+    add("--mask", metavar="email,phone,ip", help="replace these in the text and the title")
+    add("--keep", metavar=",".join(Keep), help="do not leave these out")
+    add("--shard-mb", type=float, metavar="N", help="text in one file, before compression (default: 500)")
 
 
 def _add_selection(parser: argparse.ArgumentParser) -> None:

@@ -15,6 +15,8 @@ from crawler_lib.cli.display import describe, describe_failures, next_steps, plu
 from crawler_lib.crawl import Crawl
 from crawler_lib.errors import BlockedError, BusyError, InputError
 from crawler_lib.reports.samples import sample_texts
+from crawler_lib.reports.wording import MEANINGS, explain
+from crawler_lib.settings.export import ExportOptions
 from crawler_lib.settings.sources import resolve
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.roots import open_store
@@ -119,9 +121,28 @@ def serve(given: Namespace) -> None:
     serve(given.base, settings, given.host, given.port, given.airflow, given.max_running)
 
 
+def curate(given: Namespace) -> None:
+    done = Crawl(given.root).curate()
+    print(f"Labelled {plural(done.new_texts, 'new text')}, and found {plural(done.new_pairs, 'near-duplicate pair')}.")
+
+
 def export(given: Namespace) -> None:
-    count = Crawl(given.root).export(given.out, format=given.format, overwrite=given.overwrite)
-    print(f"Wrote {plural(count, 'text')} to {given.out}.")
+    options = {name: value for name in ExportOptions.model_fields if (value := getattr(given, name)) is not None}
+    done = Crawl(given.root).export(given.out, overwrite=given.overwrite, **options)
+    print(f"{done.pages:>12,}  pages with text")
+    for step, count in done.removed.items():
+        print(f"{-count:>12,}  {explain(step) if step in MEANINGS else step}")
+    what = plural(done.rows, "page" if given.format == "warc" else "text")
+    print(f"Wrote {what} in {plural(len(done.files), 'file')} to {given.out}.")
+
+
+def forget(given: Namespace) -> None:
+    gone = Crawl(given.root).forget(given.what, dry_run=given.dry_run)
+    counts = ((gone.urls, "URL"), (gone.pages, "stored response"), (gone.texts, "text"), (gone.anchors, "anchor"))
+    print(f"{'Would erase' if given.dry_run else 'Erased'} {', '.join(plural(*count) for count in counts)}.")
+    if gone.shared_texts:
+        print(f"Kept, since other URLs have them too: {plural(gone.shared_texts, 'text')}.")
+    print("Nothing was changed." if given.dry_run else "It is blocked for good. Earlier exports still hold it.")
 
 
 def why(given: Namespace) -> None:

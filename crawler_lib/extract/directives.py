@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
-from crawler_lib.records.rows import Header
+from crawler_lib.records.rows import Header, Signal
 from crawler_lib.web.redirects import parse_refresh
 from crawler_lib.web.robots import PRODUCT_TOKEN
 
@@ -39,6 +39,11 @@ def robots_directives(metas: Sequence[Meta], headers: Sequence[Header]) -> list[
     if "none" in words:
         words |= {"noindex", "nofollow"}
     return [word for word in _KNOWN if word in words]
+
+
+def refusing_directives(metas: Sequence[Meta], headers: Sequence[Header]) -> Iterator[Signal]:
+    for source, words in (("meta", robots_directives(metas, ())), ("header", robots_directives((), headers))):
+        yield from (Signal(word, source, word) for word in words if word in ("noindex", "noai"))
 
 
 def refresh_of(metas: Sequence[Meta], headers: Sequence[Header]) -> tuple[int, str] | None:

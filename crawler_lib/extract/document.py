@@ -6,15 +6,17 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler_lib.extract.charset import to_utf8
-from crawler_lib.extract.directives import metas_of, refresh_of, robots_directives
-from crawler_lib.extract.links import base_of, find_links
+from crawler_lib.extract.directives import metas_of, refresh_of, refusing_directives, robots_directives
+from crawler_lib.extract.links import base_of, find_links, shape_of
 from crawler_lib.extract.text import main_text, parser_name, title_of
 from crawler_lib.records.rows import Document, Page
 from crawler_lib.records.vocabulary import Reason, Status
 from crawler_lib.settings.model import Settings
+from crawler_lib.web.consent import opt_outs
 from crawler_lib.web.domains import domain_of
+from crawler_lib.web.forgotten import forgotten
 from crawler_lib.web.traps import gist_of, pattern_of
-from crawler_lib.web.urls import normal_forms, normalize_url
+from crawler_lib.web.urls import normal_forms, normalize_url, url_key
 
 LONGEST_REDIRECTING_REFRESH_S = 10  # a page that stays longer is meant to be read
 
@@ -35,6 +37,15 @@ def blank_document(page: Page, status: Status, reason: Reason | None = None) -> 
 
 
 def read_page(page: Page, settings: Settings, with_text: bool = True) -> Reading:
+    reading = _read(page, settings, with_text)
+    if gone := forgotten(settings.forgotten):
+        document = reading.document
+        document.links = [link for link in document.links if not gone.covers(link[0])]
+        document.canonical = None if gone.covers(document.canonical) else document.canonical
+    return reading
+
+
+def _read(page: Page, settings: Settings, with_text: bool) -> Reading:
     if page.body is None:
         return Reading(_redirect(page, None, str(page.redirect_to), page.url))
     html, charset = to_utf8(page.body, ",".join(value for name, value in page.headers if name == "content-type"))
@@ -53,7 +64,10 @@ def read_page(page: Page, settings: Settings, with_text: bool = True) -> Reading
     if not with_text:
         return Reading(document)
 
-    document.title = title_of(tree)
+    document.title, document.shape = title_of(tree), shape_of(page.url, document.links)
+    document.opt_outs = [*refusing_directives(metas, page.headers), *opt_outs(page.signals, page.headers, metas)]
+    if page.redirects and (normal := normalize_url(page.url)) and url_key(normal) != (page.key_hi, page.key_lo):
+        document.landed_on = normal
     if canonical := tree.css_first("link[rel~=canonical i][href]"):
         document.canonical = normalize_url(canonical.attrs.get("href") or "", base)
     document.parser, document.pattern = parser_name(settings.extractor), pattern_of(page.url)

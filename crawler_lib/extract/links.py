@@ -3,6 +3,7 @@
 from urllib.parse import quote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
+from xxhash import xxh3_64_intdigest
 
 from crawler_lib.extract.charset import encode_as
 from crawler_lib.records.rows import Link
@@ -10,6 +11,7 @@ from crawler_lib.settings.model import LONGEST_URL
 from crawler_lib.web.urls import normal_forms, resolve, split_origin
 
 MAX_ANCHOR_CHARACTERS = 200
+LEAST_LINKS_OF_A_SHAPE = 3
 _SOURCES = "a[href], area[href], frame[src], link[rel~=next i][href]"
 _NOT_ENDORSED = ("nofollow", "ugc", "sponsored")
 
@@ -46,6 +48,13 @@ def find_links(tree: LexborHTMLParser, base: str, charset: str, limit: int) -> t
         if earlier[1]:
             with_text.add(href)
     return list(links.values()), 0
+
+
+def shape_of(url: str, links: list[Link]) -> int | None:
+    """Equal for two pages at one path that link the same paths of their sites with the same words."""
+    origin, target = split_origin(url)
+    own = [link[0][len(origin) :] + link[1] for link in links if link[0].startswith(origin)]
+    return xxh3_64_intdigest("\n".join([target, *own]).encode()) >> 1 if len(own) >= LEAST_LINKS_OF_A_SHAPE else None
 
 
 def _anchor_text(node: LexborNode) -> str:

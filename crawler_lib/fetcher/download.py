@@ -60,7 +60,7 @@ class Client:
                 reply.latency_s = self._clock() - reply.started_at
                 reply.address, reply.http_status = self._adapter.address, response.status_code
                 reply.headers = [Header(*field) for field in response.raw.headers.iteritems()]
-                reply.body = self._body(response, request.for_robots)
+                reply.body = self._body(response, request.kind)
         return reply
 
     def abort(self) -> None:
@@ -69,14 +69,14 @@ class Client:
     def close(self) -> None:
         self._adapter.close()
 
-    def _body(self, response: requests.Response, for_robots: bool) -> bytes | None:
+    def _body(self, response: requests.Response, kind: str) -> bytes | None:
         coding, length = response.headers.get("content-encoding", ""), response.raw.length_remaining
         if not has_page(response.status_code):
             if length is not None and length <= _WORTH_DRAINING_BYTES:  # cheaper than a new connection
                 with contextlib.suppress(*_WIRE_ERRORS):
                     response.raw.read(decode_content=False)
             return None
-        if for_robots:
+        if kind != "page":
             return read_body(_pieces(response, 2 * robots.MAX_BYTES), coding, robots.MAX_BYTES)
         if (declared := declares_html(response.headers.get("content-type"))) is False:
             raise FetchError(Reason.NOT_HTML, response.headers["content-type"][:100])

@@ -10,7 +10,7 @@ from crawler_lib.records.rows import Header
 class Request:
     url: str
     timeout_s: float
-    for_robots: bool = False
+    kind: str = "page"  # as in `pages`
     cookie: str | None = None
 
 

@@ -10,6 +10,7 @@ from crawler_lib.fetcher.cookies import cookie_for
 from crawler_lib.fetcher.exchange import Reply, Request
 from crawler_lib.fetcher.host_clock import HostClock
 from crawler_lib.fetcher.robots_desk import RobotsDesk, judge_robots
+from crawler_lib.fetcher.tdm_desk import TdmDesk
 from crawler_lib.fetcher.visit import Visit, error_of, page_row
 from crawler_lib.records.rows import Entry, Errand, Page
 from crawler_lib.records.vocabulary import Reason, Status
@@ -17,8 +18,10 @@ from crawler_lib.records.work import Assignment
 from crawler_lib.settings.model import Settings
 from crawler_lib.web import pacing
 from crawler_lib.web.budget import POSTPONED_SCORE, Budget, Wait, fold_yields
+from crawler_lib.web.consent import site_signals
+from crawler_lib.web.forgotten import forgotten
 from crawler_lib.web.redirects import REDIRECTS, Chain
-from crawler_lib.web.transitions import TOO_MANY_REQUESTS, Verdict, after
+from crawler_lib.web.transitions import TOO_MANY_REQUESTS, Verdict, after, judge
 from crawler_lib.web.urls import host_of, split_origin
 
 MAX_FOLLOWED_WAITING = 2_000
@@ -33,6 +36,7 @@ class HostQueue:
         self.least_delay_s, self._timeout_s, self._max_pages = settings.for_host(state.host)
         self.outcomes: list[Entry] = []  # for the caller to take
         self.desk = RobotsDesk(state, now)
+        self._tdm, self._forgotten = TdmDesk(state), forgotten(settings.forgotten)
         self._clock = HostClock(state, self.least_delay_s, chance)
         self._budget = Budget(state, work.entries, settings.trap_patience)
         self._visits = deque(map(Visit, work.entries))
@@ -42,6 +46,7 @@ class HostQueue:
         self._refusal, self._max_depth, self._round = work.refusal, settings.max_depth, round_number
         self._pages = 0
         self._current: Visit | None = None
+        self._tdm_origin = ""
         self._last_chain: tuple[str, Chain] | None = None
         errands, state.errands = state.errands, []
         for errand in errands:
@@ -68,28 +73,34 @@ class HostQueue:
                 return None
             visit = self._visits[0]
             origin, target = split_origin(visit.url)
-            if refusal := self._refuse(visit.entry, origin):
+            if refusal := self._refuse(visit, origin):
                 self._pass_over(refusal, now)
             elif (robots := self.desk.rules(origin, now)) is None:
                 if not self.desk.ask_for(origin, now):
                     self._without_rules.append(self._visits.popleft())
             elif not robots.allows(target):
                 self._pass_over(Verdict(Status.BLOCKED, Reason.ROBOTS_TXT), now)
-            else:
+            elif (tdm_url := self._tdm.wanted(origin, now)) is None:
                 return Request(visit.url, self._timeout_s, cookie=cookie_for(visit.chain, visit.url))
+            elif self._may_ask_for_tdm(origin, tdm_url, now):
+                return Request(tdm_url, self._timeout_s, kind="tdmrep")
         errand = self.state.errands[0]
-        return Request(str(errand.url), self._timeout_s, for_robots=True, cookie=self.desk.cookie(errand))
+        return Request(str(errand.url), self._timeout_s, kind="robots", cookie=self.desk.cookie(errand))
 
     def begin(self, request: Request) -> Entry | None:
         """Notes that the request from `next_request` is going out, and returns the entry that it is for."""
-        self._current = None if request.for_robots else self._visits.popleft()
+        self._current = self._visits.popleft() if request.kind == "page" else None
+        if request.kind == "tdmrep":
+            self._tdm_origin = split_origin(self._visits[0].url)[0]
         return self._current.entry if self._current else None
 
     def record(self, request: Request, reply: Reply) -> Page:
         error = error_of(reply, resolved_before=self.state.address is not None)
-        page = page_row(request.url, "robots" if request.for_robots else "page", reply)
+        page = page_row(request.url, request.kind, reply)
         self.state.address = reply.address or self.state.address
-        if self._current is None:
+        if request.kind == "tdmrep":
+            failed = self._record_tdm(request.url, reply, error)
+        elif self._current is None:
             failed = self._record_robots(reply, error)
         else:
             failed = self._record_page(self._current, reply, error, page)
@@ -132,10 +143,25 @@ class HostQueue:
         self._visits.extend(self._without_rules)
         self._without_rules.clear()
 
-    def _refuse(self, entry: Entry, origin: str) -> Verdict | Wait | None:
+    def _may_ask_for_tdm(self, origin: str, url: str, now: float) -> bool:
+        """robots.txt holds for this file too. A redirect may have led to another origin, which has its own."""
+        its_origin, target = split_origin(url)
+        robots = self.desk.rules(its_origin, now)
+        if robots and robots.allows(target):
+            return True
+        if robots or not self._tdm.may_wait_for_robots(origin) or not self.desk.ask_for(its_origin, now):
+            self._tdm.keep(origin, "", now)
+        return False
+
+    def _refuse(self, visit: Visit, origin: str) -> Verdict | Wait | None:
+        entry = visit.entry
         reason: str | Wait | None
-        if self._refusal:
+        if self._forgotten.covers(visit.url):
+            reason = Reason.FORGOTTEN
+        elif self._refusal:
             reason = self._refusal
+        elif entry.reason == Reason.MIRROR:  # from the plan
+            reason = Reason.MIRROR
         elif entry.depth > self._max_depth:
             reason = Reason.TOO_DEEP
         elif self._max_pages is not None and self.state.pages + self._pages >= self._max_pages:
@@ -175,7 +201,16 @@ class HostQueue:
         self._visits = deque(sorted(self._visits, key=lambda visit: visit.url.startswith(f"{origin}/")))
         return True
 
+    def _record_tdm(self, url: str, reply: Reply, error: str | None) -> bool:
+        verdict = judge(reply.http_status, error)
+        if failed := verdict.status == Status.QUEUED:
+            self._clock.failed(verdict.reason)
+        self._tdm.record(self._tdm_origin, url, reply, failed)
+        return failed
+
     def _record_page(self, visit: Visit, reply: Reply, error: str | None, page: Page) -> bool:
+        origin, target = split_origin(page.url)
+        page.signals = site_signals(self.desk.last_rules(origin), self._tdm.rules(origin), target)
         verdict = visit.record(reply, error, page, self._round)
         self.outcomes.append(visit.entry)
         self._last_chain = (page.url, visit.chain) if page.redirect_to and visit.chain.cookies else None

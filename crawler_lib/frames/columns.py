@@ -16,6 +16,11 @@ def instant(epoch_s: float) -> Column:
     return F.timestamp_seconds(F.lit(epoch_s))
 
 
+def without_scheme(url: Column | str) -> Column:
+    """What a URL's key is made of."""
+    return F.regexp_replace(url, "^https?://", "")
+
+
 def among(table: DataFrame, keys: DataFrame, most_keys: int) -> DataFrame:
     """The rows of a large table that have these keys. While the keys are few, the table is scanned and not shuffled."""
     return table.join(F.broadcast(keys) if most_keys <= MAX_BROADCAST_ROWS else keys, keys.columns, "left_semi")

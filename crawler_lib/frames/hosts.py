@@ -13,10 +13,11 @@ def frontier_news(changes: DataFrame) -> DataFrame:
     def is_queued(name: str) -> Column:
         return F.col(name).eqNullSafe(Status.QUEUED).cast("long")
 
+    is_forgotten = F.col("status") == Status.FORGOTTEN
     return changes.select(
         "host",
         "domain",
-        F.col("old_status").isNull().cast("long").alias("more_known"),
+        (F.col("old_status").isNull().cast("long") - is_forgotten.cast("long")).alias("more_known"),
         (is_queued("status") - is_queued("old_status")).alias("more_queued"),
         (F.col("depth") == 0).alias("has_seed"),
     )
@@ -100,6 +101,11 @@ def updated_hosts(
     return rows.withColumn("due_at", _due_at(now))
 
 
+def without_urls(hosts: DataFrame) -> DataFrame:
+    """After an erasure, since these two can spell out a path."""
+    return hosts.withColumns({"failing_url": F.lit(None).cast("string"), "yields": F.slice("yields", 1, 0)})
+
+
 def repaired(hosts: DataFrame) -> DataFrame:
     possible = F.greatest(F.least("queued", "known"), F.lit(0))
     return hosts.dropna(subset="host").dropDuplicates(["host"]).withColumn("queued", possible)
@@ -111,7 +117,7 @@ _SUMMED = ("more_known", "more_queued", "harvest.pages", "harvest.fresh")
 def _kept(name: str) -> Column:
     """A column of the host's latest state, or its value for a new host."""
     value = F.col(f"state.{name}")
-    if name in ("robots", "errands", "yields"):
+    if name in ("robots", "tdm", "errands", "yields"):
         return F.coalesce(value, F.array())
     if name in ("failures", "refused", "known", "queued", "pages", "fresh"):
         return F.coalesce(value, F.lit(0))

@@ -4,12 +4,15 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from crawler_lib.frames.columns import ENTRY_COLUMNS, HOST_COLUMNS, domains, in_scope, instant
+from crawler_lib.frames.mirrors import with_copies_marked
 from crawler_lib.records.vocabulary import Reason, Status
 from crawler_lib.settings.model import Settings
+from crawler_lib.web.forgotten import forgotten
 
 MAX_REQUESTS_PER_HOST = 5_000
 MAX_URLS_PER_HOST = 50_000
 MAX_KEYS_TO_FOLLOW = 50_000
+MIRRORS_SHARE = 0.25
 
 
 def due_hosts(hosts: DataFrame, horizon: float, slots: int, per_slot: int) -> DataFrame:
@@ -25,7 +28,8 @@ def due_hosts(hosts: DataFrame, horizon: float, slots: int, per_slot: int) -> Da
 
 def with_refusals(chosen: DataFrame, hosts: DataFrame, blocked: DataFrame | None, settings: Settings) -> DataFrame:
     """Adds `refusal`: why a host gets no request, under the block list and the scope as they are now."""
-    denied = F.arrays_overlap(_suffixes(), F.lit(list(settings.block))) if settings.block else F.lit(False)
+    listed_here = [*settings.block, *forgotten(settings.forgotten).domains]
+    denied = F.arrays_overlap(_suffixes(), F.lit(listed_here)) if listed_here else F.lit(False)
     if blocked is not None:
         names = chosen.select("host", F.explode(_suffixes()).alias("name"))
         listed = blocked.join(F.broadcast(names), "name", "inner").select("host", F.lit(True).alias("listed"))
@@ -37,7 +41,9 @@ def with_refusals(chosen: DataFrame, hosts: DataFrame, blocked: DataFrame | None
     return chosen.select(*HOST_COLUMNS, "slot", refusal.alias("refusal"))
 
 
-def assignments(chosen: DataFrame, frontier: DataFrame, seconds: float, least_delay_s: float) -> DataFrame:
+def assignments(
+    chosen: DataFrame, frontier: DataFrame, mirrors: DataFrame | None, seconds: float, least_delay_s: float
+) -> DataFrame:
     """One row for each host: its state, its best URLs, and its known keys if it will run out of URLs."""
     delay_s = F.greatest(F.coalesce("delay_s", F.lit(least_delay_s)), F.lit(seconds / MAX_REQUESTS_PER_HOST))
     # URLs that are refused take no time, so a host that had many of those gets more.
@@ -45,13 +51,21 @@ def assignments(chosen: DataFrame, frontier: DataFrame, seconds: float, least_de
     chosen = chosen.withColumn("quota", F.least(quota, F.lit(MAX_URLS_PER_HOST)))
     chosen = chosen.withColumn("follows", (F.col("queued") < F.col("quota")) & (F.col("known") <= MAX_KEYS_TO_FOLLOW))
 
-    queued = F.col("status") == Status.QUEUED
+    queued, takes_turn = F.col("status") == Status.QUEUED, F.col("place") <= F.col("quota")
+    if mirrors is not None:
+        mirrors = mirrors.join(chosen.select("host"), "host", "left_semi")
+        frontier = with_copies_marked(frontier, mirrors)
+        is_mirror = F.col("original").isNotNull()
+        lesser = {
+            "quota": F.when(is_mirror, F.ceil(F.col("quota") * MIRRORS_SHARE)).otherwise(F.col("quota")),
+            "follows": F.col("follows") & ~is_mirror,
+        }
+        chosen = chosen.join(mirrors.select("host", "original"), "host", "left").withColumns(lesser)
+        takes_turn |= (F.col("reason") == Reason.MIRROR) & (F.col("place") <= MAX_URLS_PER_HOST)
     urls = frontier.join(F.broadcast(chosen.select("host", "quota", "follows")), "host", "inner")
     best_first = Window.partitionBy("host").orderBy(F.desc(queued), "attempts", F.desc("score"), "key_hi")
     urls = urls.where(queued | F.col("follows")).withColumn("place", F.row_number().over(best_first))
-    planned = F.when(
-        queued & (F.col("place") <= F.col("quota")), F.struct("place", F.struct(*ENTRY_COLUMNS).alias("it"))
-    )
+    planned = F.when(queued & takes_turn, F.struct("place", F.struct(*ENTRY_COLUMNS).alias("it")))
     lists = urls.groupBy("host").agg(
         F.sort_array(F.collect_list(planned)).getField("it").alias("entries"),
         F.sort_array(F.collect_list(F.when(F.col("follows"), F.col("key_hi")))).alias("keys"),

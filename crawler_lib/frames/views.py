@@ -14,19 +14,6 @@ def current_documents(documents: DataFrame, frontier: DataFrame) -> DataFrame:
     return documents.drop("depth").join(current, [*KEY, "round"], "inner")
 
 
-def corpus(documents: DataFrame, frontier: DataFrame, texts: DataFrame) -> DataFrame:
-    """Each current text once, under the best of its URLs: one that answers itself, https, then the shortest."""
-    pages = current_documents(documents, frontier).where(F.col("text_hash").isNotNull())
-    url = F.col("known_as")
-    preference = F.struct(F.col("url") != url, ~url.startswith("https"), F.length(url), url)
-    best = pages.groupBy("text_hash").agg(
-        F.min_by(F.struct(url.alias("url"), "host", "title", "fetched_at"), preference).alias("page")
-    )
-    return best.join(texts, "text_hash", "inner").select(
-        F.col("text_hash").alias("id"), "page.url", "page.host", "page.title", "text", "page.fetched_at"
-    )
-
-
 def links(documents: DataFrame, frontier: DataFrame) -> DataFrame:
     pages = current_documents(documents, frontier).withColumn("link", F.explode("links"))
     return pages.select(

@@ -42,8 +42,8 @@ class Entry:
         return self.key_hi, self.key_lo
 
 
-class RobotsCopy(NamedTuple):
-    """The lines of one origin's robots.txt that apply to us."""
+class SiteFile(NamedTuple):
+    """The rules for us in one origin's robots.txt or tdmrep.json."""
 
     origin: str
     rules: str
@@ -81,7 +81,8 @@ class Host:
     domain: str
     # Kept by the fetcher
     address: str | None = None
-    robots: list[RobotsCopy] = field(default_factory=list)
+    robots: list[SiteFile] = field(default_factory=list)
+    tdm: list[SiteFile] = field(default_factory=list)
     errands: list[Errand] = field(default_factory=list)
     delay_s: float | None = None
     latency_s: float | None = None
@@ -108,13 +109,21 @@ class Header(NamedTuple):
     value: str
 
 
+class Signal(NamedTuple):
+    """What a site says of the use of a page, and where it says so."""
+
+    name: str
+    source: str
+    value: str
+
+
 @dataclass(slots=True)
 class Page:
     """A request: a row of `pages`."""
 
     url: str
     host: str
-    kind: str  # "page" or "robots"
+    kind: str  # "page", "robots" or "tdmrep"
     fetched_at: Instant
     elapsed_s: float
     key_hi: int | None = None
@@ -127,6 +136,7 @@ class Page:
     error: str | None = None
     detail: str | None = None
     redirect_to: str | None = None
+    signals: list[Signal] = field(default_factory=list)
     body_hash: str | None = None
     body: bytes | None = None
 
@@ -153,10 +163,13 @@ class Document:
     title: str | None = None
     canonical: str | None = None
     directives: list[str] = field(default_factory=list)
+    opt_outs: list[Signal] = field(default_factory=list)
     redirect_to: str | None = None
+    landed_on: str | None = None
     text_hash: str | None = None
     pattern: str | None = None
     gist: int | None = None
+    shape: int | None = None
     links_dropped: int = 0
     links: list[Link] = field(default_factory=list)
 
@@ -186,7 +199,7 @@ class Round:
     """A finished round: a row of `rounds`."""
 
     round: int
-    kind: str  # "crawl" or "reparse"
+    kind: str  # "crawl", "reparse" or "forget"
     started_at: Instant
     finished_at: Instant
     ended_by: str | None

@@ -12,6 +12,7 @@ class Status(StrEnum):
     GONE = "gone"
     SKIPPED = "skipped"
     FAILED = "failed"
+    FORGOTTEN = "forgotten"  # only inside an open round: the merge deletes the row
 
 
 class Reason(StrEnum):
@@ -49,6 +50,8 @@ class Reason(StrEnum):
     TOO_DEEP = "too_deep"
     NOFOLLOW = "nofollow"
     HOST_PAGE_LIMIT = "host_page_limit"
+    MIRROR = "mirror"
+    FORGOTTEN = "forgotten"
     # Traps and caps
     URL_TOO_LONG = "url_too_long"
     REPEATING_PATH = "repeating_path"
@@ -70,6 +73,27 @@ class Via(StrEnum):
     SEED = "seed"
     LINK = "link"
     REDIRECT = "redirect"
+
+
+class Exclusion(StrEnum):
+    """Why a page with text is not in the corpus."""
+
+    OPT_OUT = "opt_out"
+    SOFT_404 = "soft_404"
+    BOT_CHALLENGE = "bot_challenge"
+    JS_SHELL = "js_shell"
+    SAME_TEXT = "same_text"
+    SAME_TARGET = "same_target"
+    NEAR_DUPLICATE = "near_duplicate"
+    REDIRECT = "redirect"  # it has no text of its own
+
+
+class Keep(StrEnum):
+    """What an export can be told not to leave out."""
+
+    OPT_OUTS = "opt-outs"
+    JUNK = "junk"
+    DUPLICATES = "duplicates"
 
 
 class Decision(StrEnum):

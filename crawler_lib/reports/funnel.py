@@ -1,8 +1,9 @@
 """From the URLs that a crawl knows to its corpus, with each loss by its reason."""
 
+from collections import Counter
 from typing import NamedTuple
 
-from crawler_lib.records.vocabulary import Status
+from crawler_lib.records.vocabulary import Exclusion, Status
 from crawler_lib.reports.wording import explain
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import rows
@@ -45,5 +46,20 @@ def funnel(store: Store) -> list[Level]:
 
 
 def _left_out(store: Store) -> list[Loss]:
-    sql = "select count(text_hash) - count(distinct text_hash) as urls from frontier where status = 'parsed'"
-    return [Loss("another URL has the same text", rows(store, "frontier", sql)[0]["urls"])]
+    """Of the pages that curation has not seen, only opt-outs and exact copies are known."""
+    sql = """
+        select coalesce(d.opt_outs[1]['name'], u.exclusion) as why, cardinality(d.opt_outs) > 0 as opts_out,
+               count(*) as urls, count(distinct f.text_hash) as texts
+        from frontier f
+        join documents d on d.key_hi = f.key_hi and d.key_lo = f.key_lo and d."round" = f.fetch_round
+        left join duplicates u on u.key_hi = f.key_hi and u.key_lo = f.key_lo and u.text_hash = f.text_hash
+        where f.status = 'parsed' and f.text_hash is not null
+        group by 1, 2
+    """
+    lost = Counter[str]()
+    for kind in rows(store, "frontier documents duplicates", sql):
+        if kind["why"] is None:
+            lost[explain(Exclusion.SAME_TEXT)] += kind["urls"] - kind["texts"]
+        else:
+            lost[f"its site opts out ({kind['why']})" if kind["opts_out"] else explain(kind["why"])] += kind["urls"]
+    return [Loss(*loss) for loss in lost.most_common()]

@@ -19,6 +19,7 @@ from crawler_lib.reports.status import read_status
 from crawler_lib.reports.wording import duration, explain, moment, size
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.inbox import RetryRequest
+from crawler_lib.storage.parquet import rows_in
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.queries import data_files, rows, select
@@ -51,6 +52,9 @@ def render_report(store: Store, settings: Settings) -> str:
         wasteful_hosts=_hosts(store, "wasted", "known - queued > fresh"),
         dead_letters=failure_groups(store, RetryRequest(None, None), MOST_ROWS),
         checks=_check_history(rounds),
+        mirrors=rows(store, "mirrors", f"select * from mirrors order by pages desc limit {MOST_ROWS}"),
+        labelled=rows_in(data_files(store, "labels")) if "labels" in tables else 0,
+        languages=_languages(store),
         samples=sample_texts(store, 4),
         forecast=forecast(rounds, stored_bytes, settings),
     )
@@ -75,7 +79,7 @@ def _seconds_by_stage(rounds: Sequence[Round]) -> dict[str, float]:
     seconds = dict.fromkeys(STAGES, 0.0)
     for one in rounds:
         for step, spent in one.seconds.items():
-            seconds[step.partition("_")[0]] += spent
+            seconds["plan" if step == "mirrors" else step.partition("_")[0]] += spent
     return seconds
 
 
@@ -83,6 +87,16 @@ def _hosts(store: Store, order: str, condition: str) -> list[dict[str, Any]]:
     columns = "host, pages, fresh, queued, known - queued - fresh as wasted"
     sql = f"select {columns} from hosts where {condition} order by {order} desc, host limit {MOST_ROWS}"
     return rows(store, "hosts", sql)
+
+
+def _languages(store: Store) -> list[dict[str, Any]]:
+    sql = (
+        "select language, count(*) as texts, sum(words) as words, "
+        "count(*) filter (where cardinality(quality_failures) = 0) as clean "
+        "from labels join duplicates using (text_hash) where exclusion is null "
+        f"group by 1 order by 2 desc, 1 limit {MOST_ROWS}"
+    )
+    return rows(store, "labels duplicates", sql)
 
 
 def _check_history(rounds: Sequence[Round]) -> list[dict[str, Any]]:

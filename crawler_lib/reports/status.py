@@ -43,7 +43,7 @@ def read_status(store: Store, settings: Settings) -> CrawlStatus:
     if live.get("round") != outlook.work.round:
         live = {}
     totals = last.totals if last else {}
-    urls = {str(status): totals.get(status, 0) for status in Status}
+    urls = {str(status): totals.get(status, 0) for status in Status if status != Status.FORGOTTEN}
     # These two are derived from the open round, and cost the frontier no write.
     urls["fetched"], urls["fetching"] = live.get("fetched", 0), live.get("hosts", 0)
     urls["queued"] = max(urls["queued"] - urls["fetched"] - urls["fetching"], 0)

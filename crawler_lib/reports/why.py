@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from crawler_lib.records.arrow import from_table
 from crawler_lib.records.rows import Document, Entry, Host, Page
 from crawler_lib.records.vocabulary import Reason, Status, Via
+from crawler_lib.reports.exclusion import standing_in_corpus
 from crawler_lib.reports.wording import explain, moment, printable
 from crawler_lib.seeds.address import seed_forms, without_password
 from crawler_lib.settings.model import Settings
@@ -17,6 +18,7 @@ from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import literal, rows, select
 from crawler_lib.web.discovery import Discovery
 from crawler_lib.web.domains import domain_of
+from crawler_lib.web.forgotten import forgotten
 from crawler_lib.web.redirects import MAX_HOPS
 from crawler_lib.web.robots import Robots
 from crawler_lib.web.traps import trap_in
@@ -31,6 +33,8 @@ def tell_story(store: Store, settings: Settings, text: str) -> str:
     if not (forms := seed_forms(text)):
         return printable(f"{without_password(text)!r} is not an http(s) URL, so it is never crawled.")
     url, entry = forms[0], _entry(store, forms[0])
+    if forgotten(settings.forgotten).covers(url):
+        return f"It is not kept: {explain(Reason.FORGOTTEN)}."
     lines = [f"Normal form: {entry.url if entry else url}"]
     lines += _known(store, entry) if entry else _never_queued(store, settings, url)
     return printable("\n".join(lines))
@@ -59,10 +63,10 @@ def _known(store: Store, entry: Entry) -> Iterator[str]:
         rules = next((copy.rules for copy in host.robots if copy.origin == origin), "")
         if rule := Robots(rules).deciding_rule(target):
             yield f"The rule in {origin}/robots.txt: {rule.line}"
-    if entry.text_hash:
-        sql = f"select url from frontier where text_hash = {literal(entry.text_hash)} and not ({_has_key(entry.url)})"
-        if twins := [row["url"] for row in rows(store, "frontier", f"{sql} limit {MOST_SOURCES}")]:
-            yield f"The same text, stored once, also came from: {', '.join(twins)}"
+    if entry.reason == Reason.MIRROR:
+        for row in rows(store, "mirrors", f"select * from mirrors where host = {literal(entry.host)}"):
+            yield f"By their {row['seen_by']}, {row['pages']:,} pages of its host are those of {row['original']}."
+    yield from standing_in_corpus(store, entry)
 
 
 def _standing(entry: Entry, host: Host | None) -> str:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from http import HTTPStatus
 
-from crawler_lib.records.vocabulary import Reason
+from crawler_lib.records.vocabulary import Exclusion, Reason
 
 MEANINGS: dict[str, str] = {
     Reason.TIMEOUT: "the request took longer than timeout_s",
@@ -33,6 +33,15 @@ MEANINGS: dict[str, str] = {
     Reason.TOO_DEEP: "it lies deeper than --max-depth",
     Reason.NOFOLLOW: "the page that links to it says nofollow",
     Reason.HOST_PAGE_LIMIT: "the host has reached its own max_pages",
+    Reason.MIRROR: "its host copies another, which has the same path",
+    Reason.FORGOTTEN: "it, or where it leads, was erased by `forget`",
+    Exclusion.OPT_OUT: "its site opts out",
+    Exclusion.SOFT_404: "it says that there is no such page",
+    Exclusion.BOT_CHALLENGE: "it is a challenge for bots",
+    Exclusion.JS_SHELL: "it only asks for JavaScript",
+    Exclusion.SAME_TEXT: "another URL has the same text",
+    Exclusion.SAME_TARGET: "it and another URL lead to the same page",
+    Exclusion.NEAR_DUPLICATE: "another URL has nearly the same text",
     Reason.URL_TOO_LONG: "it is longer than max_url_length",
     Reason.REPEATING_PATH: "a segment appears three times in its path, as in a trap",
     Reason.TOO_MANY_PARAMETERS: "its query has more than 12 parameters, as in a trap",

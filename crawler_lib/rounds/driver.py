@@ -58,8 +58,7 @@ class Driver:
     def reparse(self) -> None:
         """Reads all stored pages again, a round's worth at a time."""
         with self._driving():
-            if (outlook := self._look_ahead()).work.is_open():
-                self._round(outlook, stop_reason=lambda: "reparse")
+            self._finish_open_round("reparse")
             batch, pages = [], 0
             stored = rows(self._store, "rounds", 'select "round", pages from rounds where pages > 0 order by 1')
             for row in stored:
@@ -70,6 +69,16 @@ class Driver:
                     batch, pages = [], 0
                 if self._signal.received:
                     return
+
+    def forget(self) -> Round:
+        """Erases all that the settings name as forgotten."""
+        with self._driving():
+            self._finish_open_round("forget")
+            return self._round(self._look_ahead(), self._stop_reason, forget=True)
+
+    def _finish_open_round(self, why: str) -> None:
+        if (outlook := self._look_ahead()).work.is_open():
+            self._round(outlook, stop_reason=lambda: why)
 
     @contextlib.contextmanager
     def _driving(self) -> Iterator[None]:
@@ -108,13 +117,17 @@ class Driver:
         return True
 
     def _round(
-        self, outlook: Outlook, stop_reason: Callable[[], str | None], reparse: list[int] | None = None
+        self,
+        outlook: Outlook,
+        stop_reason: Callable[[], str | None],
+        reparse: list[int] | None = None,
+        forget: bool = False,
     ) -> Round:
         from crawler_lib.rounds.one_round import OneRound
         from crawler_lib.stages.upkeep import run_upkeep
 
         one = OneRound(self._lake, self._settings, outlook, self._reporter, stop_reason, self._revoked_at)
-        finished = one.run(reparse)
+        finished = one.run(reparse, forget)
         run_upkeep(self._lake, finished.round)
         return finished
 

@@ -18,14 +18,14 @@ from crawler_lib.rounds.faults import refuse_if_blocked
 from crawler_lib.rounds.progress import Reporter
 from crawler_lib.rounds.summary import summarize
 from crawler_lib.settings.model import Settings
-from crawler_lib.stages import changes, publish
+from crawler_lib.stages import changes, erase, mirrors, publish
 from crawler_lib.stages.check import run_checks
 from crawler_lib.stages.fetch import run_fetch, seal_when_quiet
 from crawler_lib.stages.parse import run_parse
 from crawler_lib.stages.parse_task import Parsed, combine
 from crawler_lib.stages.plan import make_plan
 from crawler_lib.stages.together import together
-from crawler_lib.storage import holdup
+from crawler_lib.storage import holdup, lease
 from crawler_lib.storage.inbox import Inbox
 from crawler_lib.storage.parquet import DataFile
 from crawler_lib.storage.spool import Sealed, was_claimed
@@ -33,6 +33,7 @@ from crawler_lib.tables.commits import append_round
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.outlook import Outlook, link_rules
 from crawler_lib.tables.queries import data_files
+from crawler_lib.web.forgotten import forgotten
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,8 @@ class OneRound:
     stop_reason: Callable[[], str | None]
     revoked_at: float  # when this driver took away any permit of an earlier one
 
-    def run(self, reparse: list[int] | None = None) -> Round:
-        """With `reparse`, the round reads the pages of those rounds again and makes no request."""
+    def run(self, reparse: list[int] | None = None, forget: bool = False) -> Round:
+        """A round makes no request if it is to `reparse` the pages of those rounds, or to `forget`."""
         outlook, work = self.outlook, self.outlook.work
         opening = {
             "started_at": time.time(),
@@ -53,6 +54,7 @@ class OneRound:
             "relink": outlook.relink,
             "link_rules": link_rules(self.settings),
             "reparse": reparse,
+            "kind": "forget" if forget else "reparse" if reparse else "crawl",
         }
         opening = work.once("open", lambda: opening)
         if holdup.decision_on(work) == Decision.RETRY:
@@ -61,7 +63,7 @@ class OneRound:
             self._read(self.settings, {number: data_files(work.store, "pages", number) for number in rounds}, None)
         else:
             self._take_inbox(opening["inbox"], opening["relink"])
-            self._crawl()
+            (self._forget if opening["kind"] == "forget" else self._crawl)()
         finished = summarize(work, outlook.last, self.lake.cores)
         append_round(work.store, finished)
         work.delete()
@@ -82,6 +84,8 @@ class OneRound:
             plan = work.result("plan")
             sealed = self._step("fetch", seal_when_quiet, work, "crash", self.revoked_at)
         else:
+            if self.outlook.last and mirrors.is_due(self.outlook.last):
+                self._step("mirrors", mirrors.find_mirrors, lake, work, self.outlook.last.totals["pages"])
             work.forget("plan")  # the settings may have changed since
             plan = self._step("plan", make_plan, lake, work, self.settings)
             load_early()
@@ -115,6 +119,15 @@ class OneRound:
             staged = self._step("stage_decided", stage, parsed, sealed, True)
         documents = partial(publish.publish_documents, work, parsed, rounds)
         self._step("merge", self._merge, staged, documents, partial(publish.publish_texts, lake, parsed))
+
+    def _forget(self) -> None:
+        lake, work = self.lake, self.outlook.work
+        with lease.hold(work.store, lease.CURATION):
+            surveyed = self._step("erase_survey", erase.survey, lake, forgotten(self.settings.forgotten), work)
+            staged = self._step("stage", changes.Stager(lake, work, self.settings, "erasure").from_erasure)
+            self._step("merge", self._merge, staged)
+            self._step("erase", erase.erase, lake, work, surveyed)
+            self._step("erase_files", erase.purge, lake)
 
     def _merge(self, staged: changes.Changes, *beside: Callable[[], None]) -> None:
         together(

@@ -11,7 +11,19 @@ from crawler_lib.storage.parquet import rows_in
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.queries import data_files, next_due_at
 
-STEPS = ("inbox", "inbox_merge", "plan", "fetch", "store", "parse", "stage", "check", "stage_decided", "merge")
+STEPS = (
+    "inbox",
+    "inbox_merge",
+    "mirrors",
+    "plan",
+    "fetch",
+    "store",
+    "parse",
+    "stage",
+    "check",
+    "stage_decided",
+    "merge",
+)
 
 
 def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
@@ -22,7 +34,7 @@ def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
     staged = work.result("stage_decided") or (None if discarded else work.result("stage"))
     seconds = {step: round(spent, 3) for step in STEPS if (spent := work.seconds(step))}
     merged = [changes for changes in (inbox, staged) if changes]
-    crawled = not opening["reparse"]
+    crawled = opening["kind"] == "crawl"
     requests = rows_in(sealed["pages"]) if crawled else 0
     pages = parsed["pages"] if crawled else 0
     # Links that are judged a second time are not counted a second time.
@@ -33,6 +45,7 @@ def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
     for changes in merged:
         totals.update(changes["statuses"])
     totals.update({"requests": requests, "pages": pages} | {f"rejected:{why}": n for why, n in rejected.items()})
+    totals["pages_at_mirrors"] = work.result("mirrors") or totals["pages_at_mirrors"]
     totals["milliseconds"] += round(1000 * sum(seconds.values()))
     texts = data_files(work.store, "texts")
     totals["texts"], totals["text_bytes"] = rows_in(texts), sum(file.size for file in texts)
@@ -48,7 +61,7 @@ def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
     scope_grew = bool(last and opening["inbox"] and gained and last.totals.get(f"rejected:{Reason.OUT_OF_SCOPE}"))
     return Round(
         round=work.round,
-        kind="crawl" if crawled else "reparse",
+        kind=opening["kind"],
         started_at=opening["started_at"],
         finished_at=time.time(),
         ended_by=("outage" if sealed["outage"] else sealed["ended_by"]) if crawled else None,
@@ -57,7 +70,7 @@ def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
         pages=pages,
         new_urls=sum(changes["new_urls"] for changes in merged),
         new_texts=totals["texts"] - texts_before,
-        outcomes=staged["outcomes"] if staged else {},
+        outcomes=(work.result("erase_survey") or {}).get("counts") or (staged["outcomes"] if staged else {}),
         rejected=dict(rejected),
         seconds=seconds,
         totals={name: count for name, count in totals.items() if count},

@@ -64,11 +64,11 @@ Hostname = Annotated[str, AfterValidator(_hostname)]
 Words = BeforeValidator(_as_list)
 
 
-class _Strict(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True)
 
 
-class HostSettings(_Strict):
+class HostSettings(Strict):
     """Overrides for one host, named exactly."""
 
     delay_s: Number | None = Field(default=None, ge=0)
@@ -76,7 +76,7 @@ class HostSettings(_Strict):
     max_pages: Count | None = Field(default=None, ge=0)
 
 
-class Settings(_Strict):
+class Settings(Strict):
     # What to crawl
     scope: Literal["host", "domain", "web"] = "domain"
     max_depth: Count = Field(default=10, ge=0)
@@ -112,6 +112,8 @@ class Settings(_Strict):
     warn_error_ratio: Share = 0.3
     warn_empty_ratio: Share = 0.3
     warn_duplicate_ratio: Share = 0.5
+    # Kept by `forget`, and by nothing else
+    forgotten: tuple[str, ...] = ()
     # The report's prices
     usd_per_core_hour: Number = Field(default=0.05, ge=0)
     usd_per_tb_month: Number = Field(default=23, ge=0)

@@ -27,6 +27,8 @@ def resolve(stored: Values, file: str | Path | None, environ: Mapping[str, str],
         ("the environment", _anchored(_from_environment(environ), Path.cwd())),
         ("the options given", _anchored(given, Path.cwd())),
     ]
+    if any("forgotten" in layer for _, layer in layers[1:]):
+        raise InputError("`forgotten` is not a setting. Only `lakecrawl forget` adds to it, and nothing takes away.")
     values: Values = {}
     for _, layer in layers:
         values = overlay(values, layer)

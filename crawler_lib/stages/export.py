@@ -1,46 +1,116 @@
-"""Writes the corpus as gzipped JSON Lines."""
+"""Writes the corpus in shards. They gather in a hidden folder and move together, and the manifest comes last."""
 
-import json
-import shutil
-import time
-from pathlib import Path
+import math
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
 
-from pyspark.sql import DataFrame, Observation
+import pyarrow as pa
+from pyspark import TaskContext
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from crawler_lib.errors import InputError
+from crawler_lib.errors import CrawlError, InputError
+from crawler_lib.frames import corpus, export
+from crawler_lib.records.vocabulary import Exclusion
+from crawler_lib.settings.export import ExportOptions
+from crawler_lib.settings.model import Settings
+from crawler_lib.stages.curate import SOURCES, run_curation
+from crawler_lib.stages.export_task import write_shard
 from crawler_lib.storage.store import Store
+from crawler_lib.tables.lake import Lake
+from crawler_lib.tables.queries import last_round, versions_of
+from crawler_lib.version import VERSION
 
 MANIFEST = "manifest.json"
-ROWS_PER_FILE = 100_000
-_STAGING = ".lakecrawl-export"
+WARC_BYTES_PER_PAGE = 50_000
+LEAST_ROWS_PER_SHARD = 20  # so that hashing leaves no shard empty
+ROWS_WORTH_A_CORE = 10_000
+_DATA = "data"
+_UNFINISHED = ".unfinished"
+_WORK = "_curation/export"
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    pages: int  # with text, before any step
+    removed: dict[str, int]
+    rows: int
+    files: list[str]
 
 
 def check_target(out: Store, root: Store, overwrite: bool) -> None:
-    folder = Path(out.uri())
-    if folder.is_relative_to(root.uri()):
+    if f"{out}/".startswith(f"{root}/"):
         raise InputError(f"{out} is inside the crawl. Export to a folder outside it.")
-    if folder.is_file():
+    if os.path.isfile(str(out)):
         raise InputError(f"{out} is a file. Give a folder: an export is several files.")
     names = out.names("")
-    if foreign := [name for name in names if name != MANIFEST and not folder.joinpath(name).match("part-*.jsonl.gz")]:
+    foreign = [name for name in names if name not in (MANIFEST, _DATA)]
+    if foreign := foreign or [name for name in out.names(_DATA) if not (name.startswith("train-") and "-of-" in name)]:
         raise InputError(f"{out} holds other files (such as {foreign[0]}). Give a new or empty folder.")
     if names and not overwrite:
         raise InputError(f"{out} holds an export already. Give another folder, or --overwrite to replace it.")
 
 
-def write_jsonl(corpus: DataFrame, out: Store) -> int:
-    """Returns the number of texts. The manifest is written last, so a folder without one is not whole."""
-    staging, written = Path(out.uri(_STAGING)), Observation()
-    writer = corpus.observe(written, F.count("*").alias("rows")).write.option("maxRecordsPerFile", ROWS_PER_FILE)
-    writer.json(str(staging), mode="overwrite", compression="gzip", ignoreNullFields=False)
+def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Settings) -> ExportReport:
+    """The caller holds the curation's lease."""
+    last = last_round(lake.store)
+    versions = run_curation(lake).versions | versions_of(lake.store, ("pages", "labels", "duplicates"))
+    frontier, documents, texts = (lake.snapshot(name, versions[name]) for name in SOURCES)
+    labels, duplicates = lake.snapshot("labels"), lake.snapshot("duplicates")
+    pages = corpus.pages_with_text(documents, frontier)
+    verdicts = corpus.judged(pages, labels, corpus.stored_groups(duplicates), duplicates, options.keep)
+    out.delete_folder(_UNFINISHED)
+    with lake.tuned_for(0):
+        # A page of a round that is being published may not have its text yet, and so has no labels.
+        rows = lake.staged(export.with_removals(verdicts.where(F.col("words").isNotNull()), options), _WORK)
+        steps = {step.removed_by: step for step in export.removals(rows).collect()}
+        written: dict[str, int] = {}
+        if kept := steps.pop(None, None):
+            chosen = rows.where(F.col("removed_by").isNull())
+            if options.format == "warc":
+                content, size = export.page_places(chosen, lake.snapshot("pages")), kept.pages * WARC_BYTES_PER_PAGE
+            else:
+                content, size = export.text_rows(chosen, texts), kept.characters
+            shards = max(math.ceil(size / (options.shard_mb * 1e6)), min(lake.cores, kept.pages // ROWS_WORTH_A_CORE))
+            written = _write(lake, out, options, content, max(min(shards, kept.pages // LEAST_ROWS_PER_SHARD), 1))
+            if sum(written.values()) != kept.pages:
+                raise CrawlError(f"The export wrote {sum(written.values())} of {kept.pages} rows. Run it again.")
+    lake.store.delete_folder(_WORK)
+    removed = {step: steps[step].pages for step in sorted(steps, key=_order_of_steps)}
+    total = sum(written.values())
+    report = ExportReport(total + sum(removed.values()), removed, total, [f"{_DATA}/{name}" for name in written])
+    facts = {
+        "lakecrawl": VERSION,
+        "exported_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "round": last.round if last else 0,
+        "table_versions": versions,
+        "options": options.model_dump(mode="json"),
+        "settings": settings.model_dump(mode="json", exclude={"forgotten"}),
+    }
     out.delete(MANIFEST)
-    for name in out.names(""):
-        out.delete(name)
-    for number, part in enumerate(sorted(staging.glob("part-*.json.gz"))):
-        part.replace(out.uri(f"part-{number:05}.jsonl.gz"))
-    shutil.rmtree(staging)
-    rows = int(written.get["rows"])
-    manifest = {"format": "jsonl", "rows": rows, "files": out.names(""), "exported_at": time.time()}
-    Path(out.uri(MANIFEST)).write_text(json.dumps(manifest, indent=1))
-    return rows
+    out.delete_folder(_DATA)
+    if written:
+        out.move_folder(_UNFINISHED, _DATA)
+    out.put(MANIFEST, facts | asdict(report))
+    return report
+
+
+def _write(lake: Lake, out: Store, options: ExportOptions, content: DataFrame, shards: int) -> dict[str, int]:
+    root = lake.store
+
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        context = TaskContext.get()
+        assert context
+        yield write_shard(root, out, _UNFINISHED, options, context.partitionId(), shards, batches)
+
+    by_shard = content.repartition(shards, *content.columns[:2])
+    written = {row.name: row.rows for row in by_shard.mapInArrow(task, "name string, rows long").collect()}
+    out.keep_only(_UNFINISHED, {f"{_UNFINISHED}/{name}" for name in written})
+    return written
+
+
+def _order_of_steps(step: str) -> tuple[int, str]:
+    order = [*Exclusion, "language", "min_language_score", "min_words", "max_words"]
+    return order.index(step) if step in order else len(order), step

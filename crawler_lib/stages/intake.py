@@ -7,13 +7,15 @@ from typing import NamedTuple
 from crawler_lib.errors import InputError
 from crawler_lib.records.rows import Entry
 from crawler_lib.records.vocabulary import Via
-from crawler_lib.seeds.address import seed_forms
+from crawler_lib.seeds.address import seed_forms, without_password
 from crawler_lib.seeds.files import SeedReport, read_urls
+from crawler_lib.settings.model import Settings
 from crawler_lib.storage.control import BLOCK_LIST
 from crawler_lib.storage.inbox import Inbox
 from crawler_lib.storage.parquet import RecordWriter
 from crawler_lib.storage.store import Store
 from crawler_lib.web.discovery import new_entry
+from crawler_lib.web.forgotten import forgotten, mark_of
 from crawler_lib.web.urls import host_of
 
 _BLOCK_LIST_SOURCE = "_control/block_list.json"
@@ -24,9 +26,9 @@ class _Blocked(NamedTuple):
 
 
 def add_seeds(
-    store: Store, urls: Iterable[str], files: Iterable[str], column: str | None, max_length: int
+    store: Store, urls: Iterable[str], files: Iterable[str], column: str | None, settings: Settings
 ) -> SeedReport:
-    report = SeedReport()
+    report, max_length, gone = SeedReport(), settings.max_url_length, forgotten(settings.forgotten)
 
     def given() -> Iterator[tuple[str, str | None]]:
         for number, text in enumerate(urls, 1):
@@ -43,6 +45,8 @@ def add_seeds(
         for url, request_url in given():
             if len(url) > max_length:
                 report.reject("a seed", url, f"is longer than max_url_length ({max_length})")
+            elif gone.covers(url):
+                report.reject("a seed", url, "was erased by `forget`, which holds for good")
             else:
                 yield new_entry(url, request_url, 0, Via.SEED)
 
@@ -54,6 +58,15 @@ def hostname(text: str) -> str:
     if not (forms := seed_forms(text) or seed_forms(f"http://{text}")):
         raise InputError(f"{text!r} is not a host name. Give one such as example.org.")
     return host_of(forms[0])
+
+
+def mark_to_forget(text: str) -> str:
+    """A bare name is a domain. Anything with a scheme or a path is one URL."""
+    if "/" not in text:
+        return hostname(text.strip().removeprefix("*."))
+    if not (forms := seed_forms(text)):
+        raise InputError(f"{without_password(text)!r} is neither a domain nor an http(s) URL.")
+    return mark_of(forms[0])
 
 
 def load_block_list(store: Store, path: str) -> SeedReport | None:

@@ -9,6 +9,7 @@ from crawler_lib.storage.control import BLOCK_LIST
 from crawler_lib.storage.parquet import describe, rows_in
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.lake import Lake
+from crawler_lib.tables.queries import data_files
 from crawler_lib.web.pacing import WORTH_WAITING_S
 
 FIRST_ROUND_S = 30
@@ -33,12 +34,13 @@ def make_plan(lake: Lake, work: Workspace, settings: Settings) -> Plan:
     blocked = (
         lake.spark.read.schema("name string").parquet(store.spark_uri(BLOCK_LIST)) if settings.block_file else None
     )
+    mirrors = lake.snapshot("mirrors") if rows_in(data_files(store, "mirrors")) else None
     early_s = min(settings.round_s, FIRST_ROUND_S * 2.0 ** min(work.round - 1, 20))
     chosen = frames.due_hosts(hosts, time.time() + min(WORTH_WAITING_S, early_s), lake.cores, settings.hosts_per_slot)
     with lake.tuned_for(0):
         chosen = frames.with_refusals(chosen, hosts, blocked, settings).localCheckpoint()
         lake.stage(
-            frames.assignments(chosen, lake.snapshot("frontier"), settings.round_s, settings.delay_s),
+            frames.assignments(chosen, lake.snapshot("frontier"), mirrors, settings.round_s, settings.delay_s),
             work.key("plan"),
             "slot",
         )

@@ -5,14 +5,15 @@ from collections.abc import Callable
 from pyspark.sql import DataFrame
 
 from crawler_lib.errors import InputError
-from crawler_lib.frames import views
+from crawler_lib.frames import corpus, views
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.session import get_session
 
 VIEWS: dict[str, tuple[Callable[..., DataFrame], tuple[str, ...]]] = {
-    "corpus": (views.corpus, ("documents", "frontier", "texts")),
+    "corpus": (corpus.corpus, ("documents", "frontier", "labels", "duplicates", "texts")),
+    "exclusions": (corpus.exclusions, ("documents", "frontier", "labels", "duplicates")),
     "links": (views.links, ("documents", "frontier")),
     "dead_letters": (views.dead_letters, ("frontier",)),
 }

@@ -16,7 +16,17 @@ def run_upkeep(lake: Lake, finished_rounds: int) -> None:
         together(*(partial(_compact, lake, name) for name in _REWRITTEN))
     if finished_rounds % VACUUM_EVERY == 0:
         together(*(partial(_vacuum, lake, name) for name in _REWRITTEN))
-        open_delta(lake.store, "documents").vacuum(dry_run=False)
+        for name in ("documents", "mirrors"):
+            open_delta(lake.store, name).vacuum(dry_run=False)
+
+
+def tidy_curation(lake: Lake) -> None:
+    """Each curation adds files to two tables, and writes `duplicates` anew."""
+    for name in ("labels", "near_pairs"):
+        if open_delta(lake.store, name).version() % COMPACT_EVERY == COMPACT_EVERY - 1:
+            _compact(lake, name)
+            _vacuum(lake, name)
+    open_delta(lake.store, "duplicates").vacuum(dry_run=False)
 
 
 def _compact(lake: Lake, name: str) -> None:

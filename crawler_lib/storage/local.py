@@ -62,6 +62,9 @@ class LocalStore(Store):
         (self._root / new_key).parent.mkdir(parents=True, exist_ok=True)
         self.publish(self._root / key, new_key)
 
+    def move_folder(self, folder: str, new_folder: str) -> None:
+        self.move(folder, new_folder)
+
     def delete(self, key: str) -> None:
         (self._root / key).unlink(missing_ok=True)
 

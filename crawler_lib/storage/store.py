@@ -76,6 +76,11 @@ class Store(ABC):
     def keys(self, folder: str) -> list[str]:
         return [f"{folder}/{name}" for name in self.names(folder)]
 
+    def move_folder(self, folder: str, new_folder: str) -> None:
+        """For a folder of objects, to a place that is free."""
+        self.each(lambda name: self.move(f"{folder}/{name}", f"{new_folder}/{name}"), self.names(folder))
+        self.delete_folder(folder)
+
     def keep_only(self, folder: str, keys: set[str]) -> None:
         """Removes the other objects of a folder, abandoned drafts included."""
         self.each(self.delete, {f"{folder}/{name}" for name in self.listing(folder)} - keys)

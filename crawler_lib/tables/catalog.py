@@ -6,6 +6,7 @@ import pyarrow as pa
 from deltalake import DeltaTable
 
 from crawler_lib.records.arrow import schema_of
+from crawler_lib.records.curation import Duplicate, Label, Mirror, NearPair
 from crawler_lib.records.rows import Document, Entry, Host, Page, Round, Text
 from crawler_lib.storage.store import Store
 
@@ -31,6 +32,10 @@ TABLES = {
     "documents": Table(Document, "key_hi", by_round=True),
     "texts": Table(Text, "round"),
     "rounds": Table(Round, "round"),
+    "mirrors": Table(Mirror, "pages"),
+    "labels": Table(Label, "labeller"),
+    "near_pairs": Table(NearPair, "similarity"),
+    "duplicates": Table(Duplicate, "key_hi"),
 }
 
 
@@ -38,8 +43,8 @@ def exists(store: Store, name: str) -> bool:
     return any(file.endswith(".json") for file in store.names(f"{name}/_delta_log"))
 
 
-def open_delta(store: Store, name: str) -> DeltaTable:
-    return DeltaTable(store.uri(name), storage_options=store.delta_options())
+def open_delta(store: Store, name: str, version: int | None = None) -> DeltaTable:
+    return DeltaTable(store.uri(name), version, storage_options=store.delta_options())
 
 
 def create_missing(store: Store) -> None:

@@ -16,28 +16,33 @@ from crawler_lib.tables.queries import data_files
 
 
 def replace_round(store: Store, name: str, round_number: int, files: Sequence[DataFile]) -> None:
-    """Makes these files, which already lie in the table's folder, the whole of a round's partition.
+    """Makes these files, which already lie in the table's folder, the whole of a round's partition."""
+    wanted = {file.key for file in files}
+    swap_files(store, name, [file for file in data_files(store, name, round_number) if file.key not in wanted], files)
 
-    A path is never removed and added in one commit: Spark would lose its rows in silence.
-    """
-    current = {file.key: file for file in data_files(store, name, round_number)}
-    wanted = {file.key: file for file in files}
-    now_ms, partition = int(time.time() * 1000), {"round": str(round_number)}
-    actions: list[AddAction | RemoveAction] = [
-        AddAction(
-            key.removeprefix(f"{name}/"), file.size, partition, now_ms, True, json.dumps({"numRecords": file.rows})
-        )
-        for key, file in wanted.items()
-        if key not in current
-    ]
-    actions += [
-        RemoveAction(key.removeprefix(f"{name}/"), True, now_ms, file.size, {**partition})
-        for key, file in current.items()
-        if key not in wanted
-    ]
+
+def swap_files(store: Store, name: str, old: Sequence[DataFile], new: Sequence[DataFile]) -> None:
+    """One commit, of what is still to do. A path is never removed and added: Spark would lose its rows in silence."""
+    if not (old or new):
+        return
+    current, now_ms = {file.key for file in data_files(store, name)}, int(time.time() * 1000)
+
+    def place(file: DataFile) -> tuple[str, dict[str, str | None]]:
+        path = file.key.removeprefix(f"{name}/")
+        return path, {"round": path.partition("/")[0].removeprefix("round=")} if "/" in path else {}
+
+    actions: list[AddAction | RemoveAction] = []
+    for file in new:
+        if file.key not in current:
+            path, partition = place(file)
+            actions.append(AddAction(path, file.size, partition, now_ms, True, json.dumps({"numRecords": file.rows})))
+    for file in old:
+        if file.key in current:
+            path, partition = place(file)
+            actions.append(RemoveAction(path, True, now_ms, file.size, partition))
     if actions:
         table = open_delta(store, name)
-        table.create_write_transaction(actions, "append", table.schema(), partition_by=["round"])
+        table.create_write_transaction(actions, "append", table.schema(), table.metadata().partition_columns or None)
 
 
 def append_round(store: Store, finished: Round) -> None:

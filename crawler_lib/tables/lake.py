@@ -58,14 +58,21 @@ class Lake:
         """The table as it changes."""
         return self.spark.read.format("delta").load(self.store.spark_uri(name))
 
-    def snapshot(self, name: str) -> DataFrame:
-        """The table for one step of a round, during which nothing writes to it."""
-        files = self.small_files(name)
-        return self.table(name) if files is None else self.read(TABLES[name].record, files)
+    def snapshot(self, name: str, version: int | None = None) -> DataFrame:
+        """One version of a table. Without a number, nothing may write to the table while the frame is in use."""
+        files, table = self.small_files(name, version), TABLES[name]
+        if files is None:
+            options = {} if version is None else {"versionAsOf": version}
+            return self.spark.read.format("delta").options(**options).load(self.store.spark_uri(name))
+        reader = self.spark.read.schema(from_arrow_schema(table.schema))
+        if table.by_round and files:
+            reader = reader.option("basePath", self.store.spark_uri(name))
+        frame = reader.parquet(*map(self.store.spark_uri, files))
+        return frame if files else frame.limit(0)
 
-    def small_files(self, name: str) -> list[str] | None:
+    def small_files(self, name: str, version: int | None = None) -> list[str] | None:
         """The files of a table that may take the short cut."""
-        return None if TABLES[name].by_round else plain_files(self.store, name, self.small_bytes)
+        return plain_files(self.store, name, self.small_bytes, version)
 
     def read(self, record: type, keys: Sequence[str]) -> DataFrame:
         """Plain Parquet files, or folders of them. No keys give an empty frame, which Spark plans away."""
@@ -74,6 +81,11 @@ class Lake:
 
     def stage(self, frame: DataFrame, key: str, partition_by: str | None = None) -> None:
         frame.write.parquet(self.store.spark_uri(key), mode="overwrite", partitionBy=partition_by)
+
+    def staged(self, frame: DataFrame, key: str) -> DataFrame:
+        """The same rows from files, so that using them again does not work them out again."""
+        self.stage(frame, key)
+        return self.spark.read.schema(frame.schema).parquet(self.store.spark_uri(key))
 
     def delta(self, name: str) -> DeltaTable:
         return DeltaTable.forPath(self.spark, self.store.spark_uri(name))

@@ -1,21 +1,25 @@
-"""The three MERGEs, each stated once and run by whichever engine suits its size."""
+"""The writes of staged rows, each stated once and run by whichever engine suits its size."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from deltalake import WriterProperties
+from deltalake import WriterProperties, write_deltalake
 from pyspark.sql import functions as F
 
 from crawler_lib.records.arrow import schema_of
+from crawler_lib.records.curation import Label, NearPair
 from crawler_lib.records.rows import Entry, Host, Text
+from crawler_lib.records.vocabulary import Status
 from crawler_lib.records.work import Change
-from crawler_lib.storage.parquet import describe, read_table, rows_in
-from crawler_lib.tables.catalog import open_delta
+from crawler_lib.storage.parquet import DataFile, describe, read_table, rows_in
+from crawler_lib.tables.catalog import TABLES, open_delta
 from crawler_lib.tables.lake import Lake
 
 MAX_BROADCAST_ROWS = 500_000
+
+_ZSTD = WriterProperties(compression="ZSTD", compression_level=1)
 
 Assignments = dict[str, str]
 
@@ -28,6 +32,7 @@ class Merge(NamedTuple):
     key: tuple[str, ...]
     insert: Assignments
     updates: tuple[tuple[str | None, Assignments], ...] = ()  # the first whose condition holds is made
+    delete: str | None = None  # the condition for deleting a row instead
     is_known: str | None = None  # which source rows can match, where the source says so
 
     @property
@@ -39,25 +44,67 @@ def _from_source(names: Sequence[str]) -> Assignments:
     return {name: f"new.{name}" for name in names}
 
 
-_ENTRY, _HOST, _TEXT = (_from_source(schema_of(record).names) for record in (Entry, Host, Text))
+_ENTRY, _HOST, _TEXT, _LABEL = (_from_source(schema_of(record).names) for record in (Entry, Host, Text, Label))
 _SHORTER_WAY = _from_source(("depth", "status", "reason", "found_via", "found_on")) | {
     "score": "case when old.score < 0 then old.score else new.score end"  # a postponed URL stays so
 }
 _UPDATES = (("new.only_linked", _SHORTER_WAY), (None, _ENTRY))
-FRONTIER = Merge("frontier", Change, ("key_hi", "key_lo"), _ENTRY, _UPDATES, "old_status is not null")
+FRONTIER = Merge(
+    "frontier",
+    Change,
+    ("key_hi", "key_lo"),
+    _ENTRY,
+    _UPDATES,
+    f"new.status = '{Status.FORGOTTEN}'",
+    "old_status is not null",
+)
 HOSTS = Merge("hosts", Host, ("host",), _HOST, ((None, _HOST),))
 TEXTS = Merge("texts", Text, ("text_hash",), _TEXT)
+LABELS = Merge("labels", Label, ("text_hash",), _LABEL, ((None, _LABEL),))
+NEAR_PAIRS = Merge("near_pairs", NearPair, ("text_hash", "other_hash"), _from_source(schema_of(NearPair).names))
 
 
 def run_merge(lake: Lake, merge: Merge, keys: Sequence[str]) -> None:
     """`keys` are the source's Parquet files. Only the source of an insert-only merge may repeat a key."""
-    if not keys:
-        return
     files = describe(lake.store, keys)
-    if lake.small_files(merge.table) is not None and sum(file.size for file in files) <= lake.small_bytes:
+    if not rows_in(files):
+        return
+    if _is_small(lake, merge.table, files):
         _in_process(lake, merge, keys)
     else:
         _on_spark(lake, merge, keys, rows_in(files))
+
+
+def replace_all(lake: Lake, table: str, keys: Sequence[str]) -> None:
+    record = TABLES[table].record
+    if _is_small(lake, table, describe(lake.store, keys)):
+        rows = _read(lake, schema_of(record), keys)
+        write_deltalake(open_delta(lake.store, table), rows, mode="overwrite", writer_properties=_ZSTD)
+    else:
+        lake.read(record, keys).write.format("delta").mode("overwrite").save(lake.store.spark_uri(table))
+
+
+def delete_rows(lake: Lake, table: str, keys: Sequence[str]) -> None:
+    """The files have the table's first column. A DELETE would leave its values in the log."""
+    if not rows_in(files := describe(lake.store, keys)):
+        return
+    key = TABLES[table].schema.field(0)
+    same_key = f"old.{key.name} = new.{key.name}"
+    if _is_small(lake, table, files):
+        rows, delta = _read(lake, pa.schema([key]), keys), open_delta(lake.store, table)
+        delta.merge(rows, same_key, "new", "old", writer_properties=_ZSTD).when_matched_delete().execute()
+    else:
+        source = lake.spark.read.parquet(*map(lake.store.spark_uri, keys))
+        lake.delta(table).alias("old").merge(source.alias("new"), same_key).whenMatchedDelete().execute()
+
+
+def _is_small(lake: Lake, table: str, files: Sequence[DataFile]) -> bool:
+    return sum(file.size for file in files) <= lake.small_bytes and lake.small_files(table) is not None
+
+
+def _read(lake: Lake, schema: pa.Schema, keys: Sequence[str]) -> pa.Table:
+    parts = (read_table(lake.store, key).select(schema.names).cast(schema) for key in keys)
+    return pa.concat_tables([schema.empty_table(), *parts])
 
 
 def _on_spark(lake: Lake, merge: Merge, keys: Sequence[str], rows: int) -> None:
@@ -67,18 +114,20 @@ def _on_spark(lake: Lake, merge: Merge, keys: Sequence[str], rows: int) -> None:
     if merge.updates:
         known = source.where(merge.is_known) if merge.is_known else source
         builder = lake.delta(merge.table).alias("old").merge(small(known).alias("new"), merge.same_key)
+        builder = builder.whenMatchedDelete(merge.delete) if merge.delete else builder
         for condition, assignments in merge.updates:
             builder = builder.whenMatchedUpdate(condition, dict(assignments))
         builder.execute()
     else:
         source = source.dropDuplicates(key)
     present = lake.table(merge.table).select(key).join(small(lake.read(merge.source, keys).select(key)), key, "semi")
+    source = source.alias("new").where(f"not ({merge.delete})") if merge.delete else source
     missing = source.join(small(present), key, "anti").select(*merge.insert)
     missing.write.format("delta").mode("append").save(lake.store.spark_uri(merge.table))
 
 
 def _in_process(lake: Lake, merge: Merge, keys: Sequence[str]) -> None:
-    source = pa.concat_tables(read_table(lake.store, key).cast(schema_of(merge.source)) for key in keys)
+    source = _read(lake, schema_of(merge.source), keys)
     if not merge.updates:
         numbered = source.select(merge.key).append_column("row", pa.array(range(source.num_rows), pa.int64()))
         source = source.take(
@@ -89,8 +138,9 @@ def _in_process(lake: Lake, merge: Merge, keys: Sequence[str]) -> None:
         merge.same_key,
         "new",
         "old",
-        writer_properties=WriterProperties(compression="ZSTD", compression_level=1),
+        writer_properties=_ZSTD,
     )
+    builder = builder.when_matched_delete(merge.delete) if merge.delete else builder
     for condition, assignments in merge.updates:
         builder = builder.when_matched_update(assignments, condition)
-    builder.when_not_matched_insert(merge.insert).execute()
+    builder.when_not_matched_insert(merge.insert, merge.delete and f"not ({merge.delete})").execute()

@@ -1,5 +1,6 @@
 """Small questions, answered without a JVM."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
@@ -13,15 +14,18 @@ from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
 
 
-def select(store: Store, table: str, sql: str) -> pa.Table:
-    """Runs SQL over one table, which is empty if no driver has created it yet."""
-    if not catalog.exists(store, table):
-        return pa.table({})
-    return pa.table(QueryBuilder().register(table, catalog.open_delta(store, table)).execute(sql).read_all())
+def select(store: Store, tables: str, sql: str) -> pa.Table:
+    """Runs SQL over the tables, named with spaces between. The result is empty if no driver has created them yet."""
+    query = QueryBuilder()
+    for table in tables.split():
+        if not catalog.exists(store, table):
+            return pa.table({})
+        query.register(table, catalog.open_delta(store, table))
+    return pa.table(query.execute(sql).read_all())
 
 
-def rows(store: Store, table: str, sql: str) -> list[dict[str, Any]]:
-    return list(select(store, table, sql).to_pylist())
+def rows(store: Store, tables: str, sql: str) -> list[dict[str, Any]]:
+    return list(select(store, tables, sql).to_pylist())
 
 
 def literal(text: str) -> str:
@@ -47,9 +51,17 @@ def data_files(store: Store, table: str, round_number: int | None = None) -> lis
     return [DataFile(f"{table}/{file['path']}", file["num_records"], file["size_bytes"]) for file in files]
 
 
-def plain_files(store: Store, table: str, most_bytes: int) -> list[str] | None:
+def versions_of(store: Store, tables: Iterable[str]) -> dict[str, int]:
+    return {table: catalog.open_delta(store, table).version() for table in tables}
+
+
+def has_deletion_vectors(store: Store, table: str) -> bool:
+    return bool(pa.table(catalog.open_delta(store, table).deletion_vectors()).num_rows)
+
+
+def plain_files(store: Store, table: str, most_bytes: int, version: int | None = None) -> list[str] | None:
     """The files of a table, if they are few bytes and all their rows count: none has a deletion vector."""
-    delta = catalog.open_delta(store, table)
+    delta = catalog.open_delta(store, table, version)
     sizes = pa.table(delta.get_add_actions(flatten=True)).select(["path", "size_bytes"])
     if (pc.sum(sizes["size_bytes"]).as_py() or 0) >= most_bytes or pa.table(delta.deletion_vectors()).num_rows:
         return None

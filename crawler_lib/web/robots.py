@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from urllib.parse import quote
 
 PRODUCT_TOKEN = "lakecrawl"
@@ -16,8 +17,11 @@ _FIELDS = {
     "useragent": "user-agent",
     "crawldelay": "crawl-delay",
     "allow": "allow",
+    "contentsignal": "content-signal",
+    "contentusage": "content-usage",
     **dict.fromkeys(("disallow", "dissallow", "dissalow", "disalow", "diasllow", "disallaw"), "disallow"),
 }
+_USAGE = ("content-signal", "content-usage")
 _TOKEN = re.compile(r"\*(?!\S)|[a-z_-]*")
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
 # RFC 9309 compares these in their escaped form only where they were escaped; the rest are the same either way.
@@ -32,6 +36,9 @@ class Rule:
     length: int
     pieces: tuple[str, ...]  # what stands between the wildcards
     anchored: bool
+
+    def covers(self, target: str) -> bool:
+        return self.matches(_comparable(target))
 
     def matches(self, target: str) -> bool:
         """Linear in the target: taking each piece at its first place never loses a match."""
@@ -53,8 +60,14 @@ class Robots:
     """The rules for us in one robots.txt."""
 
     def __init__(self, text: str) -> None:
-        self._lines = _our_lines(text)
-        rules = (_rule(name == "allow", value) for name, value in self._lines if name != "crawl-delay" and value)
+        records = list(_records(text))
+        # RFC 9309 lets only a rule end a list of user agents. Content-Usage is one by its draft, Content-Signal not.
+        self._lines = [line for line in _our_lines(records, ("crawl-delay", "content-signal")) if line[0] not in _USAGE]
+        # A signal above the first group can only be meant for all.
+        for_all = takewhile(lambda line: line[0] != "user-agent", records)
+        self._usage_lines = [line for line in (*for_all, *_our_lines(records, ())) if line[0] in _USAGE]
+        self._usages = [(name, *_with_path(value)) for name, value in self._usage_lines]
+        rules = (path_rule(value, name == "allow") for name, value in self._lines if name != "crawl-delay" and value)
         self._rules = sorted(rules, key=lambda rule: (-rule.length, not rule.allow))
         self.crawl_delay_s = max((_seconds(value) for name, value in self._lines if name == "crawl-delay"), default=0.0)
 
@@ -79,17 +92,23 @@ class Robots:
         target = _comparable(target)
         return next((rule for rule in self._rules if rule.matches(target)), None)
 
+    def usage_of(self, target: str) -> list[tuple[str, str]]:
+        """The Content-Signal and the Content-Usage lines with the longest path that matches."""
+        matching = [usage for usage in self._usages if usage[1].covers(target)]
+        longest = {name: rule.length for name, rule, _ in sorted(matching, key=lambda usage: usage[1].length)}
+        return list(dict.fromkeys((name, value) for name, rule, value in matching if rule.length == longest[name]))
+
     def __str__(self) -> str:
         """A robots.txt with the same meaning for us, and nothing else."""
-        return "\n".join(["user-agent: *", *(f"{name}: {value}" for name, value in self._lines)])
+        return "\n".join(["user-agent: *", *(f"{name}: {value}" for name, value in (*self._lines, *self._usage_lines))])
 
 
-def _our_lines(text: str) -> list[tuple[str, str]]:
+def _our_lines(records: list[tuple[str, str]], not_rules: tuple[str, ...]) -> list[tuple[str, str]]:
     """The lines of the groups that name us, or else of the groups for everyone."""
     groups: dict[str, list[tuple[str, str]]] = {}
     agents: set[str] = set()
     in_rules = False
-    for name, value in _records(text):
+    for name, value in records:
         if name == "user-agent":
             if in_rules:
                 agents, in_rules = set(), False
@@ -98,7 +117,7 @@ def _our_lines(text: str) -> list[tuple[str, str]]:
                 agents.add(token[0])
                 groups.setdefault(token[0], [])
         else:
-            in_rules = in_rules or name != "crawl-delay"
+            in_rules = in_rules or name not in not_rules
             for agent in agents:
                 groups[agent].append((name, value))
     return groups.get(PRODUCT_TOKEN, groups.get("*", []))
@@ -111,7 +130,12 @@ def _records(text: str) -> Iterator[tuple[str, str]]:
             yield name, record[2]
 
 
-def _rule(allow: bool, pattern: str) -> Rule:
+def _with_path(value: str) -> tuple[Rule, str]:
+    path, _, preference = value.partition(" ") if value.startswith("/") else ("", "", value)
+    return path_rule(path), preference
+
+
+def path_rule(pattern: str, allow: bool = True) -> Rule:
     anchored = pattern.endswith("$")
     pieces = tuple(map(_comparable, pattern.removesuffix("$").split("*")))
     return Rule(

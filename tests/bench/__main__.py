@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tests.bench import frontier, seeds, small, speed, text
+from tests.bench import curation, frontier, seeds, small, speed, text
 
 BENCHMARKS = {
     "text": text.measure,
@@ -11,6 +11,7 @@ BENCHMARKS = {
     "round": small.measure_round,
     "chain": small.measure_chain,
     "frontier": frontier.measure,
+    "curation": curation.measure,
     "seeds": seeds.measure,
 }
 
@@ -20,6 +21,7 @@ parser.add_argument("--html", type=Path, help="a folder of NAME.html in place of
 parser.add_argument("--pages", type=int, default=20_000, help="for speed (default: 20,000)")
 parser.add_argument("--rounds", type=int, default=20, help="for round (default: 20)")
 parser.add_argument("--urls", type=int, nargs="+", default=[2_000_000, 20_000_000], help="for frontier")
+parser.add_argument("--texts", type=int, nargs="+", default=[20_000, 200_000], help="for curation")
 options = parser.parse_args()
 if unknown := set(options.names) - set(BENCHMARKS):
     parser.error(f"there is no benchmark {min(unknown)}")

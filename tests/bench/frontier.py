@@ -35,7 +35,9 @@ def _measure(root, per_host):
         links = (f"<a href=//h{chance.randrange(HOSTS)}.localhost:{web.port}/archive/story-{n}>x</a>" for n in numbers)
         words = " ".join(chance.choices(["tide", "rope", "keel", "mast", "gull"], k=30))
         return (
-            None if path == "/robots.txt" else gzip.compress(f"<p>{words}</p><nav>{''.join(links)}</nav>".encode(), 1)
+            None
+            if "/archive/" not in path and path != "/"
+            else gzip.compress(f"<p>{words}</p><nav>{''.join(links)}</nav>".encode(), 1)
         )
 
     with FastWeb(["127.0.0.1"], answer) as web:
@@ -84,7 +86,7 @@ def _fill(store, per_host, port):
         "due_at": F.timestamp_seconds(F.rand(1)),
     }
     hosts |= dict.fromkeys(("failures", "refused", "pages", "fresh", "last_round", "seeded"), 0)
-    hosts |= dict.fromkeys(("robots", "errands", "yields"), F.array())
+    hosts |= dict.fromkeys(("robots", "tdm", "errands", "yields"), F.array())
     for name, record, values, rows in (("frontier", Entry, frontier, per_host * HOSTS), ("hosts", Host, hosts, HOSTS)):
         columns = [F.lit(values.get(one.name)).cast(one.dataType).alias(one.name) for one in spark_schema(record)]
         spark.range(rows, numPartitions=rows // 2_000_000 + 1).select(columns).write.format("delta").mode(

@@ -7,7 +7,7 @@ def test_the_demo(tmp_path):
     status, output = cli("demo", tmp_path)
     assert (status, "Fresh water is densest" in output) == (0, True)
     assert Counter(status for status, _ in verdicts(tmp_path).values()) == {
-        "parsed": 13, "redirected": 2, "blocked": 2, "gone": 2, "skipped": 2,
+        "parsed": 14, "redirected": 2, "blocked": 2, "gone": 2, "skipped": 2,
     }  # fmt: skip
     texts = [row["text"] for row in table(tmp_path, "texts")]
-    assert len(texts) == 9 and not any("Cookie settings" in text for text in texts)
+    assert len(texts) == 10 and not any("Cookie settings" in text for text in texts)

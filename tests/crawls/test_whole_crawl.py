@@ -1,6 +1,5 @@
 """One crawl at the default pace, over HTTP and HTTPS, and all that can be asked of it afterwards."""
 
-import gzip
 import json
 import subprocess
 import sys
@@ -72,7 +71,7 @@ def test_each_text_is_stored_once_and_each_request_is_logged(it):
     texts = [row["text"] for row in table(it.root, "texts")]
     assert len(texts) == len(set(texts)) == 8
     assert text_about("shared") in texts
-    assert len(table(it.root, "pages")) == sum(len(site.hits) for site in it.web.sites.values())
+    assert len(table(it.root, "pages")) == sum(len(site.all_hits) for site in it.web.sites.values())
     assert table(it.root, "pages", "body", f"url = '{it.home.url()}'") == [{"body": it.home.routes["/"].body}]
 
 
@@ -93,15 +92,6 @@ def test_the_views(it):
     assert [(row.url, row.reason) for row in crawl.table("dead_letters").collect()] == [
         (it.home.url("/secret"), "http_403")
     ]
-
-
-def test_export_never_overwrites_unasked(it, tmp_path):
-    assert cli("export", it.root, tmp_path, "--format", "jsonl") == (0, f"Wrote 8 texts to {tmp_path}.\n")
-    assert "--overwrite" in cli("export", it.root, tmp_path)[1]
-    assert cli("export", it.root, tmp_path, "--overwrite")[0] == 0
-    rows = [json.loads(line) for file in tmp_path.glob("*.jsonl.gz") for line in gzip.open(file)]  # noqa: SIM115
-    assert len(rows) == json.loads((tmp_path / "manifest.json").read_text())["rows"] == 8
-    assert {row["url"]: row["text"] for row in rows}[it.slow.url("/1")] == text_about("slow.localhost/1")
 
 
 def test_the_summary_and_the_status_add_up(it):

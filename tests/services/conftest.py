@@ -1,4 +1,4 @@
-"""These tests start real servers and drivers. Those that crawl in this process share one Spark session."""
+"""The tests that start real servers and drivers, or that take minutes. Those that crawl in this process share one Spark session."""
 
 import os
 import uuid
@@ -35,10 +35,10 @@ def seaweed(tmp_path_factory):
         server.stop()
 
 
-@pytest.fixture
-def spark(s3_root):
+@pytest.fixture(scope="session", autouse=True)
+def spark(seaweed):
     """A session that can read S3, whichever test comes first."""
-    return get_session(open_store(s3_root))
+    return get_session(open_store(f"s3://{BUCKET}"))
 
 
 @pytest.fixture

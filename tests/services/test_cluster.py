@@ -37,7 +37,7 @@ def cluster(tmp_path):
         yield url, workers
 
 
-def test_an_executor_dies_in_the_middle_of_a_fetch(cluster, web, s3_root, tmp_path, spark):
+def test_an_executor_dies_in_the_middle_of_a_fetch(cluster, web, s3_root, tmp_path):
     url, workers = cluster
     sites = [web.site(f"site{number}") for number in range(HOSTS)]
     for site in sites:

@@ -14,7 +14,7 @@ from tests.support.processes import descendants, kill
 PAGES = 45
 
 
-def test_a_crawl_outlives_its_worker_its_jvm_its_driver_a_pause_and_ctrl_c(web, tmp_path, processes, spark):
+def test_a_crawl_outlives_its_worker_its_jvm_its_driver_a_pause_and_ctrl_c(web, tmp_path, processes):
     site, late = web.site("a"), web.site("late")
     site.page("/", *(f"/{number}" for number in range(PAGES)))
     for number in range(PAGES):

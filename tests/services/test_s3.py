@@ -112,7 +112,7 @@ def test_a_whole_crawl_and_every_command(web, s3_root, spark, tmp_path, monkeypa
     assert KEYS["secretKey"] not in log_path().read_text(errors="replace") + str(spark.sparkContext.getConf().getAll())
 
 
-def test_takeover_from_a_dead_driver_and_a_store_that_goes_away(web, s3_root, seaweed, spark, processes):
+def test_takeover_from_a_dead_driver_and_a_store_that_goes_away(web, s3_root, seaweed, processes):
     site, pages = web.site("a"), 40
     site.page("/", *(f"/{number}" for number in range(pages)))
     for number in range(pages):

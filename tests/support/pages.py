@@ -6,6 +6,17 @@ _NOUNS = (
     "anchor barge canal dyke estuary ferry gull harbour inlet jetty keel lock mast net oar pier quay reed sail".split()
 )
 _VERBS = "passes shelters carries meets outlasts faces crosses joins".split()
+GOOD = (
+    "The harbour wall was built in three summers, with stone that came down the river on barges. Each block had "
+    "to be lifted by hand at low water, and the men worked only while the tide allowed it.\n"
+    "Nobody who lives there now can remember a winter without its shelter. Boats that once were hauled up the beach "
+    "stay afloat all year, and children fish from its far end on calm evenings."
+)
+GERMAN = (
+    "Die Hafenmauer wurde in drei Sommern gebaut, mit Steinen, die auf Kähnen den Fluss herunterkamen. Jeder Block "
+    "musste bei Ebbe von Hand gehoben werden, und gearbeitet wurde nur, solange das Wasser es zuließ. Heute erinnert "
+    "sich niemand mehr an einen Winter ohne ihren Schutz, und an ruhigen Abenden angeln Kinder an ihrem äußeren Ende."
+)
 
 
 def prose(subject, paragraphs=3):

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import trustme
 
+from crawler_lib.web.consent import TDM_PATH
 from tests.support.pages import page
 
 
@@ -51,7 +52,8 @@ class Site:
         self.host, self.origin = host, origin
         self.routes = {}
         self.fallback = Answer(b"not found", 404)
-        self.hits = []
+        self.hits = []  # without those for a tdmrep.json that the site does not have
+        self.all_hits = []
 
     def url(self, path="/"):
         return self.origin + path
@@ -69,7 +71,7 @@ class Site:
     @property
     def gaps(self):
         """From the end of each answer to the start of the next request."""
-        return [later.started - earlier.ended for earlier, later in pairwise(self.hits)]
+        return [later.started - earlier.ended for earlier, later in pairwise(self.all_hits)]
 
 
 class Web:
@@ -136,8 +138,12 @@ class _Handler(BaseHTTPRequestHandler):
         site = web.sites[self.headers["Host"].rpartition(":")[0]]
         target = self.requestline.split()[1]
         hit = Hit(target, dict(self.headers), self.client_address[1], time.time(), time.time())
-        site.hits.append(hit)
-        answer = site.routes.get(target, site.fallback)
+        site.all_hits.append(hit)
+        if target == TDM_PATH and target not in site.routes:
+            answer = Answer(status=404)
+        else:
+            site.hits.append(hit)
+            answer = site.routes.get(target, site.fallback)
         answer = answer if isinstance(answer, Answer) else answer(hit)
         web.closing.wait(answer.wait_s)
         self.close_connection = answer.raw is not None

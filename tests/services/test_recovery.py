@@ -88,12 +88,12 @@ def undisturbed(tmp_path_factory):
 
 def check(saboteur, undisturbed):
     first, second, expected, expected_status = undisturbed
-    first.hits.clear()
-    second.hits.clear()
+    first.all_hits.clear()
+    second.all_hits.clear()
     status = saboteur.run(first.url())
     assert contents(saboteur.root) == expected
     assert (status.state, status.urls, status.texts) == ("finished", expected_status.urls, expected_status.texts)
-    assert len(first.hits) + len(second.hits) == len(expected["pages"]) == status.requests
+    assert len(first.all_hits) + len(second.all_hits) == len(expected["pages"]) == status.requests
     for name in COLUMNS:
         assert Crawl(saboteur.root).table(name).count() == len(expected[name])
     assert open_store(saboteur.root).names("_work") == []

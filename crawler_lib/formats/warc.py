@@ -1,0 +1,38 @@
+"""Raw pages as WARC 1.1, each record gzipped by itself."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from http import HTTPStatus
+from io import BytesIO
+from pathlib import Path
+
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from crawler_lib.records.rows import Page
+from crawler_lib.version import VERSION
+
+# A stored body is decoded, so these no longer describe it.
+_OF_THE_WIRE = ("content-encoding", "transfer-encoding", "content-length")
+
+
+def write_warc(path: Path, name: str, pages: Iterable[Page]) -> int:
+    count = 0
+    with path.open("wb") as file:
+        writer = WARCWriter(file, warc_version="1.1")
+        writer.write_record(writer.create_warcinfo_record(name, {"software": f"lakecrawl/{VERSION}", "robots": "obey"}))
+        for page in pages:
+            body, status = page.body or b"", HTTPStatus(page.http_status or 200)
+            fields = [(f"x-crawler-{key}" if key in _OF_THE_WIRE else key, value) for key, value in page.headers]
+            head = StatusAndHeaders(
+                f"{status.value} {status.phrase}", [*fields, ("content-length", str(len(body)))], "HTTP/1.1"
+            )
+            facts = {"WARC-Date": f"{datetime.fromtimestamp(page.fetched_at, UTC):%Y-%m-%dT%H:%M:%S.%fZ}"}
+            facts |= {"WARC-IP-Address": page.address} if page.address else {}
+            writer.write_record(
+                writer.create_warc_record(
+                    page.url, "response", BytesIO(body), len(body), warc_headers_dict=facts, http_headers=head
+                )
+            )
+            count += 1
+    return count

@@ -1,0 +1,112 @@
+"""Which page stands for each document, and why each of the others is left out."""
+
+from collections.abc import Collection
+
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from crawler_lib.frames.columns import KEY, without_scheme
+from crawler_lib.frames.views import current_documents
+from crawler_lib.records.vocabulary import Exclusion, Keep, Status
+
+REDIRECT_DOUBLINGS = 3  # enough for a chain of five hops
+LABELS = ("language", "language_score", "words", "quality_failures")
+
+
+def pages_with_text(documents: DataFrame, frontier: DataFrame) -> DataFrame:
+    pages = current_documents(documents, frontier).where(F.col("text_hash").isNotNull())
+    kept = ("host", "title", "canonical", "landed_on", "opt_outs", "text_hash", "shape", "fetched_at", "round")
+    return pages.select(*KEY, F.col("known_as").alias("url"), *kept)
+
+
+def redirect_pairs(pages: DataFrame) -> DataFrame:
+    """Texts that came from one place, by way of temporary redirects or directly, at different times."""
+    placed = pages.select("text_hash", without_scheme(F.coalesce("landed_on", "url")).alias("place"))
+    targets = pages.where(F.col("landed_on").isNotNull()).select(without_scheme("landed_on").alias("place"))
+    least = F.min("text_hash").over(Window.partitionBy("place"))
+    paired = placed.join(targets, "place", "left_semi").select("text_hash", least.alias("other_hash"))
+    return paired.where(F.col("text_hash") != F.col("other_hash")).distinct()
+
+
+def stored_groups(duplicates: DataFrame) -> DataFrame:
+    joined = duplicates.where(F.col("text_hash") != F.col("group_id"))
+    return joined.select("text_hash", "group_id").distinct()
+
+
+def judged(
+    pages: DataFrame, labels: DataFrame, groups: DataFrame, duplicates: DataFrame, keep: Collection[str] = ()
+) -> DataFrame:
+    """Adds the labels, `group_id`, `canonical_url`, `exclusion`, and `is_kept` under the policy `keep`.
+
+    `duplicates` names the incumbents. A text that has no labels or group yet stands alone.
+    """
+    incumbents = duplicates.where(F.col("url") == F.col("canonical_url")).select(*KEY, F.lit(True).alias("incumbent"))
+    rows = (
+        pages.join(incumbents, KEY, "left")
+        .join(labels.select("text_hash", *LABELS, "characters", "junk"), "text_hash", "left")
+        .join(groups, "text_hash", "left")
+        .withColumns({"group_id": F.coalesce("group_id", "text_hash"), "place": without_scheme("url")})
+    )
+    # rel=canonical counts only where it names a page of the same group.
+    votes = rows.groupBy("group_id", without_scheme("canonical").alias("place")).agg(F.count("*").alias("votes"))
+    opt_out = F.when(F.size("opt_outs") > 0, Exclusion.OPT_OUT)
+    unfit = F.coalesce(
+        *(why for word, why in ((Keep.OPT_OUTS, opt_out), (Keep.JUNK, F.col("junk"))) if word not in keep),
+        F.lit(None).cast("string"),
+    )
+    rows = rows.join(votes, ["group_id", "place"], "left").withColumn("unfit", unfit)
+    landing = without_scheme(F.coalesce("landed_on", "url"))
+    best = F.min_by(F.struct("url", "text_hash", landing.alias("landing")), _preference())
+    rows = rows.withColumn("best", best.over(Window.partitionBy("group_id")))
+    duplicate = (
+        F.when(F.col("url") == F.col("best.url"), None)
+        .when(F.col("text_hash") == F.col("best.text_hash"), Exclusion.SAME_TEXT)
+        .when(landing == F.col("best.landing"), Exclusion.SAME_TARGET)
+        .otherwise(Exclusion.NEAR_DUPLICATE)
+    )
+    return rows.withColumns(
+        {
+            "canonical_url": F.col("best.url"),
+            "exclusion": F.coalesce("unfit", duplicate, opt_out, "junk"),
+            "is_kept": F.col("unfit").isNull() & (duplicate.isNull() | F.lit(Keep.DUPLICATES in keep)),
+        }
+    ).drop("incumbent", "place", "votes", "unfit", "best")
+
+
+def _preference() -> Column:
+    """The least wins. Being shorter is not enough to unseat an incumbent."""
+    return F.struct(
+        F.col("unfit").isNotNull(),
+        -F.coalesce("votes", F.lit(0)),
+        F.col("landed_on").isNotNull(),
+        ~F.col("url").startswith("https"),
+        F.col("incumbent").isNull(),
+        F.length("url"),
+        "url",
+    )
+
+
+def duplicate_rows(verdicts: DataFrame, frontier: DataFrame) -> DataFrame:
+    """A row for each page with text, and for each redirect that ends at one."""
+    hops = frontier.where(F.col("status") == Status.REDIRECTED)
+    hops = hops.select(*KEY, "url", without_scheme("final_url").alias("place"))
+    for _ in range(REDIRECT_DOUBLINGS):
+        onward = hops.select(without_scheme("url").alias("place"), F.col("place").alias("next_place"))
+        hops = hops.join(onward, "place", "left").select(*KEY, "url", F.coalesce("next_place", "place").alias("place"))
+    targets = verdicts.select(without_scheme("url").alias("place"), "canonical_url", "group_id")
+    redirects = hops.join(targets, "place", "inner").drop("place").withColumn("exclusion", F.lit(Exclusion.REDIRECT))
+    own = verdicts.select(*KEY, "url", "canonical_url", "text_hash", "group_id", "exclusion")
+    return own.unionByName(redirects, allowMissingColumns=True)
+
+
+def exclusions(documents: DataFrame, frontier: DataFrame, labels: DataFrame, duplicates: DataFrame) -> DataFrame:
+    rows = judged(pages_with_text(documents, frontier), labels, stored_groups(duplicates), duplicates)
+    return rows.select("url", "host", "text_hash", "exclusion", "canonical_url", "opt_outs").dropna(subset="exclusion")
+
+
+def corpus(
+    documents: DataFrame, frontier: DataFrame, labels: DataFrame, duplicates: DataFrame, texts: DataFrame
+) -> DataFrame:
+    rows = judged(pages_with_text(documents, frontier), labels, stored_groups(duplicates), duplicates)
+    kept = rows.where("is_kept").join(texts.select("text_hash", "text"), "text_hash", "inner")
+    return kept.select(F.col("text_hash").alias("id"), "url", "host", "title", "text", "fetched_at", *LABELS)

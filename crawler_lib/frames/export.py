@@ -1,0 +1,55 @@
+"""Which pages an export takes, and the step that removes each of the others."""
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from crawler_lib.frames.columns import KEY
+from crawler_lib.frames.corpus import LABELS
+from crawler_lib.settings.export import ExportOptions
+
+
+def with_removals(verdicts: DataFrame, options: ExportOptions) -> DataFrame:
+    """Adds `removed_by`, the first step that leaves a page out."""
+    step = F.when(~F.col("is_kept"), F.col("exclusion"))
+    if options.language:
+        step = step.when(~F.col("language").isin(*options.language), "language")
+    step = step.when(F.col("language_score") < options.min_language_score, "min_language_score")
+    step = step.when(F.col("words") < options.min_words, "min_words")
+    if options.max_words:
+        step = step.when(F.col("words") > options.max_words, "max_words")
+
+    def is_chosen(rule: Column) -> Column:
+        return F.substring_index(rule, "_", 1).isin(*options.quality)
+
+    first_failure = F.get(F.filter("quality_failures", is_chosen), 0) if options.quality else F.lit(None)
+    return verdicts.withColumn("removed_by", F.coalesce(step, first_failure))
+
+
+def removals(rows: DataFrame) -> DataFrame:
+    """A row for each step, and one whose `removed_by` is null."""
+    return rows.groupBy("removed_by").agg(F.count("*").alias("pages"), F.sum("characters").alias("characters"))
+
+
+def text_rows(chosen: DataFrame, texts: DataFrame) -> DataFrame:
+    is_canonical = F.col("url") == F.col("canonical_url")
+    own_id = F.concat("text_hash", F.lit("-"), F.lower(F.hex("key_hi")))
+    return chosen.join(texts.select("text_hash", "text"), "text_hash", "inner").select(
+        F.when(is_canonical, F.col("text_hash")).otherwise(own_id).alias("id"),
+        "url",
+        "host",
+        F.coalesce("title", F.lit("")).alias("title"),
+        "text",
+        "fetched_at",
+        *LABELS,
+        F.array_distinct("opt_outs.name").alias("opt_outs"),
+        F.coalesce("exclusion", F.lit("")).alias("exclusion"),
+    )
+
+
+def page_places(chosen: DataFrame, pages: DataFrame) -> DataFrame:
+    """For each file of `pages`, the requests to take from it. Their bodies are read in Python."""
+    file = F.substring_index(F.input_file_name(), "/", -1).alias("file")
+    same_request = [*KEY, "round", "fetched_at"]
+    found = pages.select(*same_request, file).join(chosen.select(same_request), same_request, "left_semi")
+    request = F.struct("key_hi", F.unix_micros("fetched_at").alias("microseconds"))
+    return found.groupBy("round", "file").agg(F.collect_list(request).alias("requests"))

@@ -1,0 +1,27 @@
+"""All the labels of one text."""
+
+from crawler_lib.labels.junk import junk_in
+from crawler_lib.labels.language import language_of
+from crawler_lib.labels.minhash import bands_of, signature_of
+from crawler_lib.labels.quality import quality_failures
+from crawler_lib.labels.words import Words
+from crawler_lib.records.curation import Label
+
+LABELLER = 1  # goes up when a rule changes, and curation then labels every text again
+
+
+def label_of(text_hash: str, text: str, title: str | None) -> Label:
+    words, (language, score) = Words(text), language_of(text)
+    signature = signature_of(words)
+    return Label(
+        text_hash=text_hash,
+        language=language,
+        language_score=score,
+        words=len(words),
+        characters=len(text),
+        quality_failures=quality_failures(text, words, language),
+        junk=junk_in(text, title, len(words)),
+        signature=signature,
+        bands=bands_of(signature),
+        labeller=LABELLER,
+    )

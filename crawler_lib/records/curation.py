@@ -1,0 +1,72 @@
+"""One class for each table that is derived from the crawl's own. docs/tables.md describes the columns."""
+
+from dataclasses import dataclass
+
+from crawler_lib.records.rows import Instant
+
+
+@dataclass(slots=True)
+class Label:
+    """A text's row in `labels`."""
+
+    text_hash: str
+    language: str
+    language_score: float
+    words: int
+    characters: int
+    quality_failures: list[str]
+    junk: str | None
+    signature: bytes | None
+    bands: list[int]
+    labeller: int
+
+
+@dataclass(slots=True)
+class NearPair:
+    """Two texts that are nearly the same: a row of `near_pairs`."""
+
+    text_hash: str
+    other_hash: str
+    similarity: float
+
+
+@dataclass(slots=True)
+class Duplicate:
+    """A URL's row in `duplicates`."""
+
+    key_hi: int
+    key_lo: int
+    url: str
+    canonical_url: str
+    text_hash: str | None
+    group_id: str
+    exclusion: str | None
+
+
+@dataclass(slots=True)
+class Mirror:
+    """A host that copies another: a row of `mirrors`."""
+
+    host: str
+    original: str
+    seen_by: str  # "content" or "links"
+    pages: int
+    share: float
+
+
+@dataclass(slots=True)
+class Exported:
+    """A row of an export."""
+
+    id: str
+    url: str
+    host: str
+    title: str
+    text: str
+    fetched_at: Instant
+    language: str
+    language_score: float
+    words: int
+    quality_failures: list[str]
+    opt_outs: list[str]
+    exclusion: str

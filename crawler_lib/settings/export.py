@@ -1,0 +1,39 @@
+"""The options of an export. They are not stored with the crawl, but in the export's manifest."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StringConstraints, ValidationError, model_validator
+
+from crawler_lib.errors import InputError
+from crawler_lib.records.vocabulary import Keep
+from crawler_lib.settings.model import Count, Number, Share, Strict, Words
+
+
+class ExportOptions(Strict):
+    format: Literal["jsonl", "parquet", "warc"] = "jsonl"
+    language: Annotated[tuple[Annotated[str, StringConstraints(pattern="^[a-z]{2,3}$")], ...], Words] = ()
+    min_language_score: Share = 0
+    quality: Annotated[tuple[Literal["gopher", "fineweb"], ...], Words] = ()
+    min_words: Count = Field(default=0, ge=0)
+    max_words: Count | None = Field(default=None, ge=1)
+    mask: Annotated[tuple[Literal["email", "phone", "ip"], ...], Words] = ()
+    keep: Annotated[tuple[Keep, ...], Words] = ()
+    shard_mb: Number = Field(default=500, gt=0)
+
+    @model_validator(mode="after")
+    def _stay_raw(self) -> Self:
+        if self.mask and self.format == "warc":
+            raise ValueError("a WARC holds the raw pages, which cannot be masked; export jsonl or parquet")
+        return self
+
+
+def export_options(given: dict[str, Any]) -> ExportOptions:
+    try:
+        return ExportOptions(**given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "string_pattern_mismatch":
+            message = "give ISO 639 codes in lower case, such as en,de"
+        name = f"{problem['loc'][0]} ({problem['input']!r})" if problem["loc"] else "this export"
+        raise InputError(f"Bad value for {name}: {message[0].lower()}{message[1:]}.") from None

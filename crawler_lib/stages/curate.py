@@ -1,0 +1,85 @@
+"""The side job: labels the new texts, finds their near-duplicates, and chooses each document's canonical URL.
+
+It has a lease and tables of its own, so it can run beside the crawl. Labels are committed after their pairs, and so
+a text without labels is all that marks work as left to do.
+"""
+
+from dataclasses import dataclass
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from crawler_lib.frames import corpus, near
+from crawler_lib.labels.label import LABELLER
+from crawler_lib.labels.minhash import BANDS
+from crawler_lib.records.curation import Label, NearPair
+from crawler_lib.stages.curate_task import confirm_pairs, label_texts
+from crawler_lib.stages.upkeep import tidy_curation
+from crawler_lib.storage.parquet import describe, rows_in
+from crawler_lib.tables import merges
+from crawler_lib.tables.lake import Lake, spark_schema
+from crawler_lib.tables.queries import data_files, versions_of
+
+SOURCES = ("frontier", "documents", "texts")
+TEXTS_PER_TASK = 50_000
+_DONE = "_control/curation.json"
+_WORK = "_curation"
+
+
+@dataclass(frozen=True)
+class Curated:
+    versions: dict[str, int]  # of the tables that it read
+    new_texts: int = 0
+    new_pairs: int = 0
+
+
+def run_curation(lake: Lake) -> Curated:
+    """The caller holds the curation's lease."""
+    store, versions = lake.store, versions_of(lake.store, SOURCES)
+    done = {"versions": versions, "labeller": LABELLER}
+    if store.get(_DONE) == done:
+        return Curated(versions)
+    store.delete_folder(_WORK)
+    frontier, documents, texts = (lake.snapshot(name, versions[name]) for name in SOURCES)
+    with lake.tuned_for(0):
+        pages = lake.staged(corpus.pages_with_text(documents, frontier), f"{_WORK}/pages")
+        new_texts, new_pairs = _label(lake, pages, texts)
+        groups = _groups(lake, lake.snapshot("near_pairs").drop("similarity").union(corpus.redirect_pairs(pages)))
+        verdicts = corpus.judged(pages, lake.snapshot("labels"), groups, lake.snapshot("duplicates"))
+        verdicts = lake.staged(verdicts, f"{_WORK}/verdicts")
+        lake.stage(corpus.duplicate_rows(verdicts, frontier), f"{_WORK}/duplicates")
+    merges.replace_all(lake, "duplicates", store.keys(f"{_WORK}/duplicates"))
+    tidy_curation(lake)
+    store.put(_DONE, done)
+    store.delete_folder(_WORK)
+    return Curated(versions, new_texts, new_pairs)
+
+
+def _label(lake: Lake, pages: DataFrame, texts: DataFrame) -> tuple[int, int]:
+    old = lake.snapshot("labels").where(F.col("labeller") == LABELLER)
+    titles = pages.groupBy("text_hash").agg(F.min("title").alias("title")).join(old, "text_hash", "left_anti")
+    unlabelled = rows_in(data_files(lake.store, "texts")) - rows_in(data_files(lake.store, "labels"))
+    tasks = max(unlabelled // TEXTS_PER_TASK, lake.cores if unlabelled > 1_000 else 1)
+    new = texts.select("text_hash", "text").join(titles, "text_hash", "inner").repartition(tasks, "text_hash")
+    new = lake.staged(new.mapInArrow(label_texts, spark_schema(Label)), f"{_WORK}/labels")
+    label_files = lake.store.keys(f"{_WORK}/labels")
+    if not (new_texts := rows_in(describe(lake.store, label_files))):
+        return 0, 0
+    pairs = near.candidates(new, old, BANDS * new_texts).mapInArrow(confirm_pairs, spark_schema(NearPair))
+    lake.stage(pairs, f"{_WORK}/pairs")
+    pair_files = lake.store.keys(f"{_WORK}/pairs")
+    merges.run_merge(lake, merges.NEAR_PAIRS, pair_files)
+    merges.run_merge(lake, merges.LABELS, label_files)
+    return new_texts, rows_in(describe(lake.store, pair_files))
+
+
+def _groups(lake: Lake, pairs: DataFrame) -> DataFrame:
+    """Connected components. Each pass shrinks the graph, and the driver only asks whether any edge is left."""
+    edges, passes = lake.staged(near.both_ways(pairs), f"{_WORK}/edges/0"), 0
+    groups = merged = near.first_groups(edges)
+    while not edges.isEmpty():
+        passes += 1
+        edges = lake.staged(near.joins_between(merged, edges), f"{_WORK}/edges/{passes}")
+        merged = near.first_groups(edges)
+        groups = lake.staged(near.regrouped(groups, merged), f"{_WORK}/groups/{passes}")
+    return groups

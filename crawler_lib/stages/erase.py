@@ -1,0 +1,91 @@
+"""Erases what is forgotten from every table, and then deletes the files that held it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from typing import TypedDict
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from crawler_lib.frames.columns import KEY
+from crawler_lib.records.rows import Entry
+from crawler_lib.records.vocabulary import Reason, Status
+from crawler_lib.stages.erase_task import REWRITTEN, Rewrite, rewrite, scrub_entries
+from crawler_lib.storage.parquet import DataFile
+from crawler_lib.storage.workspace import Workspace
+from crawler_lib.tables import merges
+from crawler_lib.tables.catalog import TABLES
+from crawler_lib.tables.commits import swap_files
+from crawler_lib.tables.lake import Lake, spark_schema
+from crawler_lib.tables.queries import data_files, has_deletion_vectors
+from crawler_lib.web.forgotten import Forgotten
+
+TASKS_PER_CORE = 4
+
+
+@dataclass(frozen=True)
+class Erased:
+    urls: int
+    pages: int
+    texts: int
+    shared_texts: int  # which stay, since other URLs have them too
+    anchors: int
+
+
+class Survey(TypedDict):
+    counts: dict[str, int]
+    rewrites: list[Rewrite]
+
+
+def changed_entries(lake: Lake, gone: Forgotten) -> DataFrame:
+    suspects = lake.snapshot("frontier").where(F.concat_ws(" ", "url", "final_url", "found_on").rlike(gone.pattern))
+    return suspects.mapInArrow(partial(scrub_entries, gone), spark_schema(Entry))
+
+
+def survey(lake: Lake, gone: Forgotten, work: Workspace | None) -> Survey:
+    """Counts what is to go. With a workspace it also stages that, and writes the files that will replace others."""
+    documents = lake.snapshot("documents")
+    changed = changed_entries(lake, gone)
+    changed = lake.staged(changed, work.key("entries")) if work else changed
+    ended = changed.where((F.col("status") == Status.FORGOTTEN) | (F.col("reason") == Reason.FORGOTTEN))
+    theirs = documents.join(ended, KEY, "left_semi").select("text_hash").dropna().distinct()
+    others = documents.join(ended, KEY, "left_anti").select("text_hash")
+    # Every text that no document will name goes: nobody can say whose those are that `reparse` left behind.
+    doomed = lake.snapshot("texts").select("text_hash").join(others, "text_hash", "left_anti")
+    with lake.tuned_for(0):
+        if work:
+            lake.stage(doomed, work.key("texts"))
+            hosts = lake.snapshot("hosts").select("host")
+            lake.stage(hosts.where(F.col("host").rlike(gone.domain_pattern)), work.key("hosts"))
+        texts = theirs.join(doomed, "text_hash", "left_semi").count()
+        urls = changed.where(F.col("status") == Status.FORGOTTEN).count()
+        counts = Counter(urls=urls, texts=texts, shared_texts=theirs.count() - texts, pages=0, anchors=0)
+    files = [file for table in REWRITTEN for file in data_files(lake.store, table)]
+    tasks = lake.spark.sparkContext.parallelize(files, max(min(len(files), TASKS_PER_CORE * lake.cores), 1))
+    rewrites = tasks.flatMap(partial(rewrite, lake.store, gone, work is None)).collect()
+    for one in rewrites:
+        counts.update(one.removed)
+    return Survey(counts=dict(counts), rewrites=rewrites)
+
+
+def erase(lake: Lake, work: Workspace, surveyed: Survey) -> None:
+    for table in REWRITTEN:
+        own = [(old, new) for old, new, _ in surveyed["rewrites"] if old[0].startswith(f"{table}/")]
+        swap_files(lake.store, table, [DataFile(*old) for old, _ in own], [DataFile(*new) for _, new in own if new])
+    for table, staged in (("texts", "texts"), ("labels", "texts"), ("hosts", "hosts")):
+        merges.delete_rows(lake, table, lake.store.keys(work.key(staged)))
+
+
+def purge(lake: Lake) -> None:
+    """Rewrites the files that only hide a row, and deletes every file that is not part of a table now."""
+    store = lake.store
+    for name, table in TABLES.items():
+        if table.updated and has_deletion_vectors(store, name):
+            lake.spark.sql(f"reorg table delta.`{store.spark_uri(name)}` apply (purge)")
+        live = {file.key for file in data_files(store, name)} | {f"{name}/_delta_log"}
+        folders = [key for key in store.keys(name) if "=" in key] if table.by_round else []
+        for folder in folders or [name]:
+            store.keep_only(folder, live)
+    store.delete_folder("_curation")
+    store.delete_folder("_control/incoming")

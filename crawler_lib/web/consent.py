@@ -1,0 +1,67 @@
+"""What a site says of training on its pages, by each signal's own specification. docs/corpus.md names them."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from crawler_lib.records.rows import Header, Signal
+from crawler_lib.web.robots import Robots, path_rule
+
+TDM_PATH = "/.well-known/tdmrep.json"
+TDM, CONTENT_SIGNAL, CONTENT_USAGE = "tdm-reservation", "content-signal", "content-usage"
+MAX_TDM_RULES = 1_000
+MAX_EVIDENCE = 200
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+# `bots` and `train-genai` are from the vocabulary's earlier drafts, in which the narrowest stated use decides.
+_TRAINING_NARROWEST_FIRST = ("train-genai", "train-ai", "bots")
+
+
+def tdm_rules(body: bytes) -> str:
+    """The valid rules of a tdmrep.json, in their order, each as a line of value and pattern."""
+    try:
+        listed = json.loads(body)
+    except (ValueError, RecursionError):
+        return ""
+    rules = [rule for rule in (listed if isinstance(listed, list) else [listed]) if isinstance(rule, dict)]
+    return "\n".join(
+        f"{rule[TDM]} {location}"
+        for rule in rules[:MAX_TDM_RULES]
+        if str(rule.get(TDM)) in ("0", "1") and isinstance(location := rule.get("location"), str)
+        if location.isprintable()
+    )
+
+
+def site_signals(robots: Robots, tdm: str, target: str) -> list[Signal]:
+    """What an origin's two files say of a path. Of the TDM rules, the first that matches counts."""
+    signals = [Signal(name, "robots.txt", value[:MAX_EVIDENCE]) for name, value in robots.usage_of(target)]
+    for line in tdm.splitlines():
+        if path_rule(line[2:]).covers(target):
+            return [*signals, Signal(TDM, "tdmrep.json", line[0])]
+    return signals
+
+
+def opt_outs(site: Sequence[Signal], headers: Sequence[Header], metas: Sequence[tuple[str, str]]) -> Iterator[Signal]:
+    """The signals that refuse training, robots directives aside."""
+    tdm = [signal for signal in site if signal.name == TDM]
+    for source, pairs in (("header", headers), ("meta", metas)):  # each supersedes the one before
+        values = [part.strip() for name, value in pairs if name == TDM for part in value.split(",")]
+        if stated := max((value for value in values if value in ("0", "1")), default=None):
+            tdm.append(Signal(TDM, source, stated))
+    if tdm and tdm[-1].value == "1":
+        yield tdm[-1]
+    # Here the most restrictive statement holds, wherever it stands.
+    for name, refuses in ((CONTENT_SIGNAL, _signal_refuses), (CONTENT_USAGE, _usage_refuses)):
+        yield from (signal for signal in site if signal.name == name and refuses(signal.value))
+        if (header := ", ".join(value for field, value in headers if field == name)) and refuses(header):
+            yield Signal(name, "header", header[:MAX_EVIDENCE])
+
+
+def _signal_refuses(value: str) -> bool:
+    return "ai-train=no" in re.split(r"[\s,;]+", " ".join(value.lower().split()).replace(" =", "=").replace("= ", "="))
+
+
+def _usage_refuses(value: str) -> bool:
+    """A structured dictionary: the last of a repeated key counts, and only the tokens y and n mean anything."""
+    members = (member.partition(";")[0].strip(" \t").partition("=") for member in _STRING.sub('""', value).split(","))
+    stated = {key: token for key, _, token in members}
+    return next((stated[use] == "n" for use in _TRAINING_NARROWEST_FIRST if stated.get(use) in ("y", "n")), False)

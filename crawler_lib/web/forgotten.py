@@ -1,0 +1,52 @@
+"""The domains and URLs that a crawl has erased. A URL is kept only as its host and its key."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from crawler_lib.web.urls import host_of, normalize_url, url_key
+
+
+def mark_of(url: str) -> str:
+    return "{}/{}/{}".format(host_of(url), *url_key(url))
+
+
+class Forgotten:
+    def __init__(self, marks: Sequence[str]) -> None:
+        """A mark is a domain, which covers its subdomains, or comes from `mark_of`."""
+        self.domains = sorted(mark for mark in marks if "/" not in mark)
+        self.hosts_of_urls = {mark.partition("/")[0] for mark in marks if "/" in mark}
+        self._marks, self._suffixes = frozenset(marks), tuple(f".{domain}" for domain in self.domains)
+
+    @property
+    def pattern(self) -> str:
+        """A regular expression that rules most rows out: it is found wherever one of the hosts is named."""
+        return "|".join(map(re.escape, [*self.domains, *sorted(self.hosts_of_urls)]))
+
+    @property
+    def domain_pattern(self) -> str:
+        """It is found in exactly the hosts that `covers_host`."""
+        return rf"(^|\.)({'|'.join(map(re.escape, self.domains)) or ' '})$"
+
+    def covers_key(self, host: str, key_hi: int | None, key_lo: int | None) -> bool:
+        return f"{host}/{key_hi}/{key_lo}" in self._marks
+
+    def __bool__(self) -> bool:
+        return bool(self._marks)
+
+    def covers_host(self, host: str) -> bool:
+        return f".{host}".endswith(self._suffixes)
+
+    def covers(self, url: str | None) -> bool:
+        """For a resolved URL, normal or not."""
+        if not (url and self._marks):
+            return False
+        host = host_of(url)
+        return self.covers_host(host) or (
+            host in self.hosts_of_urls and mark_of(normalize_url(url) or url) in self._marks
+        )
+
+
+@cache
+def forgotten(marks: tuple[str, ...]) -> Forgotten:
+    return Forgotten(marks)

@@ -1,0 +1,26 @@
+"""The whole curation of planted pairs of 200 words: half at a Jaccard similarity of 0.9, and half at 0.5."""
+
+import tempfile
+import time
+
+from crawler_lib import Crawl
+from tests.support.crawls import table
+from tests.support.planted import planted_pair
+from tests.support.stored import store_texts
+
+
+def measure(options):
+    for number, count in enumerate([2_000, *options.texts]):  # the first warms the JVM up
+        pairs = {f"{pair}-{(9, 5)[pair % 2]}": planted_pair(pair, (0.9, 0.5)[pair % 2]) for pair in range(count // 2)}
+        with tempfile.TemporaryDirectory() as root:
+            store_texts(root, 1, {f"{side}{name}": pair[side] for name, pair in pairs.items() for side in (0, 1)})
+            started = time.monotonic()
+            Crawl(root).curate()
+            seconds = time.monotonic() - started
+            joined = table(root, "duplicates", "text_hash, group_id", "exclusion is not null")
+        high, low = (sum(row["text_hash"].endswith(kind) for row in joined) / (count / 4) for kind in ("-9", "-5"))
+        strangers = sum(row["text_hash"][1:] != row["group_id"][1:] for row in joined)
+        if number:
+            print(
+                f"  {count:>9,} texts {seconds:5.0f} s; joined {high:.2%} at 0.9, {low:.2%} at 0.5, {strangers} strangers"
+            )

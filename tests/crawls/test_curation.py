@@ -1,0 +1,30 @@
+"""Groups of near-duplicates as a crawl grows."""
+
+from crawler_lib import Crawl
+from tests.support.crawls import table
+from tests.support.planted import VOCABULARY, planted_pair
+from tests.support.stored import store_texts
+
+
+def test_groups_grow_and_keep_their_incumbent_and_only_new_texts_are_labelled(tmp_path):
+    def canonicals():
+        return {row["text_hash"]: row["canonical_url"].rpartition("/")[2] for row in table(tmp_path, "duplicates")}
+
+    # Each link of the chain is like the next, and unlike the one after that. The names do not follow the order.
+    chain = {f"link{7 * n % 10}": " ".join(VOCABULARY[20 * n : 20 * n + 204]) for n in range(10)}
+    late = {name: chain.pop(name) for name in ("link5",)}
+    crowd = {f"crowd{n:02}": " ".join([*VOCABULARY[1000:1200], f"copy{n}"]) for n in range(40)}
+    original, copy = planted_pair(1, 0.9)
+    store_texts(tmp_path, 1, chain | crowd | {"the-original": original, "half": planted_pair(1, 0.5)[1]})
+    assert Crawl(tmp_path).curate().new_texts == 51
+    before = canonicals()
+    assert {before[name] for name in crowd} == {"crowd00"}
+    assert (len({before[name] for name in chain}), before["half"]) == (2, "half")
+    assert len(table(tmp_path, "near_pairs", where="text_hash like 'crowd%'")) < 40 * 39 / 4
+
+    store_texts(tmp_path, 2, late | {"z": copy})
+    assert Crawl(tmp_path).curate().new_texts == 2
+    after = canonicals()
+    assert len({after[name] for name in chain | late}) == 1
+    assert after["z"] == after["the-original"] == "the-original"
+    assert Crawl(tmp_path).curate().new_texts == 0

@@ -1,0 +1,36 @@
+"""Straight to a crawl's files: texts put there without a round, and all that the files hold."""
+
+import pyarrow.parquet as pq
+
+from crawler_lib import Crawl
+from crawler_lib.records.rows import Document, Entry, Text
+from crawler_lib.storage.parquet import write_records
+from crawler_lib.storage.roots import open_store
+from crawler_lib.tables import catalog
+from crawler_lib.tables.commits import swap_files
+from tests.support.slots import entry
+
+
+def decoded_files(root):
+    for path in filter(lambda path: path.is_file(), root.rglob("*")):
+        data = path.read_bytes()
+        rows = pq.ParquetFile(path).read().to_pylist() if data.startswith(b"PAR1") else ""
+        yield path, f"{data}{rows}"
+
+
+def store_texts(root, round_number, texts):
+    """`texts` maps a name, which is the text's hash and its URL's path, to the text."""
+    Crawl(root).seed("a.localhost")
+    catalog.create_missing(store := open_store(root))
+    entries, documents = [], []
+    for name in texts:
+        entries.append(one := entry(f"http://a.localhost/{name}"))
+        one.status, one.fetch_round, one.text_hash = "parsed", round_number, name
+        documents.append(Document(*one.key, one.url, one.host, 0, 0, 1.0, "parsed", text_hash=name))
+    for folder, record, rows in (
+        ("frontier", Entry, entries),
+        (f"documents/round={round_number}", Document, documents),
+        ("texts", Text, (Text(name, text, 0, round_number) for name, text in texts.items())),
+    ):
+        file = write_records(store, f"{folder}/{round_number}.parquet", record, rows)
+        swap_files(store, folder.partition("/")[0], [], [file])
