@@ -21,6 +21,4 @@ def measure(options):
         high, low = (sum(row["text_hash"].endswith(kind) for row in joined) / (count / 4) for kind in ("-9", "-5"))
         strangers = sum(row["text_hash"][1:] != row["group_id"][1:] for row in joined)
         if number:
-            print(
-                f"  {count:>9,} texts {seconds:5.0f} s; joined {high:.2%} at 0.9, {low:.2%} at 0.5, {strangers} strangers"
-            )
+            print(f"  {count:>9,} texts {seconds:5.0f} s; {high:.2%} at 0.9, {low:.2%} at 0.5, {strangers} strangers")

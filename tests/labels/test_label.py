@@ -6,7 +6,10 @@ from crawler_lib.labels.label import label_of
 from tests.support.pages import GERMAN, GOOD
 from tests.support.planted import VOCABULARY
 
-CHINESE = "港口的防波堤用了三个夏天才建成，石头是用驳船从河上运来的。每一块石头都要在退潮时靠人力抬起。\n如今没有人记得没有它的冬天。"
+CHINESE = (
+    "港口的防波堤用了三个夏天才建成，石头是用驳船从河上运来的。每一块石头都要在退潮时靠人力抬起。\n"
+    "如今没有人记得没有它的冬天。"
+)
 OTHERS = VOCABULARY[100:4000:13]
 
 

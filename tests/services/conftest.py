@@ -1,4 +1,4 @@
-"""The tests that start real servers and drivers, or that take minutes. Those that crawl in this process share one Spark session."""
+"""The tests that start real servers and drivers, or that take minutes. They share one Spark session."""
 
 import os
 import uuid
