@@ -9,12 +9,17 @@ from typing import Any
 
 from airflow.providers.apache.spark.operators.spark_submit import SparkSubmitOperator
 from airflow.sdk import Connection, Context
-from airflow.sdk.exceptions import AirflowException, AirflowFailException, AirflowNotFoundException
+from airflow.sdk.exceptions import (
+    AirflowException,
+    AirflowFailException,
+    AirflowNotFoundException,
+    AirflowSkipException,
+)
 
 CONNECTION = "lakecrawl_spark"
 PROJECT = Path(os.environ.get("LAKECRAWL_PROJECT") or Path(__file__).resolve().parents[1])
 PROFILE = os.environ.get("LAKECRAWL_SPARK_PROFILE") or str(PROJECT / "conf" / "local.properties")
-_BAD_INPUT = "Error code is: 2."
+_BAD_INPUT, _BUSY = "Error code is: 2.", "Error code is: 3."
 
 
 class SubmitJob(SparkSubmitOperator):
@@ -36,9 +41,12 @@ class SubmitJob(SparkSubmitOperator):
 
     def execute(self, context: Context) -> Any:
         try:
-            Connection.get(CONNECTION)  # without it, the operator would try YARN
+            master = Connection.get(CONNECTION).host or ""  # without it, the operator would try YARN
         except AirflowNotFoundException:
             raise AirflowFailException(f"Add a Spark connection {CONNECTION}, with the master as its host.") from None
+        os.chdir(PROJECT)  # the profiles name files from there
+        if not master.startswith("local"):
+            self.jars = ",".join(sorted(map(str, PROJECT.glob(".venv/jars/*.jar"))))
         self.application_args = self._arguments(context)
         try:
             super().execute(context)
@@ -46,6 +54,8 @@ class SubmitJob(SparkSubmitOperator):
             if _BAD_INPUT in str(error):
                 said = re.findall(r"lakecrawl: (.*)", str(error)) or ["The task's log says why."]
                 raise AirflowFailException(f"The job refused its parameters. {said[-1]}") from None
+            if _BUSY in str(error):
+                raise AirflowSkipException("Another process is doing this job.") from None
             raise
         return self._result(context) if self._result else None
 

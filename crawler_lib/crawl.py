@@ -128,7 +128,7 @@ class Crawl:
             work = look_ahead(self._store, settings, time.time()).work
             if not holdup.broken_invariants(work):
                 raise InputError(f"No round of the crawl at {self._store} is blocked. See `lakecrawl status`.")
-            if not holdup.why_blocked(work) and work.result("stage_decided"):
+            if work.result("publishing"):
                 raise InputError(f"Round {work.round} is being published already. Finish it with `lakecrawl run`.")
             holdup.decide(work, Decision(decision))
 
@@ -212,7 +212,7 @@ class Crawl:
         return Erased(**counts)
 
     def _leased(self, job: str = lease.CRAWL) -> AbstractContextManager[None]:
-        return lease.hold(self._store, job, _cancel_spark_jobs)
+        return lease.hold(self._store, job, _stop_writing)
 
     def _require_tables(self) -> None:
         self._control.require()
@@ -257,7 +257,8 @@ class Crawl:
         return report
 
 
-def _cancel_spark_jobs() -> None:
+def _stop_writing() -> None:
+    log.critical("The lease could not be renewed. Check the store, and run the same command again to go on.")
     from crawler_lib.tables.session import cancel_jobs
 
     cancel_jobs()

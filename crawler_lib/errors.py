@@ -24,8 +24,8 @@ class StoreError(CrawlError):
 
     def __init__(self, place: str, cause: str) -> None:
         super().__init__(
-            f"The store at {place} failed: {cause}. Check the network and AWS_ENDPOINT_URL. Nothing that was saved "
-            "is lost: run the same command again to go on."
+            f"The store at {place} failed: {cause}. Check the network, AWS_ENDPOINT_URL and the keys. Nothing that "
+            "was saved is lost: run the same command again to go on."
         )
 
 

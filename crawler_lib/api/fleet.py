@@ -61,13 +61,10 @@ class Fleet:
                 raise CrawlError(f"{error} The crawl {crawl_id} is saved: resume it once that is mended.") from None
         return crawl_id
 
-    @contextlib.contextmanager
-    def starting(self, crawl_id: str) -> Iterator[Crawl]:
-        """Gives a crawl a driver after the block, unless it is paused."""
-        crawl = self.crawl(crawl_id)
-        with self._room_for(crawl_id):
-            yield crawl
-            if not Control(store := self._store(crawl_id)).is_paused():
+    def start(self, crawl_id: str) -> None:
+        """Gives a crawl a driver, unless it is paused."""
+        if not Control(store := self._store(crawl_id)).is_paused():
+            with self._room_for(crawl_id):
                 self._launcher.start(crawl_id, store)
 
     @contextlib.contextmanager
@@ -76,7 +73,9 @@ class Fleet:
             if self._most_running is not None:
                 running = [other for other in self.ids() if lease.is_held(self._store(other))]
                 if crawl_id not in running and len(running) >= self._most_running:
-                    raise HTTPException(429, f"{len(running)} crawls are running. Pause one, or raise --max-running.")
+                    raise HTTPException(
+                        429, f"No driver was started: --max-running is {self._most_running}. Pause a crawl, or wait."
+                    )
             yield
 
     def _store(self, crawl_id: str) -> Store:

@@ -69,15 +69,15 @@ def routes_for(fleet: Fleet) -> APIRouter:
     @router.post(f"{_CRAWL}/resume")
     def resume(crawl_id: CrawlId) -> models.Standing:
         """Lifts the pause, and starts a driver. It is also the way to go on with a crawl that has stopped."""
-        with fleet.starting(crawl_id) as crawl:
-            crawl.resume()
+        fleet.crawl(crawl_id).resume()
+        fleet.start(crawl_id)
         return models.Standing(**standing(crawl_id))
 
     @router.post(f"{_CRAWL}/seeds")
     def add_seeds(crawl_id: CrawlId, seeds: models.Seeds) -> models.Added:
         """A crawl that is not paused goes on with them."""
-        with fleet.starting(crawl_id) as crawl:
-            added = crawl.seed(seeds.seed_urls).added
+        added = fleet.crawl(crawl_id).seed(seeds.seed_urls).added
+        fleet.start(crawl_id)
         return models.Added(**standing(crawl_id), added=added)
 
     @router.get(f"{_CRAWL}/report", response_class=HTMLResponse)

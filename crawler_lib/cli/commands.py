@@ -45,8 +45,8 @@ def scheduled_round(given: Namespace) -> None:
     try:
         run(given)
         current = Crawl(given.root).status()
-        # Whoever took the lease after us carries the crawl on.
-        state, detail = "busy" if current.state == "running" else current.state, current.detail
+        # Whoever has the lease by now may not be there to crawl, so the scheduler is to come back.
+        state, detail = "stopped" if current.state == "running" else current.state, current.detail
     except (BusyError, BlockedError) as error:
         state, detail = "busy" if isinstance(error, BusyError) else "blocked", str(error)
         print(detail)

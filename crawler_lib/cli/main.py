@@ -49,7 +49,7 @@ def _parse(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> argpa
 def _execute(given: argparse.Namespace) -> int:
     from crawler_lib.cli import commands
 
-    logging.getLogger("lakecrawl").addHandler(_Warnings())
+    logging.getLogger("lakecrawl").addHandler(warnings := _Warnings())
     for noisy in ("py4j", ""):  # py4j logs a traceback, also to the root logger, for each call to a JVM that is gone
         logging.getLogger(noisy).addHandler(logging.NullHandler())
     try:
@@ -62,9 +62,13 @@ def _execute(given: argparse.Namespace) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+    finally:
+        logging.getLogger("lakecrawl").removeHandler(warnings)
     return 0
 
 
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         print(record.getMessage(), file=sys.stderr)  # whichever it is now: the live display stands in for it
+        if record.levelno >= logging.CRITICAL:
+            os._exit(1)  # and the JVM with us: a commit that is being retried must not land after a takeover

@@ -99,12 +99,16 @@ class HostQueue:
         page = page_row(request.url, request.kind, reply)
         self.state.address = reply.address or self.state.address
         if request.kind == "tdmrep":
-            failed = self._record_tdm(request.url, reply, error)
+            verdict = judge(reply.http_status, error)
+            if failed := verdict.status == Status.QUEUED:
+                self._clock.failed(verdict.reason)
         elif self._current is None:
             failed = self._record_robots(reply, error)
         else:
             failed = self._record_page(self._current, reply, error, page)
         self._clock.rest_after(reply, self.desk.crawl_delay_s, failed)
+        if request.kind == "tdmrep":
+            self._tdm.record(self._tdm_origin, request.url, reply, failed)
         return page
 
     def cut_off(self, now: float) -> None:
@@ -149,8 +153,10 @@ class HostQueue:
         robots = self.desk.rules(its_origin, now)
         if robots and robots.allows(target):
             return True
-        if robots or not self._tdm.may_wait_for_robots(origin) or not self.desk.ask_for(its_origin, now):
+        if robots:
             self._tdm.keep(origin, "", now)
+        elif self._tdm.note_failure(origin, now, tries=3):  # those rules may never come
+            self.desk.ask_for(its_origin, now)
         return False
 
     def _refuse(self, visit: Visit, origin: str) -> Verdict | Wait | None:
@@ -200,13 +206,6 @@ class HostQueue:
         # The host's other origins may be well, so they go first.
         self._visits = deque(sorted(self._visits, key=lambda visit: visit.url.startswith(f"{origin}/")))
         return True
-
-    def _record_tdm(self, url: str, reply: Reply, error: str | None) -> bool:
-        verdict = judge(reply.http_status, error)
-        if failed := verdict.status == Status.QUEUED:
-            self._clock.failed(verdict.reason)
-        self._tdm.record(self._tdm_origin, url, reply, failed)
-        return failed
 
     def _record_page(self, visit: Visit, reply: Reply, error: str | None, page: Page) -> bool:
         origin, target = split_origin(page.url)

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 from crawler_lib.fetcher.cookies import cookie_for, remember_cookies
 from crawler_lib.fetcher.exchange import Reply
-from crawler_lib.records.rows import Errand, Host, SiteFile
+from crawler_lib.records.rows import Errand, Host, RobotsCopy
 from crawler_lib.records.vocabulary import Reason, Status
 from crawler_lib.web.domains import domain_of
 from crawler_lib.web.redirects import MAX_HOPS, REDIRECTS, Chain, location_of
@@ -88,7 +88,7 @@ class RobotsDesk:
     def _keep(self, origin: str, rules: str, now: float) -> None:
         robots = self._parsed[origin] = Robots(rules)
         # With a Crawl-delay of a day, a copy kept for only a day would never serve a page.
-        copy = SiteFile(origin, rules, now + KEEP_S + robots.crawl_delay_s)
+        copy = RobotsCopy(origin, rules, now + KEEP_S + robots.crawl_delay_s)
         self._state.robots = [old for old in self._state.robots if old.origin != origin] + [copy]
 
     def _send_home(self, errand: Errand, now: float, rules: str | None = None, error: str | None = None) -> None:

@@ -33,11 +33,11 @@ def to_read_again(frontier: DataFrame, rounds: Sequence[int]) -> DataFrame:
 
 
 def with_readings(entries: DataFrame, documents: DataFrame) -> DataFrame:
-    """A fetched URL takes its status from its document."""
+    """A fetched URL takes its status from its document. Without one it stays `fetched`, which the gate refuses."""
     readings = documents.select(
         *KEY, F.struct("fetched_at", "status", "reason", "text_hash", "redirect_to").alias("read")
     )
-    fetched = F.col("status") == Status.FETCHED
+    fetched = (F.col("status") == Status.FETCHED) & F.col("read").isNotNull()
     # A URL that was fetched in two rounds has two documents, and the one of its last request counts.
     same_request = [entries[name] == readings[name] for name in KEY] + [
         entries["fetched_at"] == F.col("read.fetched_at")

@@ -19,28 +19,33 @@ def mirrors(pages: DataFrame, hosts: DataFrame) -> DataFrame:
     marked = marked.join(hosts.select("host", standing), "host", "inner")
     copies = marked.withColumn("original", F.min("standing").over(Window.partitionBy("seen_by", "mark"))["host"])
     pairs = copies.where(F.col("host") != F.col("original")).groupBy("host", "original", "seen_by").count()
-    pairs = pairs.where(F.col("count") >= LEAST_PAGES)
+    place = F.row_number().over(Window.partitionBy("host", "seen_by").orderBy(F.desc("count"), "original"))
+    pairs = pairs.where(F.col("count") >= LEAST_PAGES).withColumn("place", place).where("place = 1")
 
     # Two large sites are fetched in different orders, so only the paths that both have given can be compared.
     theirs = pages.select(F.col("host").alias("original"), "path", F.lit(True).alias("in_both")).distinct()
     own = pairs.join(pages.select("host", "path"), "host", "inner").join(theirs, ["original", "path"], "left")
     compared = F.when(F.count("in_both") >= F.col("count"), F.count("in_both")).otherwise(F.count("*"))
     shares = own.groupBy("host", "original", "seen_by", "count").agg((F.col("count") / compared).alias("share"))
-    found = F.struct(F.col("count").alias("pages"), "share", F.col("seen_by") == "content", "original", "seen_by")
+    found = F.struct(F.col("seen_by") == "content", F.col("count").alias("pages"), "share", "original", "seen_by")
     best = shares.where(F.col("share") >= LEAST_SHARE).groupBy("host").agg(F.max(found).alias("it"))
     return best.select("host", "it.original", "it.seen_by", "it.pages", "it.share")
 
 
 def with_copies_marked(frontier: DataFrame, known_mirrors: DataFrame) -> DataFrame:
-    """A mirror's queued URL gets the reason `mirror` if the original has its path, parsed or queued."""
-    pairs = F.broadcast(known_mirrors.select("host", "original"))
+    """A mirror's queued URL gets the reason `mirror` if the original has its path, parsed or queued.
+
+    Two sites of one template can have the same links and other texts, so links alone cost a host no page.
+    """
+    pairs = F.broadcast(known_mirrors.where(F.col("seen_by") == "content").select("host", "original"))
     at_originals = frontier.where(F.col("status").isin(Status.QUEUED, Status.PARSED))
     twins = at_originals.select(F.col("host").alias("original"), _path().alias("path")).join(pairs, "original", "inner")
+    twins = twins.select("host", "path", F.lit(True).alias("has_twin")).distinct()
     spared = (F.col("depth") == 0) | (F.pmod("key_lo", F.lit(SAMPLE_ONE_IN)) == 0)
     is_copy = F.col("has_twin") & (F.col("status") == Status.QUEUED) & ~spared
-    twins = twins.select("host", "path", F.lit(True).alias("has_twin")).distinct()
-    rows = frontier.withColumn("path", _path()).join(twins, ["host", "path"], "left")
-    return rows.withColumn("reason", F.when(is_copy, Reason.MIRROR).otherwise(F.col("reason"))).select(frontier.columns)
+    rows = frontier.join(pairs, "host", "left_semi").withColumn("path", _path()).join(twins, ["host", "path"], "left")
+    marked = rows.withColumn("reason", F.when(is_copy, Reason.MIRROR).otherwise(F.col("reason")))
+    return frontier.join(pairs, "host", "left_anti").unionByName(marked.select(frontier.columns))
 
 
 def _path() -> Column:

@@ -42,12 +42,23 @@ class Entry:
         return self.key_hi, self.key_lo
 
 
-class SiteFile(NamedTuple):
-    """The rules for us in one origin's robots.txt or tdmrep.json."""
+class RobotsCopy(NamedTuple):
+    """The lines of one origin's robots.txt that apply to us."""
 
     origin: str
     rules: str
     expires_epoch_s: float
+
+
+class TdmCopy(NamedTuple):
+    """The rules of one origin's tdmrep.json, and while it is being asked for, how far that has come."""
+
+    origin: str
+    rules: str
+    expires_epoch_s: float
+    next_url: str | None = None
+    hops: int = 0
+    failures: int = 0
 
 
 class Errand(NamedTuple):
@@ -81,8 +92,8 @@ class Host:
     domain: str
     # Kept by the fetcher
     address: str | None = None
-    robots: list[SiteFile] = field(default_factory=list)
-    tdm: list[SiteFile] = field(default_factory=list)
+    robots: list[RobotsCopy] = field(default_factory=list)
+    tdm: list[TdmCopy] = field(default_factory=list)
     errands: list[Errand] = field(default_factory=list)
     delay_s: float | None = None
     latency_s: float | None = None

@@ -1,6 +1,8 @@
 """A crawl's state and counts, from one row of `rounds` and the driver's last word."""
 
+import contextlib
 import time
+from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -9,6 +11,8 @@ from crawler_lib.records.vocabulary import Status
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage import holdup, lease
 from crawler_lib.storage.control import Control
+from crawler_lib.storage.inbox import is_seeds
+from crawler_lib.storage.parquet import describe, rows_in
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.outlook import Outlook, look_ahead
 
@@ -43,7 +47,8 @@ def read_status(store: Store, settings: Settings) -> CrawlStatus:
     if live.get("round") != outlook.work.round:
         live = {}
     totals = last.totals if last else {}
-    urls = {str(status): totals.get(status, 0) for status in Status if status != Status.FORGOTTEN}
+    moved = _from_inbox(store, outlook)
+    urls = {str(one): totals.get(one, 0) + moved.get(one, 0) for one in Status if one != Status.FORGOTTEN}
     # These two are derived from the open round, and cost the frontier no write.
     urls["fetched"], urls["fetching"] = live.get("fetched", 0), live.get("hosts", 0)
     urls["queued"] = max(urls["queued"] - urls["fetched"] - urls["fetching"], 0)
@@ -69,6 +74,17 @@ def read_status(store: Store, settings: Settings) -> CrawlStatus:
         average_pages_per_s=round(pages / seconds, 2) if seconds else 0.0,
         checks=[check._asdict() for check in checks],
     )
+
+
+def _from_inbox(store: Store, outlook: Outlook) -> dict[str, int]:
+    """How seeds and retries move the counts of the last round. Those that wait count as new, though some may not be."""
+    taken, waiting = outlook.work.result("inbox"), set(filter(is_seeds, outlook.inbox))
+    if taken:
+        waiting -= set((outlook.work.result("open") or {}).get("inbox", ()))
+    moved = Counter(taken["statuses"] if taken else {})
+    with contextlib.suppress(FileNotFoundError):  # the driver has just taken them
+        moved[Status.QUEUED] += rows_in(describe(store, waiting))
+    return moved
 
 
 def _state(outlook: Outlook, running: bool, paused: bool) -> tuple[str, str]:

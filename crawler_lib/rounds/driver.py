@@ -40,7 +40,7 @@ class Driver:
 
     def crawl(self, most_rounds: int | None) -> None:
         """Until the crawl is finished, paused or waiting. Ctrl-C is raised again once the round is saved."""
-        done = idle = 0
+        done = 0
         with self._driving():
             while done != most_rounds and (outlook := self._look_ahead()).has_work:
                 if not outlook.work.is_open() and self._stop_reason():
@@ -48,8 +48,8 @@ class Driver:
                 if self._rest(outlook):
                     continue
                 finished = self._round(outlook, self._stop_reason)
-                done, idle = done + 1, 0 if finished.requests or finished.outcomes or finished.new_urls else idle + 1
-                if idle >= MAX_IDLE_ROUNDS:
+                done += 1
+                if (idle := finished.totals.get("idle_rounds", 0)) >= MAX_IDLE_ROUNDS:
                     raise CrawlError(
                         f"{idle} rounds in a row saved nothing. Fetch tasks may be dying: check Spark's log and the "
                         "workers' memory."

@@ -45,8 +45,8 @@ class OneRound:
     stop_reason: Callable[[], str | None]
     revoked_at: float  # when this driver took away any permit of an earlier one
 
-    def run(self, reparse: list[int] | None = None, forget: bool = False) -> Round:
-        """A round makes no request if it is to `reparse` the pages of those rounds, or to `forget`."""
+    def run(self, reparse: list[int] | None = None) -> Round:
+        """A round makes no request if it is to `reparse` the pages of those rounds, or if there is something to erase."""
         outlook, work = self.outlook, self.outlook.work
         opening = {
             "started_at": time.time(),
@@ -54,7 +54,8 @@ class OneRound:
             "relink": outlook.relink,
             "link_rules": link_rules(self.settings),
             "reparse": reparse,
-            "kind": "forget" if forget else "reparse" if reparse else "crawl",
+            "kind": "reparse" if reparse else "forget" if outlook.forget else "crawl",
+            "forgotten": len(self.settings.forgotten),
         }
         opening = work.once("open", lambda: opening)
         if holdup.decision_on(work) == Decision.RETRY:
@@ -108,7 +109,7 @@ class OneRound:
         staged = self._step("stage", stage, parsed, sealed)
         self._step("check", run_checks, lake, settings, list(chain(*pages.values())), parsed, staged, sealed)
         refuse_if_blocked(work)
-        decision = holdup.decision_on(work)
+        decision = work.once("publishing", lambda: [holdup.decision_on(work)])[0]  # from here on, it stands
         if decision == Decision.DISCARD:
             if sealed is None:
                 return

@@ -46,6 +46,10 @@ def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
         totals.update(changes["statuses"])
     totals.update({"requests": requests, "pages": pages} | {f"rejected:{why}": n for why, n in rejected.items()})
     totals["pages_at_mirrors"] = work.result("mirrors") or totals["pages_at_mirrors"]
+    if opening["kind"] == "forget":
+        totals["erased"] = opening["forgotten"]
+    is_idle = crawled and not (requests or any(changes["outcomes"] or changes["new_urls"] for changes in merged))
+    totals["idle_rounds"] = totals["idle_rounds"] + 1 if is_idle else 0
     totals["milliseconds"] += round(1000 * sum(seconds.values()))
     texts = data_files(work.store, "texts")
     totals["texts"], totals["text_bytes"] = rows_in(texts), sum(file.size for file in texts)

@@ -1,6 +1,7 @@
 """Takes what a user hands over into the crawl's folder: seeds, and the block list. It needs no Spark."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from crawler_lib.storage.inbox import Inbox
 from crawler_lib.storage.parquet import RecordWriter
 from crawler_lib.storage.store import Store
 from crawler_lib.web.discovery import new_entry
+from crawler_lib.web.domains import is_public_suffix
 from crawler_lib.web.forgotten import forgotten, mark_of
 from crawler_lib.web.urls import host_of
 
@@ -61,9 +63,11 @@ def hostname(text: str) -> str:
 
 
 def mark_to_forget(text: str) -> str:
-    """A bare name is a domain. Anything with a scheme or a path is one URL."""
-    if "/" not in text:
-        return hostname(text.strip().removeprefix("*."))
+    """Only a bare name is a domain. Anything more is one URL."""
+    if re.fullmatch(r"(\*\.)?[\w.-]+", text.strip()):
+        if is_public_suffix(name := hostname(text.strip().removeprefix("*."))):
+            raise InputError(f"{name} is a public suffix, and would erase every site under it. Give a domain.")
+        return name
     if not (forms := seed_forms(text)):
         raise InputError(f"{without_password(text)!r} is neither a domain nor an http(s) URL.")
     return mark_of(forms[0])

@@ -95,6 +95,7 @@ class _Lease:
         while not self._released.wait(0.5):
             if self._is_lost():
                 self._on_lost()
+                return
 
     def _write(self, holder: str | None) -> bool:
         started_at = time.time()

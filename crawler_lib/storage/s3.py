@@ -74,7 +74,12 @@ class S3Store(Store):
 
     def size(self, key: str) -> int:
         with self._calling() as s3:
-            return s3.head_object(Bucket=self.bucket, Key=self._prefix + key)["ContentLength"]
+            try:
+                return s3.head_object(Bucket=self.bucket, Key=self._prefix + key)["ContentLength"]
+            except ClientError as error:
+                if code_of(error) in _MISSING:
+                    raise FileNotFoundError(self.uri(key)) from None
+                raise
 
     def listing(self, folder: str) -> Iterator[str]:
         prefix = f"{self._prefix}{folder}/" if folder else self._prefix
@@ -187,6 +192,12 @@ class S3Store(Store):
 class _RangeReader(io.RawIOBase):
     def __init__(self, fetch: Callable[[str], bytes | None], size: int) -> None:
         self._fetch, self._size, self._position = fetch, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self._position = offset + (0, self._position, self._size)[whence]

@@ -16,7 +16,13 @@ from crawler_lib.storage.store import PARALLEL_REQUESTS
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
 
-_WRONG_KEYS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "ExpiredToken", "AccessDenied", "403")
+_WRONG_KEYS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "AccessDenied", "403")
+_PASSING = (
+    exceptions.ConnectionError,
+    exceptions.HTTPClientError,
+    exceptions.IncompleteReadError,
+    exceptions.CredentialRetrievalError,
+)
 _GIVE_KEYS = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or give this machine a role."
 
 
@@ -63,7 +69,7 @@ def translating(place: str) -> Iterator[None]:
         raise _refusal(place, code_of(error)) from None
     except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError):
         raise InputError(f"No AWS credentials were found for {place}. {_GIVE_KEYS}") from None
-    except (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError) as error:
+    except _PASSING as error:
         raise StoreError(place, type(error).__name__) from None
     except (exceptions.BotoCoreError, ValueError) as error:
         raise InputError(f"The AWS settings for {place} are wrong: {error}. Check the AWS_* variables.") from None

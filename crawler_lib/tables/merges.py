@@ -13,11 +13,12 @@ from crawler_lib.records.curation import Label, NearPair
 from crawler_lib.records.rows import Entry, Host, Text
 from crawler_lib.records.vocabulary import Status
 from crawler_lib.records.work import Change
-from crawler_lib.storage.parquet import DataFile, describe, read_table, rows_in
+from crawler_lib.storage.parquet import DataFile, describe, keys_of, read_table, rows_in
 from crawler_lib.tables.catalog import TABLES, open_delta
 from crawler_lib.tables.lake import Lake
 
-MAX_BROADCAST_ROWS = 500_000
+MAX_BROADCAST_KEYS = 1_000_000
+MAX_BROADCAST_BYTES = 24 << 20  # of whole rows in Parquet, which are ten times that in memory
 
 _ZSTD = WriterProperties(compression="ZSTD", compression_level=1)
 
@@ -72,7 +73,7 @@ def run_merge(lake: Lake, merge: Merge, keys: Sequence[str]) -> None:
     if _is_small(lake, merge.table, files):
         _in_process(lake, merge, keys)
     else:
-        _on_spark(lake, merge, keys, rows_in(files))
+        _on_spark(lake, merge, files)
 
 
 def replace_all(lake: Lake, table: str, keys: Sequence[str]) -> None:
@@ -107,20 +108,22 @@ def _read(lake: Lake, schema: pa.Schema, keys: Sequence[str]) -> pa.Table:
     return pa.concat_tables([schema.empty_table(), *parts])
 
 
-def _on_spark(lake: Lake, merge: Merge, keys: Sequence[str], rows: int) -> None:
+def _on_spark(lake: Lake, merge: Merge, files: Sequence[DataFile]) -> None:
     """One MERGE that also inserts is an outer join, and would shuffle the whole table. These two only scan it."""
-    source, key = lake.read(merge.source, keys), list(merge.key)
-    small = F.broadcast if rows <= MAX_BROADCAST_ROWS else lambda frame: frame
+    source, key = lake.read(merge.source, keys_of(files)), list(merge.key)
+    keys = source.select(key)
     if merge.updates:
         known = source.where(merge.is_known) if merge.is_known else source
-        builder = lake.delta(merge.table).alias("old").merge(small(known).alias("new"), merge.same_key)
+        known = F.broadcast(known) if sum(file.size for file in files) <= MAX_BROADCAST_BYTES else known
+        builder = lake.delta(merge.table).alias("old").merge(known.alias("new"), merge.same_key)
         builder = builder.whenMatchedDelete(merge.delete) if merge.delete else builder
         for condition, assignments in merge.updates:
             builder = builder.whenMatchedUpdate(condition, dict(assignments))
         builder.execute()
     else:
         source = source.dropDuplicates(key)
-    present = lake.table(merge.table).select(key).join(small(lake.read(merge.source, keys).select(key)), key, "semi")
+    small = F.broadcast if rows_in(files) <= MAX_BROADCAST_KEYS else lambda frame: frame
+    present = lake.table(merge.table).select(key).join(small(keys), key, "semi")
     source = source.alias("new").where(f"not ({merge.delete})") if merge.delete else source
     missing = source.join(small(present), key, "anti").select(*merge.insert)
     missing.write.format("delta").mode("append").save(lake.store.spark_uri(merge.table))

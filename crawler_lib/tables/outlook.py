@@ -27,10 +27,11 @@ class Outlook:
     relink: bool
     pages_left: int | None
     due_in_s: float | None
+    forget: bool  # something is forgotten, and not yet erased
 
     @property
     def has_work(self) -> bool:
-        return self.work.is_open() or bool(self.inbox) or self.relink or self.has_due_hosts
+        return self.work.is_open() or bool(self.inbox) or self.relink or self.forget or self.has_due_hosts
 
     @property
     def has_due_hosts(self) -> bool:
@@ -47,5 +48,6 @@ def look_ahead(store: Store, settings: Settings, now: float) -> Outlook:
         # Links that a cap or the depth turned away get their second chance when there is nothing else to do.
         idle = due_in_s is None or (due_in_s > WORTH_WAITING_S and last.requests > 0)
         relink = last.link_rules != link_rules(settings) or (last.relink_due and idle)
+    forget = len(settings.forgotten) > (last.totals.get("erased", 0) if last else 0)
     work = Workspace(store, last.round + 1 if last else 1)
-    return Outlook(last, work, Inbox(store).pending(), relink, pages_left, due_in_s)
+    return Outlook(last, work, Inbox(store).pending(), relink, pages_left, due_in_s, forget)

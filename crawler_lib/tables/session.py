@@ -42,9 +42,11 @@ _PREFERRED_ON_ONE_MACHINE = {
 }
 _S3A = {
     "aws.credentials.provider": "software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider",
-    # A driver that is cut off has to give up before its lease can be taken.
+    # A driver that is cut off should give up soon, since its lease will be taken.
     "attempts.maximum": "2",
     "retry.limit": "3",
+    "connection.timeout": "15s",
+    "connection.establish.timeout": "5s",
 }
 
 
@@ -88,7 +90,7 @@ def _point_s3a_at(spark: SparkSession, store: Store) -> None:
 
     assert isinstance(store, S3Store)
     if not _has_class(spark, "org.apache.hadoop.fs.s3a.S3AFileSystem"):
-        raise CrawlError(
+        raise InputError(
             'This Spark session cannot read S3. Give spark-submit `--jars "$(lakecrawl jars --s3)"`, or in a notebook '
             "restart the kernel and open the crawl on S3 first."
         )
@@ -134,7 +136,7 @@ def _read_profile(path: Path) -> dict[str, str]:
 def _require_delta(spark: SparkSession) -> None:
     extensions = spark.conf.get("spark.sql.extensions", None) or ""
     if not (_has_class(spark, "io.delta.tables.DeltaTable") and "DeltaSparkSessionExtension" in extensions):
-        raise CrawlError(
+        raise InputError(
             "This Spark session has no Delta Lake. Give spark-submit `--properties-file conf/local.properties "
             '--jars "$(lakecrawl jars)"`, or in a notebook let `Crawl` start the session.'
         )

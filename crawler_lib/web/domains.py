@@ -13,6 +13,10 @@ def domain_of(host: str) -> str:
     return _suffix_list().privatesuffix(host) or host
 
 
+def is_public_suffix(host: str) -> bool:
+    return not is_address(host) and _suffix_list().is_public(host, accept_unknown=False)
+
+
 def is_address(host: str) -> bool:
     """Whether a normal hostname is an IP address: a name never ends in a number."""
     return host.startswith("[") or host.rpartition(".")[2].isdigit()

@@ -74,7 +74,7 @@ def test_no_request_chooses_a_path(api, base, name):
 
 def test_a_crawl_that_has_not_run_can_be_read(api):
     assert [one["crawlId"] for one in api("GET", CRAWLS).json()["crawls"]] == ["old"]
-    assert api.status("old")["status"] == "stopped"
+    assert (api.status("old")["status"], api.status("old")["stats"]["urlsQueued"]) == ("stopped", 1)
     assert "No round has finished yet" in api("GET", f"{CRAWLS}/old/report").text
     assert 'lakecrawl_state{crawl="old",state="stopped"} 1.0' in api("GET", "/metrics").text
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from crawler_lib.frames.changes import frontier_changes
+from crawler_lib.frames.changes import frontier_changes, with_readings
 from crawler_lib.records.arrow import to_table
-from crawler_lib.records.rows import Entry, Host
+from crawler_lib.records.rows import Document, Entry, Host
 from crawler_lib.settings.model import Settings
 from crawler_lib.tables.session import get_session
 from tests.support.slots import entry
@@ -34,4 +34,14 @@ def test_known_urls_are_left_alone_unless_a_shorter_way_a_seed_or_an_upgrade_rea
         "https://a.test/new": ("queued", 2, False),
         "https://a.test/earlier": ("queued", 2, False),
         "https://a.test/now": ("queued", 2, False),
+    }
+
+
+def test_a_fetched_url_without_its_document_is_left_for_the_gate_to_see():
+    entries = [url(name, status="fetched", fetched_at=1.0) for name in ("read", "unread")]
+    documents = [Document(*entries[0].key, "", "", 0, 0, 1.0, "parsed")]
+    frames = (get_session().createDataFrame(to_table(*table)) for table in ((Entry, entries), (Document, documents)))
+    assert {row.url[14:]: row.status for row in with_readings(*frames).collect()} == {
+        "read": "parsed",
+        "unread": "fetched",
     }

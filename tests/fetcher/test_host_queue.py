@@ -9,7 +9,7 @@ from crawler_lib.fetcher.exchange import Reply
 from crawler_lib.fetcher.host_queue import HostQueue
 from crawler_lib.fetcher.outage import OutageWatch
 from crawler_lib.fetcher.shared_limits import SharedLimits
-from crawler_lib.records.rows import Header, Host, SiteFile
+from crawler_lib.records.rows import Header, Host, TdmCopy
 from crawler_lib.records.work import Assignment
 from crawler_lib.settings.model import Settings
 from tests.support.slots import assignments
@@ -24,7 +24,7 @@ class Drive:
         (work,) = assignments([path if "://" in path else f"http://a.test{path}" for path in paths])
         self.state, self.entries = work.state, {one.key: one for one in work.entries}
         self.state.tdm = [
-            SiteFile(origin, "", 1e12) for origin in ("http://a.test", "https://a.test", "http://a.test:81")
+            TdmCopy(origin, "", 1e12) for origin in ("http://a.test", "https://a.test", "http://a.test:81")
         ]
         self.answer, self.chance, self.settings = answer, chance, Settings(**settings)
         self.now, self.log = START, []
@@ -162,3 +162,13 @@ def test_only_healthy_servers_that_fall_silent_together_prove_an_outage():
     assert outage(well, answer_after=5) is None
     assert outage([replace(host, pages=0) for host in well]) is None
     assert outage([replace(host, address="127.0.0.1") for host in well]) is None
+
+
+def test_a_slow_host_gets_past_its_tdmrep_file_one_request_a_round():
+    for answer in ((302, {"location": "/elsewhere"}, b""), (429, {"retry-after": "7200"}, b"")):
+        answers = {"/robots.txt": (200, {}, b"User-agent: *\nCrawl-delay: 100"), "/a": 200}
+        drive = Drive(["/a"], lambda path, answers=answers, answer=answer: answers.get(path, answer))
+        drive.state.tdm = []
+        for _ in range(9):
+            drive.round()
+        assert drive.log[-1][1] == "/a"

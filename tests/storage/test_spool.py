@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler_lib.records.arrow import from_table, to_table
-from crawler_lib.records.rows import Errand, Host, Page, SiteFile
+from crawler_lib.records.rows import Errand, Host, Page, RobotsCopy
 from crawler_lib.records.work import Snapshot
 from crawler_lib.storage import permit
 from crawler_lib.storage.roots import open_store
@@ -45,5 +45,5 @@ def test_a_permit_ends_when_it_is_removed_or_no_longer_renewed(tmp_path):
 def test_nested_records_survive_arrow(text, microseconds):
     errands = [Errand("h", "d", text, None, rules=text)]
     at = None if microseconds is None else microseconds / 1e6
-    snapshot = Snapshot(3, Host("h", text, robots=[SiteFile("o", text, 1.5)], errands=errands, due_at=at), errands)
+    snapshot = Snapshot(3, Host("h", text, robots=[RobotsCopy("o", text, 1.5)], errands=errands, due_at=at), errands)
     assert list(from_table(Snapshot, to_table(Snapshot, [snapshot]))) == [snapshot]
