@@ -3,8 +3,8 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -182,7 +182,7 @@ class Crawl:
         self._require_tables()
         from crawler_lib.stages.curate import run_curation
 
-        with explaining_faults(self._store), self._leased(lease.CURATION):
+        with self._curating():
             return run_curation(self._lake())
 
     def export(self, out: PathLike, *, overwrite: bool = False, **options: Any) -> "ExportReport":
@@ -192,7 +192,7 @@ class Crawl:
 
         chosen, target = export_options(options), open_store(out)
         check_target(target, self._store, overwrite)
-        with explaining_faults(self._store), self._leased(lease.CURATION):
+        with self._curating():
             return run_export(self._lake(target), target, chosen, self._stored_settings())
 
     def forget(self, domain_or_url: str, *, dry_run: bool = False) -> "Erased":
@@ -208,11 +208,17 @@ class Crawl:
                 settings = self._stored_settings()
                 settings = settings.model_copy(update={"forgotten": tuple(sorted({*settings.forgotten, mark}))})
                 self._control.save_settings(settings.model_dump(mode="json"))
-                counts = Driver(self._store, settings).forget().outcomes
-        return Erased(**counts)
+                return Erased(**Driver(self._store, settings).forget())
 
     def _leased(self, job: str = lease.CRAWL) -> AbstractContextManager[None]:
         return lease.hold(self._store, job, _stop_writing)
+
+    @contextmanager
+    def _curating(self) -> Iterator[None]:
+        with explaining_faults(self._store), self._leased(lease.CURATION):
+            if look_ahead(self._store, self._stored_settings(), time.time()).forget:
+                raise InputError(f"An erasure at {self._store} is not finished. Run the same `lakecrawl forget` again.")
+            yield
 
     def _require_tables(self) -> None:
         self._control.require()

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from http import HTTPStatus
 from io import BytesIO
 from pathlib import Path
+from urllib.parse import quote
 
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
@@ -23,7 +24,9 @@ def write_warc(path: Path, name: str, pages: Iterable[Page]) -> int:
         writer.write_record(writer.create_warcinfo_record(name, {"software": f"lakecrawl/{VERSION}", "robots": "obey"}))
         for page in pages:
             body, status = page.body or b"", HTTPStatus(page.http_status or 200)
-            fields = [(f"x-crawler-{key}" if key in _OF_THE_WIRE else key, value) for key, value in page.headers]
+            fields = [
+                (f"x-crawler-{key}" if key in _OF_THE_WIRE else key, _in_ascii(value)) for key, value in page.headers
+            ]
             head = StatusAndHeaders(
                 f"{status.value} {status.phrase}", [*fields, ("content-length", str(len(body)))], "HTTP/1.1"
             )
@@ -36,3 +39,8 @@ def write_warc(path: Path, name: str, pages: Iterable[Page]) -> int:
             )
             count += 1
     return count
+
+
+def _in_ascii(value: str) -> str:
+    """warcio cannot write other bytes in a header. They were read as Latin-1."""
+    return quote(value.encode("latin-1", "replace"), safe=bytes(range(32, 127)))

@@ -19,12 +19,17 @@ def pages_with_text(documents: DataFrame, frontier: DataFrame) -> DataFrame:
     return pages.select(*KEY, F.col("known_as").alias("url"), *kept)
 
 
-def redirect_pairs(pages: DataFrame) -> DataFrame:
+def redirect_pairs(pages: DataFrame, labels: DataFrame) -> DataFrame:
     """Texts that came from one place, by way of temporary redirects or directly, at different times."""
+    landed = pages.where(F.col("landed_on").isNotNull()).select("text_hash", without_scheme("landed_on").alias("place"))
+    targets = landed.select("place")
+    # An error page that two places each gave once must not make them one.
+    stray = landed.groupBy("text_hash").agg(F.count_distinct("place").alias("places")).where("places > 1")
+    stray = stray.select("text_hash").union(labels.where(F.col("junk").isNotNull()).select("text_hash"))
     placed = pages.select("text_hash", without_scheme(F.coalesce("landed_on", "url")).alias("place"))
-    targets = pages.where(F.col("landed_on").isNotNull()).select(without_scheme("landed_on").alias("place"))
+    placed = placed.join(targets, "place", "left_semi").join(stray, "text_hash", "left_anti")
     least = F.min("text_hash").over(Window.partitionBy("place"))
-    paired = placed.join(targets, "place", "left_semi").select("text_hash", least.alias("other_hash"))
+    paired = placed.select("text_hash", least.alias("other_hash"))
     return paired.where(F.col("text_hash") != F.col("other_hash")).distinct()
 
 
@@ -34,11 +39,17 @@ def stored_groups(duplicates: DataFrame) -> DataFrame:
 
 
 def judged(
-    pages: DataFrame, labels: DataFrame, groups: DataFrame, duplicates: DataFrame, keep: Collection[str] = ()
+    pages: DataFrame,
+    labels: DataFrame,
+    groups: DataFrame,
+    duplicates: DataFrame,
+    keep: Collection[str] = (),
+    filtered: Column | None = None,
 ) -> DataFrame:
     """Adds the labels, `group_id`, `canonical_url`, `exclusion`, and `is_kept` under the policy `keep`.
 
-    `duplicates` names the incumbents. A text that has no labels or group yet stands alone.
+    `duplicates` names the incumbents. A text that has no labels or group yet stands alone. A page for which
+    `filtered` is not null gives way to a duplicate for which it is.
     """
     incumbents = duplicates.where(F.col("url") == F.col("canonical_url")).select(*KEY, F.lit(True).alias("incumbent"))
     rows = (
@@ -56,7 +67,10 @@ def judged(
     )
     rows = rows.join(votes, ["group_id", "place"], "left").withColumn("unfit", unfit)
     landing = without_scheme(F.coalesce("landed_on", "url"))
-    best = F.min_by(F.struct("url", "text_hash", landing.alias("landing")), _preference())
+    best = F.min_by(
+        F.struct("url", "text_hash", landing.alias("landing")),
+        _preference(F.lit(None) if filtered is None else filtered),
+    )
     rows = rows.withColumn("best", best.over(Window.partitionBy("group_id")))
     duplicate = (
         F.when(F.col("url") == F.col("best.url"), None)
@@ -73,10 +87,11 @@ def judged(
     ).drop("incumbent", "place", "votes", "unfit", "best")
 
 
-def _preference() -> Column:
+def _preference(filtered: Column) -> Column:
     """The least wins. Being shorter is not enough to unseat an incumbent."""
     return F.struct(
         F.col("unfit").isNotNull(),
+        filtered.isNotNull(),
         -F.coalesce("votes", F.lit(0)),
         F.col("landed_on").isNotNull(),
         ~F.col("url").startswith("https"),

@@ -10,9 +10,13 @@ from crawler_lib.settings.export import ExportOptions
 
 def with_removals(verdicts: DataFrame, options: ExportOptions) -> DataFrame:
     """Adds `removed_by`, the first step that leaves a page out."""
-    step = F.when(~F.col("is_kept"), F.col("exclusion"))
-    if options.language:
-        step = step.when(~F.col("language").isin(*options.language), "language")
+    return verdicts.withColumn(
+        "removed_by", F.when(F.col("is_kept"), failed_filter(options)).otherwise(F.col("exclusion"))
+    )
+
+
+def failed_filter(options: ExportOptions) -> Column:
+    step = F.when(~F.col("language").isin(*options.language) if options.language else F.lit(False), "language")
     step = step.when(F.col("language_score") < options.min_language_score, "min_language_score")
     step = step.when(F.col("words") < options.min_words, "min_words")
     if options.max_words:
@@ -22,7 +26,7 @@ def with_removals(verdicts: DataFrame, options: ExportOptions) -> DataFrame:
         return F.substring_index(rule, "_", 1).isin(*options.quality)
 
     first_failure = F.get(F.filter("quality_failures", is_chosen), 0) if options.quality else F.lit(None)
-    return verdicts.withColumn("removed_by", F.coalesce(step, first_failure))
+    return F.coalesce(step, first_failure)
 
 
 def removals(rows: DataFrame) -> DataFrame:

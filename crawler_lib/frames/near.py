@@ -9,7 +9,7 @@ BUCKET_CAP = 5
 
 
 def candidates(new: DataFrame, old: DataFrame, most_bands: int) -> DataFrame:
-    """Pairs of labels with both signatures. A new text meets only the first few of each bucket, however full it is."""
+    """Pairs of texts that share a band. A new text meets only the first few of each bucket, however full it is."""
 
     def buckets(labels: DataFrame, is_new: bool) -> DataFrame:
         return labels.select(F.explode("bands").alias("band"), "text_hash", F.lit(is_new).alias("is_new"))
@@ -19,10 +19,14 @@ def candidates(new: DataFrame, old: DataFrame, most_bands: int) -> DataFrame:
     firsts = F.array(*(F.nth_value("text_hash", place + 1).over(earlier) for place in range(BUCKET_CAP)))
     met = members.withColumn("firsts", firsts).where("is_new")
     pairs = met.select("text_hash", F.explode(F.array_compact("firsts")).alias("other_hash")).distinct()
-    signatures = new.unionByName(old).select("text_hash", "signature")
+    return pairs.where(F.col("text_hash") != F.col("other_hash"))
+
+
+def with_signatures(pairs: DataFrame, labels: DataFrame, most_pairs: int) -> DataFrame:
+    named = pairs.select(F.explode(F.array("text_hash", "other_hash")).alias("text_hash"))
+    signatures = among(labels.select("text_hash", "signature"), named, 2 * most_pairs)
     return (
-        pairs.where(F.col("text_hash") != F.col("other_hash"))
-        .join(signatures, "text_hash", "inner")
+        pairs.join(signatures, "text_hash", "inner")
         .join(signatures.toDF("other_hash", "other_signature"), "other_hash", "inner")
         .select("text_hash", "other_hash", "signature", "other_signature")
     )

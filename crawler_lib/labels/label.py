@@ -10,9 +10,9 @@ from crawler_lib.records.curation import Label
 LABELLER = 1  # goes up when a rule changes, and curation then labels every text again
 
 
-def label_of(text_hash: str, text: str, title: str | None) -> Label:
+def label_of(text_hash: str, text: str, titles: list[str | None]) -> Label:
     words, (language, score) = Words(text), language_of(text)
-    signature = signature_of(words)
+    signature, junk = signature_of(words), [junk_in(text, title, len(words)) for title in titles]
     return Label(
         text_hash=text_hash,
         language=language,
@@ -20,7 +20,7 @@ def label_of(text_hash: str, text: str, title: str | None) -> Label:
         words=len(words),
         characters=len(text),
         quality_failures=quality_failures(text, words, language),
-        junk=junk_in(text, title, len(words)),
+        junk=junk[0] if all(junk) else None,
         signature=signature,
         bands=bands_of(signature),
         labeller=LABELLER,

@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -43,7 +44,7 @@ class Driver:
         done = 0
         with self._driving():
             while done != most_rounds and (outlook := self._look_ahead()).has_work:
-                if not outlook.work.is_open() and self._stop_reason():
+                if not (outlook.work.is_open() or outlook.forget) and self._stop_reason():
                     return
                 if self._rest(outlook):
                     continue
@@ -58,7 +59,7 @@ class Driver:
     def reparse(self) -> None:
         """Reads all stored pages again, a round's worth at a time."""
         with self._driving():
-            self._finish_open_round("reparse")
+            self._finish_what_is_begun("reparse")
             batch, pages = [], 0
             stored = rows(self._store, "rounds", 'select "round", pages from rounds where pages > 0 order by 1')
             for row in stored:
@@ -70,15 +71,17 @@ class Driver:
                 if self._signal.received:
                     return
 
-    def forget(self) -> Round:
-        """Erases all that the settings name as forgotten."""
+    def forget(self) -> dict[str, int]:
+        """Erases all that the settings name as forgotten, and returns how much that was."""
         with self._driving():
-            self._finish_open_round("forget")
-            return self._round(self._look_ahead(), self._stop_reason, forget=True)
+            return self._finish_what_is_begun("forget")
 
-    def _finish_open_round(self, why: str) -> None:
-        if (outlook := self._look_ahead()).work.is_open():
-            self._round(outlook, stop_reason=lambda: why)
+    def _finish_what_is_begun(self, why: str) -> dict[str, int]:
+        erased = Counter[str]()
+        while (outlook := self._look_ahead()).work.is_open() or outlook.forget:
+            finished = self._round(outlook, stop_reason=lambda: why)
+            erased.update(finished.outcomes if finished.kind == "forget" else {})
+        return dict(erased)
 
     @contextlib.contextmanager
     def _driving(self) -> Iterator[None]:
@@ -108,7 +111,7 @@ class Driver:
 
     def _rest(self, outlook: Outlook) -> bool:
         """Sleeps a moment if the only work is hosts that are not due yet."""
-        if outlook.work.is_open() or outlook.inbox or outlook.relink:
+        if outlook.work.is_open() or outlook.inbox or outlook.relink or outlook.forget:
             return False
         if (outlook.due_in_s or 0) <= min(PLAN_AHEAD_S, self._settings.round_s / 2):
             return False
@@ -121,13 +124,12 @@ class Driver:
         outlook: Outlook,
         stop_reason: Callable[[], str | None],
         reparse: list[int] | None = None,
-        forget: bool = False,
     ) -> Round:
         from crawler_lib.rounds.one_round import OneRound
         from crawler_lib.stages.upkeep import run_upkeep
 
         one = OneRound(self._lake, self._settings, outlook, self._reporter, stop_reason, self._revoked_at)
-        finished = one.run(reparse, forget)
+        finished = one.run(reparse)
         run_upkeep(self._lake, finished.round)
         return finished
 

@@ -46,7 +46,7 @@ class OneRound:
     revoked_at: float  # when this driver took away any permit of an earlier one
 
     def run(self, reparse: list[int] | None = None) -> Round:
-        """A round makes no request if it is to `reparse` the pages of those rounds, or if there is something to erase."""
+        """A round makes no request if it is to `reparse` the pages of those rounds, or has something to erase."""
         outlook, work = self.outlook, self.outlook.work
         opening = {
             "started_at": time.time(),

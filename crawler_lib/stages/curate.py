@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.frames import corpus, near
+from crawler_lib.frames.columns import among
 from crawler_lib.labels.label import LABELLER
 from crawler_lib.labels.minhash import BANDS
 from crawler_lib.records.curation import Label, NearPair
@@ -18,7 +19,7 @@ from crawler_lib.stages.upkeep import tidy_curation
 from crawler_lib.storage.parquet import describe, rows_in
 from crawler_lib.tables import merges
 from crawler_lib.tables.lake import Lake, spark_schema
-from crawler_lib.tables.queries import data_files, versions_of
+from crawler_lib.tables.queries import versions_of
 
 SOURCES = ("frontier", "documents", "texts")
 TEXTS_PER_TASK = 50_000
@@ -44,8 +45,11 @@ def run_curation(lake: Lake) -> Curated:
     with lake.tuned_for(0):
         pages = lake.staged(corpus.pages_with_text(documents, frontier), f"{_WORK}/pages")
         new_texts, new_pairs = _label(lake, pages, texts)
-        groups = _groups(lake, lake.snapshot("near_pairs").drop("similarity").union(corpus.redirect_pairs(pages)))
-        verdicts = corpus.judged(pages, lake.snapshot("labels"), groups, lake.snapshot("duplicates"))
+        labels = lake.snapshot("labels")
+        groups = _groups(
+            lake, lake.snapshot("near_pairs").drop("similarity").union(corpus.redirect_pairs(pages, labels))
+        )
+        verdicts = corpus.judged(pages, labels, groups, lake.snapshot("duplicates"))
         verdicts = lake.staged(verdicts, f"{_WORK}/verdicts")
         lake.stage(corpus.duplicate_rows(verdicts, frontier), f"{_WORK}/duplicates")
     merges.replace_all(lake, "duplicates", store.keys(f"{_WORK}/duplicates"))
@@ -57,20 +61,26 @@ def run_curation(lake: Lake) -> Curated:
 
 def _label(lake: Lake, pages: DataFrame, texts: DataFrame) -> tuple[int, int]:
     old = lake.snapshot("labels").where(F.col("labeller") == LABELLER)
-    titles = pages.groupBy("text_hash").agg(F.min("title").alias("title")).join(old, "text_hash", "left_anti")
-    unlabelled = rows_in(data_files(lake.store, "texts")) - rows_in(data_files(lake.store, "labels"))
-    tasks = max(unlabelled // TEXTS_PER_TASK, lake.cores if unlabelled > 1_000 else 1)
-    new = texts.select("text_hash", "text").join(titles, "text_hash", "inner").repartition(tasks, "text_hash")
+    # The first and the last of a text's titles, so that one URL's error title does not speak for all.
+    titles = pages.groupBy("text_hash").agg(F.array(F.min("title"), F.max("title")).alias("titles"))
+    titles = lake.staged(titles.join(old, "text_hash", "left_anti"), f"{_WORK}/titles")
+    if not (new_texts := rows_in(describe(lake.store, lake.store.keys(f"{_WORK}/titles")))):
+        return 0, 0
+    new = among(texts.select("text_hash", "text"), titles.select("text_hash"), new_texts)
+    tasks = max(new_texts // TEXTS_PER_TASK, lake.cores if new_texts > 1_000 else 1)
+    new = new.repartition(tasks, "text_hash").join(titles.hint("shuffle_hash"), "text_hash", "inner")
     new = lake.staged(new.mapInArrow(label_texts, spark_schema(Label)), f"{_WORK}/labels")
     label_files = lake.store.keys(f"{_WORK}/labels")
-    if not (new_texts := rows_in(describe(lake.store, label_files))):
-        return 0, 0
-    pairs = near.candidates(new, old, BANDS * new_texts).mapInArrow(confirm_pairs, spark_schema(NearPair))
+    met = lake.staged(near.candidates(new, old, BANDS * new_texts), f"{_WORK}/candidates")
+    most_pairs = rows_in(describe(lake.store, lake.store.keys(f"{_WORK}/candidates")))
+    pairs = near.with_signatures(met, new.unionByName(old), most_pairs).mapInArrow(
+        confirm_pairs, spark_schema(NearPair)
+    )
     lake.stage(pairs, f"{_WORK}/pairs")
     pair_files = lake.store.keys(f"{_WORK}/pairs")
     merges.run_merge(lake, merges.NEAR_PAIRS, pair_files)
     merges.run_merge(lake, merges.LABELS, label_files)
-    return new_texts, rows_in(describe(lake.store, pair_files))
+    return rows_in(describe(lake.store, label_files)), rows_in(describe(lake.store, pair_files))
 
 
 def _groups(lake: Lake, pairs: DataFrame) -> DataFrame:

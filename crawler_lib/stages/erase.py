@@ -18,7 +18,7 @@ from crawler_lib.tables import merges
 from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.commits import swap_files
 from crawler_lib.tables.lake import Lake, spark_schema
-from crawler_lib.tables.queries import data_files, has_deletion_vectors
+from crawler_lib.tables.queries import data_files
 from crawler_lib.web.forgotten import Forgotten
 
 TASKS_PER_CORE = 4
@@ -26,11 +26,11 @@ TASKS_PER_CORE = 4
 
 @dataclass(frozen=True)
 class Erased:
-    urls: int
-    pages: int
-    texts: int
-    shared_texts: int  # which stay, since other URLs have them too
-    anchors: int
+    urls: int = 0
+    pages: int = 0
+    texts: int = 0
+    shared_texts: int = 0  # which stay, since other URLs have them too
+    anchors: int = 0
 
 
 class Survey(TypedDict):
@@ -81,7 +81,7 @@ def purge(lake: Lake) -> None:
     """Rewrites the files that only hide a row, and deletes every file that is not part of a table now."""
     store = lake.store
     for name, table in TABLES.items():
-        if table.updated and has_deletion_vectors(store, name):
+        if table.updated and lake.small_files(name) is None:
             lake.spark.sql(f"reorg table delta.`{store.spark_uri(name)}` apply (purge)")
         live = {file.key for file in data_files(store, name)} | {f"{name}/_delta_log"}
         folders = [key for key in store.keys(name) if "=" in key] if table.by_round else []

@@ -60,7 +60,9 @@ def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Setting
     frontier, documents, texts = (lake.snapshot(name, versions[name]) for name in SOURCES)
     labels, duplicates = lake.snapshot("labels"), lake.snapshot("duplicates")
     pages = corpus.pages_with_text(documents, frontier)
-    verdicts = corpus.judged(pages, labels, corpus.stored_groups(duplicates), duplicates, options.keep)
+    verdicts = corpus.judged(
+        pages, labels, corpus.stored_groups(duplicates), duplicates, options.keep, export.failed_filter(options)
+    )
     out.delete_folder(_UNFINISHED)
     with lake.tuned_for(0):
         # A page of a round that is being published may not have its text yet, and so has no labels.

@@ -55,10 +55,6 @@ def versions_of(store: Store, tables: Iterable[str]) -> dict[str, int]:
     return {table: catalog.open_delta(store, table).version() for table in tables}
 
 
-def has_deletion_vectors(store: Store, table: str) -> bool:
-    return bool(pa.table(catalog.open_delta(store, table).deletion_vectors()).num_rows)
-
-
 def plain_files(store: Store, table: str, most_bytes: int, version: int | None = None) -> list[str] | None:
     """The files of a table, if they are few bytes and all their rows count: none has a deletion vector."""
     delta = catalog.open_delta(store, table, version)

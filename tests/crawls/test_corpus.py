@@ -12,6 +12,7 @@ import pytest
 from warcio import ArchiveIterator
 
 from crawler_lib import Crawl
+from crawler_lib.stages import erase
 from crawler_lib.storage.local import LocalStore
 from tests.support.crawls import BIN, cli, table, verdicts
 from tests.support.pages import GERMAN, GOOD, frame, page, prose
@@ -36,7 +37,7 @@ def it(tmp_path_factory):
             "/the-real-story": article(*prose("story")),
             "/print": article(*prose("story"), "Printed today."),
             "/english": article(GOOD + " Write to ann@example.org.", head='<link rel=canonical href="/german">'),
-            "/german": article(GERMAN),
+            "/german": Answer(article(GERMAN).body, headers={"Link": '</café>; rel="next"'}),
             "/missing": article("Sorry, this page does not exist."),
             "/markup": article(*prose("markup", 9), HOSTILE.replace("<", "&lt;")),
             "/latest": redirect(302, "/live"),
@@ -153,6 +154,10 @@ def test_forget_leaves_no_trace_and_holds_for_good(it, tmp_path):
     def files_with(marker):
         return {path.relative_to(root).parts[0] for path, text in decoded_files(root) if marker in text.lower()}
 
+    assert (
+        "public suffix" in cli("forget", root, "co.uk")[1]
+        and "neither" in cli("forget", root, "ann@zebra.localhost")[1]
+    )
     crawl, before = Crawl(root), verdicts(root)
     expected = "2 URLs, 4 stored responses, 1 text, 3 anchors"
     assert (
@@ -160,6 +165,9 @@ def test_forget_leaves_no_trace_and_holds_for_good(it, tmp_path):
         in cli("forget", root, "zebra.localhost", "--dry-run")[1]
     )
     assert verdicts(root) == before and files_with("zebra") >= {"pages", "documents", "texts", "frontier", "duplicates"}
+    with patch.object(erase, "purge", side_effect=KeyboardInterrupt):
+        assert cli("forget", root, "zebra.localhost")[0] == 130
+    assert "not finished" in cli("export", root, tmp_path / "out")[1]
     assert f"Erased {expected}." in cli("forget", root, "zebra.localhost")[1]
     assert crawl.forget(it.site.url("/quagga?utm_source=x")).texts == 1
     # The raw home page still links both, and the settings name the domain that they block.

@@ -14,7 +14,7 @@ OTHERS = VOCABULARY[100:4000:13]
 
 
 def label(text, title=None):
-    return label_of("hash", text, title)
+    return label_of("hash", text, [title])
 
 
 @pytest.mark.parametrize(("text", "language"), [(GOOD, "en"), (GERMAN, "de"), (CHINESE, "zh")])
