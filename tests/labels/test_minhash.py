@@ -31,4 +31,4 @@ def test_case_and_punctuation_do_not_count_but_the_words_of_a_short_text_do():
 
 
 def test_stored_signatures_keep_their_meaning():
-    assert signature_of(Words("one two three four five six"))[:8].hex() == "PINNED"
+    assert signature_of(Words("one two three four five six"))[:8].hex() == "29593be16197cf02"
