@@ -29,7 +29,6 @@ from crawler_lib.storage.roots import open_store
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.outlook import look_ahead
-from crawler_lib.tables.queries import last_round
 from crawler_lib.web.forgotten import forgotten
 
 if TYPE_CHECKING:
@@ -251,6 +250,10 @@ class Crawl:
             self.retry(reason=reason)
         self._control.save_settings(settings.model_dump(mode="json"))
 
+    def _has_urls(self, settings: Settings) -> bool:
+        outlook = look_ahead(self._store, settings, time.time())
+        return bool(outlook.last or outlook.has_work)
+
     def _add_seeds(
         self, urls: str | Iterable[str], seeds: PathLike | Iterable[PathLike], column: str | None, settings: Settings
     ) -> SeedReport:
@@ -258,7 +261,7 @@ class Crawl:
         urls = [urls] if isinstance(urls, str) else urls
         report = intake.add_seeds(self._store, urls, [os.fspath(file) for file in files], column, settings)
         _warn_of_bad_lines(report)
-        if not report.added and (report.bad or files or not (Inbox(self._store).pending() or last_round(self._store))):
+        if not report.added and (report.bad or files or not self._has_urls(settings)):
             raise InputError("There is no usable seed. A seed is a URL such as https://example.org/, or a host name.")
         return report
 

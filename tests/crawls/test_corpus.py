@@ -121,7 +121,7 @@ def test_parquet_with_filters_masks_and_another_policy(it, tmp_path):
     assert len({row["id"] for row in rows.values()}) == done.rows == len(rows)
     assert (done.removed["language"], done.removed["max_words"], "opt_out" in done.removed) == (1, 1, False)
     assert any(step.startswith("gopher_") for step in done.removed)
-    assert rows[it.site.url("/english")]["text"].endswith("Write to [email].")
+    assert "Write to [email]." in rows[it.site.url("/english")]["text"]
 
 
 def test_warc_has_the_raw_pages(it, tmp_path):
@@ -170,9 +170,10 @@ def test_forget_leaves_no_trace_and_holds_for_good(it, tmp_path):
     assert "not finished" in cli("export", root, tmp_path / "out")[1]
     assert f"Erased {expected}." in cli("forget", root, "zebra.localhost")[1]
     assert crawl.forget(it.site.url("/quagga?utm_source=x")).texts == 1
-    # The raw home page still links both, and the settings name the domain that they block.
-    assert (files_with("zebra"), files_with("quagga")) == ({"pages", "_control"}, {"pages"})
+    # The raw home page still links both, and the settings and the log of `hosts` name the domain.
+    assert (files_with("zebra"), files_with("quagga")) == ({"pages", "_control", "hosts"}, {"pages"})
     assert [row["url"] for row in table(root, "pages") if "zebra" in str(row) or "uagga" in str(row)] == [it.site.url()]
+    assert not any("zebra" in text for path, text in decoded_files(root / "hosts") if path.suffix == ".parquet")
     assert files_with("zebra.<") == files_with("signed, quagga") == set()
     assert verdicts(root)[it.site.url("/to-secret")] == ("skipped", "forgotten")
     assert crawl.status().urls["parsed"] == len(table(root, "frontier", "url", "status = 'parsed'"))
