@@ -64,7 +64,7 @@ bench: install
 # Pins the newest versions that setup.py allows.
 lock:
 	$(PYTHON) -m venv --clear build/lock
-	build/lock/bin/pip install --quiet '.[dev,train,notebooks]'
+	build/lock/bin/pip install --quiet '.[dev,train,notebooks,readers]'
 	build/lock/bin/pip freeze --exclude lakecrawl > requirements.lock
 
 clean:

@@ -11,6 +11,8 @@ from tests.support.crawls import BIN, table
 from tests.support.server import Web
 from tests.support.slots import QUICK
 
+TURNS = 10
+
 
 @contextmanager
 def _chain(length):
@@ -22,21 +24,24 @@ def _chain(length):
 
 
 def measure_round(options):
-    """Rounds of one page each, in one JVM. The times include upkeep."""
-    with _chain(options.rounds) as (site, root):
-        walls = []
-        for pages in range(1, options.rounds + 1):
+    """Rounds of one page, upkeep included. A young crawl and an old one take turns, so both meet the same machine."""
+    with _chain(options.rounds) as (site, old), tempfile.TemporaryDirectory() as young:
+
+        def one_round(root, number):
             started = time.monotonic()
-            Crawl(root).run(site.url("/0"), max_pages=pages, max_depth=options.rounds, **QUICK)
-            walls.append(time.monotonic() - started)
-        rounds = sorted(table(root, "rounds"), key=lambda row: row["round"])
-    print(f"  start-up and round 1: {walls[0]:.1f} s")
-    for first in sorted({5, max(len(walls) - 10, 5)}):
-        steps = [dict(row["seconds"]) for row in rounds[first : first + 10]]
-        stages = ", ".join(f"{name} {median(step[name] for step in steps):.2f}" for name in steps[0])
-        print(
-            f"  rounds {first + 1} to {first + len(steps)}: median {median(walls[first : first + 10]):.1f} s ({stages})"
-        )
+            Crawl(root).run(site.url("/0"), max_pages=number, max_depth=options.rounds, **QUICK)
+            return time.monotonic() - started
+
+        print(f"  start-up and round 1: {one_round(old, 1):.1f} s", flush=True)
+        firsts = {young: 6, old: options.rounds - TURNS + 1}
+        for root, first in firsts.items():
+            for number in range(1, first):
+                one_round(root, number)
+        turns = [{root: one_round(root, first + turn) for root, first in firsts.items()} for turn in range(TURNS)]
+        for root, first in firsts.items():
+            steps = [dict(row["seconds"]) for row in table(root, "rounds", where=f'"round" >= {first}')]
+            stages = ", ".join(f"{name} {median(step[name] for step in steps):.2f}" for name in steps[0])
+            print(f"  rounds {first} to {first + TURNS - 1}: median {median(one[root] for one in turns):.1f} s ({stages})")
 
 
 def measure_chain(_options):

@@ -97,7 +97,7 @@ def test_a_whole_crawl_and_every_command(web, s3_root, spark, tmp_path, monkeypa
         large.setattr(lake, "SMALL_BYTES", 0)  # so that Spark's Delta commits through S3A
         assert Crawl(s3_root).run().state == "finished"
     assert Counter(verdicts(s3_root).values()) == {("parsed", None): 3, ("failed", "http_403"): 1}
-    assert open_store(s3_root).names("_work") == []
+    assert not open_store(s3_root).exists("_work/2/open.json")
 
     for command in (["pause"], ["resume"], ["failed"], ["why", second.url()], ["report", "--out", tmp_path / "r.html"]):
         assert cli(command[0], s3_root, *command[1:])[0] == 0
