@@ -44,7 +44,7 @@ class _Limit(NamedTuple):
 def judge(measures: Measures, settings: Settings) -> list[Check]:
     import great_expectations as gx
     import pandas as pd
-    from great_expectations.expectations.core import ExpectColumnMaxToBeBetween
+    from great_expectations.expectations.core.expect_column_max_to_be_between import ExpectColumnMaxToBeBetween
     from great_expectations.expectations.metadata_types import FailureSeverity
 
     limits = [*_invariants(measures), *_ratios(measures, settings)]

@@ -19,7 +19,7 @@ from crawler_lib.web.forgotten import Forgotten
 from crawler_lib.web.redirects import location_of
 
 # The tables without deletion vectors that can name a URL or a host, and the columns to look at first.
-REWRITTEN: dict[str, tuple[type, list[str]]] = {
+REWRITTEN: dict[str, tuple[type[Any], list[str]]] = {
     "pages": (Page, ["url", "redirect_to", "headers.list.element.value"]),
     "documents": (Document, ["url", "canonical", "links.list.element.url"]),
     "duplicates": (Duplicate, ["url", "canonical_url"]),

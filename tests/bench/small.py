@@ -41,7 +41,9 @@ def measure_round(options):
         for root, first in firsts.items():
             steps = [dict(row["seconds"]) for row in table(root, "rounds", where=f'"round" >= {first}')]
             stages = ", ".join(f"{name} {median(step[name] for step in steps):.2f}" for name in steps[0])
-            print(f"  rounds {first} to {first + TURNS - 1}: median {median(one[root] for one in turns):.1f} s ({stages})")
+            print(
+                f"  rounds {first} to {first + TURNS - 1}: median {median(one[root] for one in turns):.1f} s ({stages})"
+            )
 
 
 def measure_chain(_options):

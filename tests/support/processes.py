@@ -25,7 +25,9 @@ def kill(*processes):
 def end(process):
     if process.poll() is None:
         kill(*descendants(process), process)
-    process.communicate()
+    process.wait()
+    if process.stdout:
+        process.stdout.close()
 
 
 @contextlib.contextmanager
