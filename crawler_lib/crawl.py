@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from crawler_lib.errors import InputError
-from crawler_lib.records.vocabulary import Decision, Reason
-from crawler_lib.reports.failures import FailureGroup, count_retryable, failure_groups
+from crawler_lib.handover import PathLike, add_seeds, adopt, requeue
+from crawler_lib.records.vocabulary import Decision
+from crawler_lib.reports.failures import FailureGroup, failure_groups
 from crawler_lib.reports.status import CrawlStatus, read_status
 from crawler_lib.reports.why import explain_seeds, tell_story
 from crawler_lib.rounds.driver import Driver
@@ -24,7 +25,7 @@ from crawler_lib.settings.sources import resolve
 from crawler_lib.stages import intake
 from crawler_lib.storage import holdup, lease
 from crawler_lib.storage.control import Control
-from crawler_lib.storage.inbox import Inbox, RetryRequest
+from crawler_lib.storage.inbox import RetryRequest
 from crawler_lib.storage.roots import open_store
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
@@ -40,19 +41,6 @@ if TYPE_CHECKING:
     from crawler_lib.tables.lake import Lake
 
 log = logging.getLogger("lakecrawl")
-
-PathLike = str | os.PathLike[str]
-# A change of one of these settings gives the URLs that it had turned away another chance.
-_DECIDES = {
-    "network": [Reason.ADDRESS_NOT_ALLOWED],
-    "block": [Reason.DENIED],
-    "block_file": [Reason.DENIED],
-    "ca_file": [Reason.BAD_CERTIFICATE],
-    "name_servers": [Reason.NO_SUCH_HOST],
-    "max_page_bytes": [Reason.TOO_LARGE],
-    "hosts": [Reason.HOST_PAGE_LIMIT],
-    "trap_patience": [Reason.BARREN_PATTERN, Reason.BARREN_HOST],
-}
 
 
 class Crawl:
@@ -90,8 +78,8 @@ class Crawl:
             with self._leased():
                 chosen = self._choose_settings(config, settings)  # another process may have changed them meanwhile
                 self._control.save_status({})
-                self._add_seeds(urls, seeds, column, chosen)
-                self._adopt(chosen)
+                add_seeds(self._store, chosen, urls, seeds, column)
+                adopt(self._store, self._stored_settings(), chosen)
                 Driver(self._store, chosen, on_progress).crawl(rounds)
         return self.status()
 
@@ -103,7 +91,7 @@ class Crawl:
             raise InputError("There is nothing to add. Give a URL or --seeds FILE.")
         with explaining_faults(self._store):
             self._control.create()
-            return self._add_seeds(urls, seeds, column, self._stored_settings())
+            return add_seeds(self._store, self._stored_settings(), urls, seeds, column)
 
     def status(self) -> CrawlStatus:
         return read_status(self._store, self._existing_settings())
@@ -127,7 +115,7 @@ class Crawl:
             work = look_ahead(self._store, settings, time.time()).work
             if not holdup.broken_invariants(work):
                 raise InputError(f"No round of the crawl at {self._store} is blocked. See `lakecrawl status`.")
-            if work.result("publishing"):
+            if work.is_done("publishing"):
                 raise InputError(f"Round {work.round} is being published already. Finish it with `lakecrawl run`.")
             holdup.decide(work, Decision(decision))
 
@@ -150,9 +138,7 @@ class Crawl:
     def retry(self, *, reason: str | None = None, host: str | None = None) -> int:
         """Queues the dead letters again, or every URL that ended for `reason`. Returns how many there are."""
         self._control.require()
-        if count := count_retryable(self._store, request := _selection(reason, host)):
-            Inbox(self._store).add_retry(request)
-        return count
+        return requeue(self._store, _selection(reason, host))
 
     def reparse(
         self,
@@ -165,7 +151,7 @@ class Crawl:
         self._control.require()
         with explaining_faults(self._store), self._leased():
             chosen = self._choose_settings(config, settings)
-            self._adopt(chosen)
+            adopt(self._store, self._stored_settings(), chosen)
             Driver(self._store, chosen, on_progress).reparse()
         return self.status()
 
@@ -204,8 +190,8 @@ class Crawl:
             if dry_run:
                 return Erased(**survey(self._lake(), forgotten((mark,)), None)["counts"])
             with self._leased():
-                settings = self._stored_settings()
-                settings = settings.model_copy(update={"forgotten": tuple(sorted({*settings.forgotten, mark}))})
+                before = self._stored_settings()
+                settings = before.model_copy(update={"forgotten": tuple(sorted({*before.forgotten, mark}))})
                 self._control.save_settings(settings.model_dump(mode="json"))
                 return Erased(**Driver(self._store, settings).forget())
 
@@ -240,31 +226,6 @@ class Crawl:
     def _choose_settings(self, config: PathLike | None, given: dict[str, Any]) -> Settings:
         return resolve(self._control.settings(), Path(config) if config else None, os.environ, given)
 
-    def _adopt(self, settings: Settings) -> None:
-        before = self._stored_settings()
-        changed = {name for name in _DECIDES if getattr(before, name) != getattr(settings, name)}
-        if settings.block_file and (report := intake.load_block_list(self._store, settings.block_file)):
-            _warn_of_bad_lines(report)
-            changed.add("block_file")
-        for reason in {reason for name in changed for reason in _DECIDES[name]}:
-            self.retry(reason=reason)
-        self._control.save_settings(settings.model_dump(mode="json"))
-
-    def _has_urls(self, settings: Settings) -> bool:
-        outlook = look_ahead(self._store, settings, time.time())
-        return bool(outlook.last or outlook.has_work)
-
-    def _add_seeds(
-        self, urls: str | Iterable[str], seeds: PathLike | Iterable[PathLike], column: str | None, settings: Settings
-    ) -> SeedReport:
-        files = [seeds] if isinstance(seeds, str | os.PathLike) else list(seeds)
-        urls = [urls] if isinstance(urls, str) else urls
-        report = intake.add_seeds(self._store, urls, [os.fspath(file) for file in files], column, settings)
-        _warn_of_bad_lines(report)
-        if not report.added and (report.bad or files or not self._has_urls(settings)):
-            raise InputError("There is no usable seed. A seed is a URL such as https://example.org/, or a host name.")
-        return report
-
 
 def _stop_writing() -> None:
     log.critical("The lease could not be renewed. Check the store, and run the same command again to go on.")
@@ -275,10 +236,3 @@ def _stop_writing() -> None:
 
 def _selection(reason: str | None, host: str | None) -> RetryRequest:
     return RetryRequest(reason, host and intake.hostname(host))
-
-
-def _warn_of_bad_lines(report: SeedReport) -> None:
-    for problem in report.problems:
-        log.warning("Skipped %s", problem)
-    if report.bad > len(report.problems):
-        log.warning("Skipped %s more bad lines.", f"{report.bad - len(report.problems):,}")

@@ -64,7 +64,10 @@ class OneRound:
             self._read(self.settings, {number: data_files(work.store, "pages", number) for number in rounds}, None)
         else:
             self._take_inbox(opening["inbox"], opening["relink"])
-            (self._forget if opening["kind"] == "forget" else self._crawl)()
+            if opening["kind"] == "forget":
+                self._forget()
+            else:
+                self._crawl()
         finished = summarize(work, outlook.last, self.lake.cores)
         append_round(work.store, finished)
         work.delete()
@@ -73,9 +76,8 @@ class OneRound:
     def _take_inbox(self, keys: list[str], relink: bool) -> None:
         if keys or relink:
             work = self.outlook.work
-            staged = self._step(
-                "inbox", changes.Stager(self.lake, work, self.settings, "inbox").from_inbox, keys, relink
-            )
+            stager = changes.Stager(self.lake, work, self.settings, "inbox")
+            staged = self._step("inbox", stager.from_inbox, keys, relink)
             self._step("inbox_merge", self._merge, staged)
             Inbox(work.store).remove(keys)
 
@@ -109,7 +111,7 @@ class OneRound:
         staged = self._step("stage", stage, parsed, sealed)
         self._step("check", run_checks, lake, settings, list(chain(*pages.values())), parsed, staged, sealed)
         refuse_if_blocked(work)
-        decision = work.once("publishing", lambda: [holdup.decision_on(work)])[0]  # from here on, it stands
+        decision = work.once("publishing", partial(holdup.decision_on, work))  # from here on, it stands
         if decision == Decision.DISCARD:
             if sealed is None:
                 return

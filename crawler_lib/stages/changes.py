@@ -83,10 +83,16 @@ class Stager:
 
     def from_erasure(self) -> Changes:
         entries = describe(self.lake.store, self.lake.store.keys(self.work.key("entries")))
-        return self._stage(self._read(Entry, entries), self._read(Entry, []), [], rows_in(entries))
+        return self._stage(self._read(Entry, entries), self._read(Entry, []), [], rows_in(entries), erasing=True)
 
     def _stage(
-        self, results: DataFrame, found: DataFrame, host_news: list[DataFrame], most_rows: int, outage: bool = False
+        self,
+        results: DataFrame,
+        found: DataFrame,
+        host_news: list[DataFrame],
+        most_rows: int,
+        outage: bool = False,
+        erasing: bool = False,
     ) -> Changes:
         lake, folder, hosts = self.lake, self.work.key(f"changes/{self.name}"), self.lake.snapshot("hosts")
         changes = frames.frontier_changes(results, found, lake.snapshot("frontier"), hosts, self.settings, most_rows)
@@ -104,7 +110,7 @@ class Stager:
                 most_rows=most_rows,
             )
             new_hosts = host_frames.repaired(new_hosts) if self.repair else new_hosts
-            new_hosts = host_frames.without_urls(new_hosts) if self.name == "erasure" else new_hosts
+            new_hosts = host_frames.without_urls(new_hosts) if erasing else new_hosts
             tally = frames.tally(lake.read(Change, [f"{folder}/frontier"]))
             kinds, _ = together(tally.collect, partial(lake.stage, new_hosts, f"{folder}/hosts"))
         return _sum_up(kinds, accepted, lake.store.keys(f"{folder}/hosts"))

@@ -39,8 +39,11 @@ class Workspace:
         marker = self.store.get(self.key(f"{step}.json"))
         return float(marker["seconds"]) if marker else 0.0
 
+    def is_done(self, step: str) -> bool:
+        return self.store.exists(self.key(f"{step}.json"))
+
     def is_open(self) -> bool:
-        return self.store.exists(self.key("open.json"))
+        return self.is_done("open")
 
     def delete(self) -> None:
         self.store.delete_folder(f"{_WORK}/{self.round}")

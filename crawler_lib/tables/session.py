@@ -46,7 +46,7 @@ _S3A = {
     "attempts.maximum": "2",
     "retry.limit": "3",
     "connection.timeout": "15s",
-    "connection.establish.timeout": "5s",
+    "connection.establish.timeout": "15s",
 }
 
 
