@@ -8,12 +8,14 @@ LOOKED_AT = 200
 
 
 def sample_texts(store: Store, count: int) -> list[tuple[str, str]]:
-    """The URL and text of the longest among the first texts that a scan meets."""
+    """The URL and text of the longest among the first texts that a scan meets, bar those that curation left out."""
     some = rows(store, "texts", f"select text_hash, text from texts limit {LOOKED_AT}")
-    texts = {row["text_hash"]: row["text"] for row in sorted(some, key=lambda row: -len(row["text"]))[: 2 * count]}
-    if not texts:
+    if not (texts := {row["text_hash"]: row["text"] for row in some}):
         return []
-    hashes = ", ".join(map(literal, texts))
-    sql = f"select text_hash, min(url) as url from frontier where text_hash in ({hashes}) group by 1"
-    urls = {row["text_hash"]: row["url"] for row in rows(store, "frontier", sql)}
-    return [(urls[text_hash], printable(text)) for text_hash, text in texts.items() if text_hash in urls][:count]
+    among = f"text_hash in ({', '.join(map(literal, texts))})"
+    sql = (
+        f"select text_hash, min(url) as url from frontier where {among} "
+        f"and url not in (select url from duplicates where {among} and exclusion is not null) group by 1"
+    )
+    samples = [(row["url"], texts[row["text_hash"]]) for row in rows(store, "frontier duplicates", sql)]
+    return [(url, printable(text)) for url, text in sorted(samples, key=lambda one: (-len(one[1]), one[0]))[:count]]

@@ -36,6 +36,7 @@ def test_start_watch_pause_crash_and_resume(web, tmp_path):
         assert api("POST", f"{path}/resume").json()["status"] == "running"
         driver = descendants(api.process)[0]
         api.process.kill()
+        api.process.wait()
 
     try:
         with serving(base, log) as api:
