@@ -173,11 +173,11 @@ class Crawl:
     def export(self, out: PathLike, *, overwrite: bool = False, **options: Any) -> "ExportReport":
         """Curates, and writes the corpus to `out`. The other keywords are the flags of `lakecrawl export`."""
         self._require_tables()
-        from crawler_lib.stages.export import check_target, run_export
+        from crawler_lib.stages.export import prepare_target, run_export
 
         chosen, target = export_options(options), open_store(out)
-        check_target(target, self._store, overwrite)
         with self._curating():
+            prepare_target(target, self._store, overwrite)
             return run_export(self._lake(target), target, chosen, self._stored_settings())
 
     def forget(self, domain_or_url: str, *, dry_run: bool = False) -> "Erased":

@@ -38,7 +38,7 @@ def serve(base: str, settings: Settings, host: str, port: int, airflow: str | No
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
-        raise InputError(f"Cannot listen on {host} port {port}: {error}. Choose another --port or --host.") from None
+        raise InputError(f"Cannot listen on {host} port {port} ({error}). Choose another --port or --host.") from None
     address = f"[{host}]" if ":" in host else host
     print(f"Serving the crawls under {store}. See http://{address}:{listener.getsockname()[1]}/docs", flush=True)
     uvicorn.Server(uvicorn.Config(app, lifespan="off", ws="none", log_level="warning")).run([listener])

@@ -1,6 +1,7 @@
 """Turns the failures of the machine, and a blocked round, into plain messages. A bug of ours keeps its traceback."""
 
 import contextlib
+import errno
 from collections.abc import Iterator
 
 from crawler_lib.errors import BlockedError, CrawlError, StoreError
@@ -30,8 +31,9 @@ def explaining_faults(store: Store) -> Iterator[None]:
             raise CrawlError(
                 f"Spark ran out of memory. Raise spark.driver.memory in a Spark profile. {_GO_ON}"
             ) from error
-        if isinstance(error, PermissionError):
-            raise CrawlError(f"Cannot write {error.filename}: {error.strerror}. Check the permissions.") from error
+        if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR):
+            advice = "Check the path and its permissions."
+            raise CrawlError(f"Cannot write {error.filename}: {error.strerror}. {advice}") from error
         store.exists("_control/format.json")  # a store that is down, or a lease that is lost, says so itself
         if any(words in story for words in _STORE_GONE):
             raise StoreError(str(store), "it did not answer for a while") from error

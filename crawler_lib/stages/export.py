@@ -40,7 +40,7 @@ class ExportReport:
     files: list[str]
 
 
-def check_target(out: Store, root: Store, overwrite: bool) -> None:
+def prepare_target(out: Store, root: Store, overwrite: bool) -> None:
     if f"{out}/".startswith(f"{root}/"):
         raise InputError(f"{out} is inside the crawl. Export to a folder outside it.")
     if os.path.isfile(str(out)):
@@ -51,6 +51,7 @@ def check_target(out: Store, root: Store, overwrite: bool) -> None:
         raise InputError(f"{out} holds other files (such as {foreign[0]}). Give a new or empty folder.")
     if names and not overwrite:
         raise InputError(f"{out} holds an export already. Give another folder, or --overwrite to replace it.")
+    out.put(f"{_UNFINISHED}/started", True)  # so that a place that cannot be written fails before the work
 
 
 def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Settings) -> ExportReport:
@@ -63,7 +64,6 @@ def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Setting
     verdicts = corpus.judged(
         pages, labels, corpus.stored_groups(duplicates), duplicates, options.keep, export.failed_filter(options)
     )
-    out.delete_folder(_UNFINISHED)
     with lake.tuned_for(0):
         # A page of a round that is being published may not have its text yet, and so has no labels.
         rows = lake.staged(export.with_removals(verdicts.where(F.col("words").isNotNull()), options), _WORK)
@@ -95,6 +95,7 @@ def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Setting
     out.delete_folder(_DATA)
     if written:
         out.move_folder(_UNFINISHED, _DATA)
+    out.delete_folder(_UNFINISHED)
     out.put(MANIFEST, facts | asdict(report))
     return report
 
