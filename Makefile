@@ -21,7 +21,7 @@ demo: install
 test: lint
 	$(BIN)/pytest
 
-# The tests that start servers and processes of their own.
+# The tests that start servers and processes of their own, or that take minutes. ARGS goes to pytest.
 test-services: install .services/airflow/installed .services/seaweedfs/bin/weed dist/environment.tar.gz
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[readers]'
 	$(BIN)/lakecrawl jars --s3 >/dev/null

@@ -49,15 +49,14 @@ _ENTRY, _HOST, _TEXT, _LABEL = (_from_source(schema_of(record).names) for record
 _SHORTER_WAY = _from_source(("depth", "status", "reason", "found_via", "found_on")) | {
     "score": "case when old.score < 0 then old.score else new.score end"  # a postponed URL stays so
 }
-_UPDATES = (("new.only_linked", _SHORTER_WAY), (None, _ENTRY))
 FRONTIER = Merge(
-    "frontier",
-    Change,
-    ("key_hi", "key_lo"),
-    _ENTRY,
-    _UPDATES,
-    f"new.status = '{Status.FORGOTTEN}'",
-    "old_status is not null",
+    table="frontier",
+    source=Change,
+    key=("key_hi", "key_lo"),
+    insert=_ENTRY,
+    updates=(("new.only_linked", _SHORTER_WAY), (None, _ENTRY)),
+    delete=f"new.status = '{Status.FORGOTTEN}'",
+    is_known="old_status is not null",
 )
 HOSTS = Merge("hosts", Host, ("host",), _HOST, ((None, _HOST),))
 TEXTS = Merge("texts", Text, ("text_hash",), _TEXT)
@@ -136,13 +135,7 @@ def _in_process(lake: Lake, merge: Merge, keys: Sequence[str]) -> None:
         source = source.take(
             pc.cast(numbered.group_by(list(merge.key)).aggregate([("row", "min")])["row_min"], "int64")
         )
-    builder = open_delta(lake.store, merge.table).merge(
-        source,
-        merge.same_key,
-        "new",
-        "old",
-        writer_properties=_ZSTD,
-    )
+    builder = open_delta(lake.store, merge.table).merge(source, merge.same_key, "new", "old", writer_properties=_ZSTD)
     builder = builder.when_matched_delete(merge.delete) if merge.delete else builder
     for condition, assignments in merge.updates:
         builder = builder.when_matched_update(assignments, condition)
