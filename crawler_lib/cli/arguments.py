@@ -3,7 +3,8 @@
 import argparse
 from typing import Any
 
-from crawler_lib.records.vocabulary import Decision, Keep
+from crawler_lib.records.vocabulary import Decision
+from crawler_lib.settings.export import Keep
 from crawler_lib.settings.sources import from_assignments, overlay
 from crawler_lib.version import VERSION
 

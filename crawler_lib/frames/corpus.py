@@ -7,7 +7,8 @@ from pyspark.sql import functions as F
 
 from crawler_lib.frames.columns import KEY, without_scheme
 from crawler_lib.frames.views import current_documents
-from crawler_lib.records.vocabulary import Exclusion, Keep, Status
+from crawler_lib.records.vocabulary import Exclusion, Status
+from crawler_lib.settings.export import Keep
 
 REDIRECT_DOUBLINGS = 3  # enough for a chain of five hops
 LABELS = ("language", "language_score", "words", "quality_failures")

@@ -88,14 +88,6 @@ class Exclusion(StrEnum):
     REDIRECT = "redirect"  # it has no text of its own
 
 
-class Keep(StrEnum):
-    """What an export can be told not to leave out."""
-
-    OPT_OUTS = "opt-outs"
-    JUNK = "junk"
-    DUPLICATES = "duplicates"
-
-
 class Decision(StrEnum):
     """What an operator makes of a blocked round."""
 

@@ -1,12 +1,20 @@
 """The options of an export. They are not stored with the crawl, but in the export's manifest."""
 
+from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, ValidationError, model_validator
 
 from crawler_lib.errors import InputError
-from crawler_lib.records.vocabulary import Keep
 from crawler_lib.settings.model import Count, Number, Share, Strict, Words
+
+
+class Keep(StrEnum):
+    """What an export can be told not to leave out."""
+
+    OPT_OUTS = "opt-outs"
+    JUNK = "junk"
+    DUPLICATES = "duplicates"
 
 
 class ExportOptions(Strict):
