@@ -15,7 +15,7 @@ from crawler_lib.crawl import Crawl
 from crawler_lib.errors import CrawlError, InputError
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage import lease
-from crawler_lib.storage.control import Control
+from crawler_lib.storage.control import FORMAT_MARKER, Control
 from crawler_lib.storage.roots import open_store
 from crawler_lib.storage.store import Store
 
@@ -82,4 +82,4 @@ class Fleet:
         return open_store(self._base.uri(crawl_id))
 
     def _is_crawl(self, name: str) -> bool:
-        return bool(_ID.fullmatch(name)) and self._base.exists(f"{name}/_control/format.json")
+        return bool(_ID.fullmatch(name)) and self._base.exists(f"{name}/{FORMAT_MARKER}")

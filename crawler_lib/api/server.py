@@ -17,6 +17,7 @@ from crawler_lib.api.routes import routes_for
 from crawler_lib.errors import CrawlError, InputError
 from crawler_lib.settings.model import Settings
 from crawler_lib.settings.readiness import check_ready_to_fetch
+from crawler_lib.storage.control import FORMAT_MARKER
 from crawler_lib.storage.roots import open_store
 from crawler_lib.version import VERSION
 
@@ -31,7 +32,7 @@ def serve(base: str, settings: Settings, host: str, port: int, airflow: str | No
             "`openssl rand -hex 32`. Only on loopback can the API do without one."
         )
     check_ready_to_fetch(settings)
-    if store.exists("_control/format.json") or os.path.isfile(str(store)):
+    if store.exists(FORMAT_MARKER) or os.path.isfile(str(store)):
         raise InputError(f"{store} is a crawl or a file. BASE is the folder that holds crawls.")
     launcher = AirflowLauncher(airflow) if airflow else LocalLauncher()
     app = build_app(Fleet(store, settings, launcher, None if airflow else most_running), token)

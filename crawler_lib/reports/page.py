@@ -68,10 +68,10 @@ def _bars(rounds: Sequence[Round]) -> list[dict[str, Any]]:
         {
             "name": f"{group[0].round}" + f" to {group[-1].round}" * (len(group) > 1),
             "pages": round(sum(one.pages for one in group) / len(group)),
-            "length": sum(_seconds_by_stage(group).values()) / len(group),
-            "seconds": {stage: spent / len(group) for stage, spent in _seconds_by_stage(group).items()},
+            "length": sum(seconds.values()) / len(group),
+            "seconds": {stage: spent / len(group) for stage, spent in seconds.items()},
         }
-        for group in groups
+        for group, seconds in zip(groups, map(_seconds_by_stage, groups), strict=True)
     ]
 
 

@@ -111,7 +111,7 @@ class Driver:
 
     def _rest(self, outlook: Outlook) -> bool:
         """Sleeps a moment if the only work is hosts that are not due yet."""
-        if outlook.work.is_open() or outlook.inbox or outlook.relink or outlook.forget:
+        if outlook.has_chores:
             return False
         if (outlook.due_in_s or 0) <= min(PLAN_AHEAD_S, self._settings.round_s / 2):
             return False

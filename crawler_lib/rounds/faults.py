@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from crawler_lib.errors import BlockedError, CrawlError, StoreError
 from crawler_lib.storage import holdup
+from crawler_lib.storage.control import FORMAT_MARKER
 from crawler_lib.storage.store import Store
 from crawler_lib.storage.workspace import Workspace
 
@@ -34,7 +35,7 @@ def explaining_faults(store: Store) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR):
             advice = "Check the path and its permissions."
             raise CrawlError(f"Cannot write {error.filename}: {error.strerror}. {advice}") from error
-        store.exists("_control/format.json")  # a store that is down, or a lease that is lost, says so itself
+        store.exists(FORMAT_MARKER)  # a store that is down, or a lease that is lost, says so itself
         if any(words in story for words in _STORE_GONE):
             raise StoreError(str(store), "it did not answer for a while") from error
         if any(words in story for words in _SPARK_GONE) or type(error).__name__ == "Py4JError":

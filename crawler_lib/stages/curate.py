@@ -24,7 +24,7 @@ from crawler_lib.tables.queries import versions_of
 SOURCES = ("frontier", "documents", "texts")
 TEXTS_PER_TASK = 50_000
 _DONE = "_control/curation.json"
-_WORK = "_curation"
+SCRATCH = "_curation"
 
 
 @dataclass(frozen=True)
@@ -40,22 +40,22 @@ def run_curation(lake: Lake) -> Curated:
     done = {"versions": versions, "labeller": LABELLER}
     if store.get(_DONE) == done:
         return Curated(versions)
-    store.delete_folder(_WORK)
+    store.delete_folder(SCRATCH)
     frontier, documents, texts = (lake.snapshot(name, versions[name]) for name in SOURCES)
     with lake.tuned_for(0):
-        pages = lake.staged(corpus.pages_with_text(documents, frontier), f"{_WORK}/pages")
+        pages = lake.staged(corpus.pages_with_text(documents, frontier), f"{SCRATCH}/pages")
         new_texts, new_pairs = _label(lake, pages, texts)
         labels = lake.snapshot("labels")
         groups = _groups(
             lake, lake.snapshot("near_pairs").drop("similarity").union(corpus.redirect_pairs(pages, labels))
         )
         verdicts = corpus.judged(pages, labels, groups, lake.snapshot("duplicates"))
-        verdicts = lake.staged(verdicts, f"{_WORK}/verdicts")
-        lake.stage(corpus.duplicate_rows(verdicts, frontier), f"{_WORK}/duplicates")
-    merges.replace_all(lake, "duplicates", store.keys(f"{_WORK}/duplicates"))
+        verdicts = lake.staged(verdicts, f"{SCRATCH}/verdicts")
+        lake.stage(corpus.duplicate_rows(verdicts, frontier), f"{SCRATCH}/duplicates")
+    merges.replace_all(lake, "duplicates", store.keys(f"{SCRATCH}/duplicates"))
     tidy_curation(lake)
     store.put(_DONE, done)
-    store.delete_folder(_WORK)
+    store.delete_folder(SCRATCH)
     return Curated(versions, new_texts, new_pairs)
 
 
@@ -63,21 +63,21 @@ def _label(lake: Lake, pages: DataFrame, texts: DataFrame) -> tuple[int, int]:
     old = lake.snapshot("labels").where(F.col("labeller") == LABELLER)
     # The first and the last of a text's titles, so that one URL's error title does not speak for all.
     titles = pages.groupBy("text_hash").agg(F.array(F.min("title"), F.max("title")).alias("titles"))
-    titles = lake.staged(titles.join(old, "text_hash", "left_anti"), f"{_WORK}/titles")
-    if not (new_texts := rows_in(describe(lake.store, lake.store.keys(f"{_WORK}/titles")))):
+    titles = lake.staged(titles.join(old, "text_hash", "left_anti"), f"{SCRATCH}/titles")
+    if not (new_texts := rows_in(describe(lake.store, lake.store.keys(f"{SCRATCH}/titles")))):
         return 0, 0
     new = among(texts.select("text_hash", "text"), titles.select("text_hash"), new_texts)
     tasks = max(new_texts // TEXTS_PER_TASK, lake.cores if new_texts > 1_000 else 1)
     new = new.repartition(tasks, "text_hash").join(titles.hint("shuffle_hash"), "text_hash", "inner")
-    new = lake.staged(new.mapInArrow(label_texts, spark_schema(Label)), f"{_WORK}/labels")
-    label_files = lake.store.keys(f"{_WORK}/labels")
-    met = lake.staged(near.candidates(new, old, BANDS * new_texts), f"{_WORK}/candidates")
-    most_pairs = rows_in(describe(lake.store, lake.store.keys(f"{_WORK}/candidates")))
+    new = lake.staged(new.mapInArrow(label_texts, spark_schema(Label)), f"{SCRATCH}/labels")
+    label_files = lake.store.keys(f"{SCRATCH}/labels")
+    met = lake.staged(near.candidates(new, old, BANDS * new_texts), f"{SCRATCH}/candidates")
+    most_pairs = rows_in(describe(lake.store, lake.store.keys(f"{SCRATCH}/candidates")))
     pairs = near.with_signatures(met, new.unionByName(old), most_pairs).mapInArrow(
         confirm_pairs, spark_schema(NearPair)
     )
-    lake.stage(pairs, f"{_WORK}/pairs")
-    pair_files = lake.store.keys(f"{_WORK}/pairs")
+    lake.stage(pairs, f"{SCRATCH}/pairs")
+    pair_files = lake.store.keys(f"{SCRATCH}/pairs")
     merges.run_merge(lake, merges.NEAR_PAIRS, pair_files)
     merges.run_merge(lake, merges.LABELS, label_files)
     return rows_in(describe(lake.store, label_files)), rows_in(describe(lake.store, pair_files))
@@ -85,11 +85,11 @@ def _label(lake: Lake, pages: DataFrame, texts: DataFrame) -> tuple[int, int]:
 
 def _groups(lake: Lake, pairs: DataFrame) -> DataFrame:
     """Connected components. Each pass shrinks the graph, and the driver only asks whether any edge is left."""
-    edges, passes = lake.staged(near.both_ways(pairs), f"{_WORK}/edges/0"), 0
+    edges, passes = lake.staged(near.both_ways(pairs), f"{SCRATCH}/edges/0"), 0
     groups = merged = near.first_groups(edges)
     while not edges.isEmpty():
         passes += 1
-        edges = lake.staged(near.joins_between(merged, edges), f"{_WORK}/edges/{passes}")
+        edges = lake.staged(near.joins_between(merged, edges), f"{SCRATCH}/edges/{passes}")
         merged = near.first_groups(edges)
-        groups = lake.staged(near.regrouped(groups, merged), f"{_WORK}/groups/{passes}")
+        groups = lake.staged(near.regrouped(groups, merged), f"{SCRATCH}/groups/{passes}")
     return groups

@@ -11,7 +11,9 @@ from pyspark.sql import functions as F
 from crawler_lib.frames.columns import KEY
 from crawler_lib.records.rows import Entry
 from crawler_lib.records.vocabulary import Reason, Status
+from crawler_lib.stages.curate import SCRATCH
 from crawler_lib.stages.erase_task import REWRITTEN, Rewrite, rewrite, scrub_entries
+from crawler_lib.storage.inbox import INCOMING
 from crawler_lib.storage.parquet import DataFile
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables import merges
@@ -87,5 +89,5 @@ def purge(lake: Lake) -> None:
         folders = [key for key in store.keys(name) if "=" in key] if table.by_round else []
         for folder in folders or [name]:
             store.keep_only(folder, live)
-    store.delete_folder("_curation")
-    store.delete_folder("_control/incoming")
+    store.delete_folder(SCRATCH)
+    store.delete_folder(INCOMING)

@@ -16,7 +16,7 @@ from crawler_lib.frames import corpus, export
 from crawler_lib.records.vocabulary import Exclusion
 from crawler_lib.settings.export import ExportOptions
 from crawler_lib.settings.model import Settings
-from crawler_lib.stages.curate import SOURCES, run_curation
+from crawler_lib.stages.curate import SCRATCH, SOURCES, run_curation
 from crawler_lib.stages.export_task import write_shard
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.lake import Lake
@@ -29,7 +29,7 @@ LEAST_ROWS_PER_SHARD = 20  # so that hashing leaves no shard empty
 ROWS_WORTH_A_CORE = 10_000
 _DATA = "data"
 _UNFINISHED = ".unfinished"
-_WORK = "_curation/export"
+_WORK = f"{SCRATCH}/export"
 
 
 @dataclass(frozen=True)

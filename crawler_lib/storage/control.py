@@ -8,7 +8,7 @@ from crawler_lib.storage.store import Store
 
 FORMAT_VERSION = 1
 BLOCK_LIST = "_control/block_list.parquet"
-_FORMAT = "_control/format.json"
+FORMAT_MARKER = "_control/format.json"
 _SETTINGS = "_control/settings.json"
 _PAUSE = "_control/pause.json"
 _STATUS = "_control/status.json"
@@ -21,14 +21,16 @@ class Control:
     def exists(self) -> bool:
         """Whether ROOT holds a crawl. Raises if it holds anything else, or a crawl of a later format."""
         try:
-            marker = self._store.get(_FORMAT)
+            marker = self._store.get(FORMAT_MARKER)
             foreign = [] if marker else [name for name in self._store.names("") if name not in _HARMLESS]
         except NotADirectoryError:
             raise InputError(
                 f"{self._store} is a file. ROOT is the crawl's folder; seed files follow --seeds."
             ) from None
         except ValueError:
-            raise InputError(f"{self._store.uri(_FORMAT)} is damaged. Restore it from a copy of the crawl.") from None
+            raise InputError(
+                f"{self._store.uri(FORMAT_MARKER)} is damaged. Restore it from a copy of the crawl."
+            ) from None
         if foreign:
             raise InputError(
                 f"{self._store} holds other files (such as {foreign[0]}) and is not a crawl. "
@@ -47,10 +49,10 @@ class Control:
 
     def create(self) -> None:
         if not self.exists():
-            self._store.create(_FORMAT, {"format_version": FORMAT_VERSION, "created_at": time.time()})
+            self._store.create(FORMAT_MARKER, {"format_version": FORMAT_VERSION, "created_at": time.time()})
 
     def created_at(self) -> float:
-        return float(self._store.get(_FORMAT)["created_at"])
+        return float(self._store.get(FORMAT_MARKER)["created_at"])
 
     def settings(self) -> dict[str, Any]:
         return self._store.get(_SETTINGS) or {}

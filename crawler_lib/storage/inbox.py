@@ -10,7 +10,7 @@ from crawler_lib.storage.parquet import RecordWriter
 from crawler_lib.storage.store import Store
 
 _INBOX = "_control/inbox"
-_INCOMING = "_control/incoming"
+INCOMING = "_control/incoming"
 _TAKEN = "_control/taken"
 
 
@@ -27,7 +27,7 @@ class Inbox:
 
     def add_seeds(self, entries: Iterable[Entry]) -> int:
         """All of them or none. A batch is named by its content, so the same seeds again cost no round."""
-        incoming = f"{_INCOMING}/{uuid.uuid4().hex}"
+        incoming = f"{INCOMING}/{uuid.uuid4().hex}"
         writer, digest = RecordWriter(self._store, f"{incoming}/seeds", Entry), hashlib.sha256()
         try:
             for entry in entries:

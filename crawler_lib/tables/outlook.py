@@ -31,7 +31,12 @@ class Outlook:
 
     @property
     def has_work(self) -> bool:
-        return self.work.is_open() or bool(self.inbox) or self.relink or self.forget or self.has_due_hosts
+        return self.has_chores or self.has_due_hosts
+
+    @property
+    def has_chores(self) -> bool:
+        """Work that waits for no host."""
+        return self.work.is_open() or bool(self.inbox) or self.relink or self.forget
 
     @property
     def has_due_hosts(self) -> bool:
