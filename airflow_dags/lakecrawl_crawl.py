@@ -4,22 +4,18 @@ Only `root` is needed for a crawl that exists, since settings are stored with it
 """
 
 import hashlib
-import os
 import re
-from datetime import timedelta
 from typing import Any
 
 from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
 from airflow.sdk import DAG, Context, Param, task
-from airflow.sdk.exceptions import AirflowException, AirflowFailException
-from lakecrawl_alert import alert
-from lakecrawl_submit import SubmitJob, read_outcome
+from airflow.sdk.exceptions import AirflowException
+from lakecrawl_submit import ROOT_PARAM, TASK_DEFAULTS, SubmitJob, only_root, read_outcome
 
 DAG_ID = "lakecrawl_crawl"
-_PLACE = r"^(/|s3a?://)[^\x00-\x1f]+$"
 _WORDS = {"type": ["null", "array"], "items": {"type": "string", "minLength": 1}}
 PARAMS = {
-    "root": Param(type="string", pattern=_PLACE, description="An absolute path, or s3://BUCKET/PREFIX"),
+    "root": Param(**ROOT_PARAM),
     "seeds": Param(None, **_WORDS, maxItems=1000, description="URLs or host names"),
     "seeds_file": Param(None, type=["null", "string"], pattern="^/", description="A file that the driver can read"),
     "scope": Param(None, type=["null", "string"], enum=[None, "host", "domain", "web"]),
@@ -55,9 +51,7 @@ def round_arguments(context: Context) -> list[str]:
 
 def round_result(context: Context) -> dict[str, Any]:
     params, (first_run, number) = context["params"], place_in_chain(context["run_id"])
-    outcome = read_outcome(params["root"], outcome_name(context))
-    if outcome["state"] == "blocked":
-        raise AirflowFailException(outcome["detail"])
+    outcome = read_outcome(context, outcome_name(context))
     if outcome["state"] == "busy" and context["ti"].try_number > 1:
         raise AirflowException(f"The driver of the last try may not have ended yet. {outcome['detail']}")
     has_rounds_left = params["max_rounds"] is None or number < params["max_rounds"]
@@ -84,11 +78,7 @@ with DAG(
     params=PARAMS,
     is_paused_upon_creation=False,
     tags=["lakecrawl"],
-    default_args={
-        "retries": 3,
-        "retry_delay": timedelta(seconds=float(os.environ.get("LAKECRAWL_RETRY_AFTER_S", 60))),
-        "on_failure_callback": alert,
-    },
+    default_args=TASK_DEFAULTS,
 ):
     crawl_round = SubmitJob(
         task_id="crawl_round", job="crawl_round", arguments=round_arguments, result=round_result, multiple_outputs=True
@@ -101,5 +91,5 @@ with DAG(
         logical_date=None,
         skip_when_already_exists=True,
     )
-    curate = SubmitJob(task_id="curate", job="curate", arguments=lambda context: ["--", context["params"]["root"]])
+    curate = SubmitJob(task_id="curate", job="curate", arguments=only_root)
     what_next(crawl_round.output) >> [next_round, curate]

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,21 @@ from airflow.sdk.exceptions import (
     AirflowNotFoundException,
     AirflowSkipException,
 )
+from lakecrawl_alert import alert
 
 CONNECTION = "lakecrawl_spark"
 PROJECT = Path(os.environ.get("LAKECRAWL_PROJECT") or Path(__file__).resolve().parents[1])
 PROFILE = os.environ.get("LAKECRAWL_SPARK_PROFILE") or str(PROJECT / "conf" / "local.properties")
+ROOT_PARAM = {
+    "type": "string",
+    "pattern": r"^(/|s3a?://)[^\x00-\x1f]+$",
+    "description": "An absolute path, or s3://BUCKET/PREFIX",
+}
+TASK_DEFAULTS = {
+    "retries": 3,
+    "retry_delay": timedelta(seconds=float(os.environ.get("LAKECRAWL_RETRY_AFTER_S", 60))),
+    "on_failure_callback": alert,
+}
 _BAD_INPUT, _BUSY = "Error code is: 2.", "Error code is: 3."
 
 
@@ -60,9 +72,13 @@ class SubmitJob(SparkSubmitOperator):
         return self._result(context) if self._result else None
 
 
-def read_outcome(root: str, name: str) -> dict[str, str]:
+def only_root(context: Context) -> list[str]:
+    return ["--", context["params"]["root"]]
+
+
+def read_outcome(context: Context, name: str) -> dict[str, str]:
     """What `crawl_round.py --outcome NAME` left: spark-submit itself cannot say "finished"."""
-    key = f"_control/outcomes/{name}.json"
+    root, key = context["params"]["root"], f"_control/outcomes/{name}.json"
     if "://" in root:
         import boto3
 
@@ -70,4 +86,7 @@ def read_outcome(root: str, name: str) -> dict[str, str]:
         data = boto3.client("s3").get_object(Bucket=bucket, Key="/".join([*prefix, key]))["Body"].read()
     else:
         data = Path(root, key).read_bytes()
-    return dict(json.loads(data))
+    outcome: dict[str, str] = json.loads(data)
+    if outcome["state"] == "blocked":
+        raise AirflowFailException(outcome["detail"])
+    return outcome

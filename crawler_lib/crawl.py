@@ -1,4 +1,4 @@
-"""The public `Crawl` object. Only `run`, `reparse`, `curate`, `export`, `forget` and `table` start Spark."""
+"""The public `Crawl` object. Only `run`, `reparse`, `rank`, `curate`, `export`, `forget` and `table` start Spark."""
 
 import logging
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from crawler_lib.errors import InputError
-from crawler_lib.handover import PathLike, add_seeds, adopt, requeue
+from crawler_lib.handover import PathLike, add_seeds, adopt, refresh, requeue
 from crawler_lib.records.vocabulary import Decision
 from crawler_lib.reports.failures import FailureGroup, failure_groups
 from crawler_lib.reports.status import CrawlStatus, read_status
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from crawler_lib.stages.curate import Curated
     from crawler_lib.stages.erase import Erased
     from crawler_lib.stages.export import ExportReport
+    from crawler_lib.stages.rank import Ranked
     from crawler_lib.tables.lake import Lake
 
 log = logging.getLogger("lakecrawl")
@@ -66,7 +67,7 @@ class Crawl:
     ) -> CrawlStatus:
         """Creates the crawl or goes on with it, until it is finished, paused or waiting, or `rounds` are done.
 
-        `seeds` are files of URLs, `config` is a TOML file, and the other keywords are settings.
+        `seeds` are files of URLs or earlier crawls, `config` is a TOML file, and the other keywords are settings.
         """
         if rounds is not None and rounds < 1:
             raise InputError(f"Bad value for rounds ({rounds}): give 1 or more.")
@@ -140,6 +141,11 @@ class Crawl:
         self._control.require()
         return requeue(self._store, _selection(reason, host))
 
+    def refresh(self, urls: str | Iterable[str] = (), *, host: str | None = None) -> int:
+        """Has the next `run` visit these URLs again, or a host's, or all. Returns how many there are."""
+        self._control.require()
+        return refresh(self._store, urls, host)
+
     def reparse(
         self,
         *,
@@ -155,28 +161,38 @@ class Crawl:
             Driver(self._store, chosen, on_progress).reparse()
         return self.status()
 
-    def table(self, name: str) -> "DataFrame":
-        """A table, or a view such as `corpus`."""
+    def table(self, name: str, *, since: int | None = None, until: int | None = None) -> "DataFrame":
+        """A table, or a view such as `corpus`. The two `changed_` views compare the ends of two rounds."""
         self._require_tables()
         from crawler_lib.stages.reading import open_table
 
-        return open_table(self._store, name)
+        return open_table(self._store, name, since, until)
+
+    def rank(self) -> "Ranked":
+        """Computes PageRank, which the next round's plan then goes by. It can run beside the crawl."""
+        self._require_tables()
+        from crawler_lib.stages.rank import run_rank
+
+        with self._side_job(lease.RANKING):
+            return run_rank(self._lake(), self._stored_settings().max_ranked_urls)
 
     def curate(self) -> "Curated":
         """Labels the new texts and finds their duplicates. It can run beside the crawl."""
         self._require_tables()
         from crawler_lib.stages.curate import run_curation
 
-        with self._curating():
+        with self._side_job(lease.CURATION):
             return run_curation(self._lake())
 
     def export(self, out: PathLike, *, overwrite: bool = False, **options: Any) -> "ExportReport":
         """Curates, and writes the corpus to `out`. The other keywords are the flags of `lakecrawl export`."""
         self._require_tables()
         from crawler_lib.stages.export import prepare_target, run_export
+        from crawler_lib.stages.reading import check_rounds
 
         chosen, target = export_options(options), open_store(out)
-        with self._curating():
+        check_rounds(self._store, chosen.since)
+        with self._side_job(lease.CURATION):
             prepare_target(target, self._store, overwrite)
             return run_export(self._lake(target), target, chosen, self._stored_settings())
 
@@ -199,8 +215,8 @@ class Crawl:
         return lease.hold(self._store, job, _stop_writing)
 
     @contextmanager
-    def _curating(self) -> Iterator[None]:
-        with explaining_faults(self._store), self._leased(lease.CURATION):
+    def _side_job(self, job: str) -> Iterator[None]:
+        with explaining_faults(self._store), self._leased(job):
             if look_ahead(self._store, self._stored_settings(), time.time()).forget:
                 raise InputError(f"An erasure at {self._store} is not finished. Run the same `lakecrawl forget` again.")
             yield

@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterable
 
 from crawler_lib.errors import InputError
-from crawler_lib.records.vocabulary import Reason
-from crawler_lib.reports.failures import count_retryable
+from crawler_lib.records.vocabulary import Reason, http_reason
+from crawler_lib.reports.failures import count_refreshable, count_retryable
 from crawler_lib.seeds.files import SeedReport
 from crawler_lib.settings.model import Settings
 from crawler_lib.stages import intake
@@ -20,7 +20,7 @@ log = logging.getLogger("lakecrawl")
 
 PathLike = str | os.PathLike[str]
 # A change of one of these settings gives the URLs that it had turned away another chance.
-_DECIDES = {
+_DECIDES: dict[str, list[str]] = {
     "network": [Reason.ADDRESS_NOT_ALLOWED],
     "block": [Reason.DENIED],
     "block_file": [Reason.DENIED],
@@ -28,7 +28,8 @@ _DECIDES = {
     "name_servers": [Reason.NO_SUCH_HOST],
     "max_page_bytes": [Reason.TOO_LARGE],
     "hosts": [Reason.HOST_PAGE_LIMIT],
-    "trap_patience": [Reason.BARREN_PATTERN, Reason.BARREN_HOST],
+    "trap_patience": [Reason.BARREN_PATTERN, Reason.BARREN_HOST, Reason.TOO_MANY_FEEDS],
+    "access": [Reason.LOGIN_FAILED, http_reason(401), http_reason(403)],
 }
 
 
@@ -60,7 +61,14 @@ def adopt(store: Store, before: Settings, settings: Settings) -> None:
 
 def requeue(store: Store, request: RetryRequest) -> int:
     if count := count_retryable(store, request):
-        Inbox(store).add_retry(request)
+        Inbox(store).add_request(request)
+    return count
+
+
+def refresh(store: Store, urls: str | Iterable[str], host: str | None) -> int:
+    request = intake.refresh_request([urls] if isinstance(urls, str) else urls, host)
+    if count := count_refreshable(store, request):
+        Inbox(store).add_request(request)
     return count
 
 

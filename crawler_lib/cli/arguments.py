@@ -55,6 +55,7 @@ def build_parser() -> argparse.ArgumentParser:
     report = command("report", "write the crawl's figures as one HTML page")
     report.add_argument("--out", default="crawl-report.html", metavar="FILE", help="default: crawl-report.html")
 
+    command("rank", "compute the PageRank of the known URLs", "The next round's plan goes by it.")
     command("curate", "label new texts and find their duplicates", "`export` does this by itself.")
     _add_export_options(command("export", "write the corpus to files", "Duplicates, opt-outs and junk are left out."))
     forget = command("forget", "block a domain or a URL for good, and erase it", "This cannot be undone.")
@@ -69,6 +70,14 @@ def build_parser() -> argparse.ArgumentParser:
     failed.add_argument("--limit", type=int, default=50, metavar="N", help="the largest N groups (default: 50)")
     _add_json(failed)
     _add_selection(command("retry", "queue dead letters again", "The next round fetches them."))
+    refresh = command("refresh", "have pages visited again now", "For a schedule, set recrawl_days.")
+    refresh.add_argument("urls", metavar="URL", nargs="*", help="default: all")
+    refresh.add_argument("--host", help="only this host")
+    inspect = command("inspect", "show what the rules and the extractor make of a page", root=False)
+    inspect.add_argument("what", metavar="URL_OR_FILE", help="a page, a sitemap or a feed")
+    inspect.add_argument("--url", help="where the file came from, for its rule and its links")
+    inspect.add_argument("--root", metavar="ROOT", help="start from the settings of this crawl")
+    _add_request_flags(inspect)
     _add_setting_options(command("reparse", "extract again from the stored pages", "It makes no request."))
     serve = command("serve", "start the operator API", "New crawls take the settings given here.", root=False)
     serve.add_argument("base", metavar="BASE", help="the folder, or s3://BUCKET/PREFIX, that holds the crawls")
@@ -92,6 +101,11 @@ def _add_setting_flags(parser: argparse.ArgumentParser) -> None:
     add("--scope", choices=["host", "domain", "web"], help="the seeds' hosts, their domains (default), or anywhere")
     add("--max-depth", type=int, metavar="N", help="links to follow from a seed (default: 10)")
     add("--max-pages", type=int, metavar="N", help="finish when the crawl has stored this many pages")
+    _add_request_flags(parser)
+
+
+def _add_request_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--contact", metavar="URL_OR_EMAIL", help="goes in the User-Agent; needed on the public network")
     add("--network", action="append", metavar="public|CIDR", help="addresses to reach (default: public); repeatable")
     add("--timeout", dest="timeout_s", type=float, metavar="SECONDS", help="for a whole request (default: 30)")
@@ -110,7 +124,7 @@ def _add_seed_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="seeds as text, CSV, TSV, gzip or Parquet; - is standard input; repeatable",
+        help="text, CSV, TSV, gzip or Parquet, or the ROOT of an earlier crawl; - is standard input; repeatable",
     )
     parser.add_argument("--column", metavar="NAME_OR_NUMBER", help="the column of seeds, if a table leaves it open")
 
@@ -132,6 +146,7 @@ def _add_export_options(parser: argparse.ArgumentParser) -> None:
     add("--max-words", type=int, metavar="N")
     add("--mask", metavar="email,phone,ip", help="replace these in the text and the title")
     add("--keep", metavar=",".join(Keep), help="do not leave these out")
+    add("--since", type=int, metavar="ROUND", help="only what was added or changed after this round")
     add("--shard-mb", type=float, metavar="N", help="text in one file, before compression (default: 500)")
 
 

@@ -6,9 +6,11 @@ import re
 import shlex
 import tempfile
 import textwrap
+import time
 from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from crawler_lib.cli.arguments import settings_in
 from crawler_lib.cli.display import describe, describe_failures, next_steps, plural, showing_progress
@@ -16,6 +18,7 @@ from crawler_lib.crawl import Crawl
 from crawler_lib.errors import BlockedError, BusyError, InputError
 from crawler_lib.reports.samples import sample_texts
 from crawler_lib.reports.wording import MEANINGS, explain
+from crawler_lib.rounds.region import serve_region
 from crawler_lib.settings.export import ExportOptions
 from crawler_lib.settings.sources import resolve
 from crawler_lib.storage.control import Control
@@ -121,6 +124,24 @@ def serve(given: Namespace) -> None:
     serve(given.base, settings, given.host, given.port, given.airflow, given.max_running)
 
 
+def fetch_region(given: Namespace) -> None:
+    store = open_store(given.root)
+    serve_region(store, resolve(_stored_settings(given.root), None, {}, {}), given.region, given.idle, _tell)
+
+
+def inspect(given: Namespace) -> None:
+    from crawler_lib.reports import inspection
+
+    stored = _stored_settings(given.root) if given.root else {}
+    print(inspection.inspect(given.what, given.url, resolve(stored, given.config, os.environ, settings_in(given))))
+
+
+def rank(given: Namespace) -> None:
+    done = Crawl(given.root).rank()
+    by_hosts = ", by way of their hosts" * (done.over == "hosts")
+    print(f"Ranked {plural(done.pages, 'URL')} with {plural(done.links, 'link')} between them{by_hosts}.")
+
+
 def curate(given: Namespace) -> None:
     done = Crawl(given.root).curate()
     print(f"Labelled {plural(done.new_texts, 'new text')}, and found {plural(done.new_pairs, 'near-duplicate pair')}.")
@@ -134,6 +155,9 @@ def export(given: Namespace) -> None:
         print(f"{-count:>12,}  {explain(step) if step in MEANINGS else step}")
     what = plural(done.rows, "page" if given.format == "warc" else "text")
     print(f"Wrote {what} in {plural(len(done.files), 'file')} to {given.out}.")
+    if done.withdrawn:
+        print(f"withdrawn.txt lists {plural(done.withdrawn, 'URL')} to drop from earlier exports.")
+    print(f"To export only what changes from here on, give --since {done.round}.")
 
 
 def forget(given: Namespace) -> None:
@@ -165,6 +189,14 @@ def retry(given: Namespace) -> None:
     print(f"Queued {plural(count, 'URL')} again. {_who_takes_it(crawl, given.root)}" if count else "Nothing to retry.")
 
 
+def refresh(given: Namespace) -> None:
+    crawl = Crawl(given.root)
+    if count := crawl.refresh(given.urls, host=given.host):
+        print(f"Queued {plural(count, 'URL')} for another visit. {_who_takes_it(crawl, given.root)}")
+    else:
+        print("No visited URL matches. `lakecrawl seed` adds a new one.")
+
+
 def reparse(given: Namespace) -> None:
     crawl = Crawl(given.root)
     with showing_progress() as show:
@@ -174,6 +206,16 @@ def reparse(given: Namespace) -> None:
 
 def jars(given: Namespace) -> None:
     print(",".join(map(str, spark_jars(given.s3))))
+
+
+def _stored_settings(root: str) -> dict[str, Any]:
+    control = Control(open_store(root))
+    control.require()
+    return control.settings()
+
+
+def _tell(news: str) -> None:
+    print(time.strftime("%H:%M:%S"), news, flush=True)
 
 
 def _conclude(crawl: Crawl, root: str) -> None:

@@ -64,6 +64,8 @@ def describe(status: CrawlStatus) -> str:
         "stage": f"{status.stage}, {rate}" if status.stage == "fetch" else status.stage,
         "stored": ", ".join(totals),
         "URLs": listed(status.urls),
+        "revisits": status.revisited and f"{status.revisited:,}, of which {status.changed:,} found a change",
+        "sitemaps, feeds": status.listings and f"{status.listings:,} known or tried",
         "links not queued": listed(status.rejected),
         "checks": _checks(status.checks),
         "next due": status.state == "waiting" and status.next_due_at,

@@ -1,4 +1,4 @@
-"""The entry points: `lakecrawl`, and the one round that spark-submit runs."""
+"""The entry points: `lakecrawl`, and the jobs that spark-submit runs."""
 
 import argparse
 import logging
@@ -32,7 +32,19 @@ def crawl_round(argv: Sequence[str] | None = None) -> int:
         help="for a scheduler: tell how the round ended in ROOT/_control/outcomes/NAME.json, and exit with 0 also "
         "when the crawl is busy or blocked",
     )
-    parser.set_defaults(command="scheduled_round", rounds=1)
+    parser.add_argument("--rounds", type=int, default=1, metavar="N", help="up to this many, and not just one")
+    parser.set_defaults(command="scheduled_round")
+    return _execute(_parse(parser, argv))
+
+
+def fetch_region(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="fetch_region.py", description="Fetches one region's slots of each round.")
+    parser.add_argument("root", metavar="ROOT", help="the crawl's folder")
+    parser.add_argument("region", metavar="REGION", help="its name in the crawl's settings")
+    parser.add_argument(
+        "--idle", type=float, default=3600, metavar="SECONDS", help="end after this long without work (default: 3600)"
+    )
+    parser.set_defaults(command="fetch_region")
     return _execute(_parse(parser, argv))
 
 

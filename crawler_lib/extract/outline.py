@@ -63,6 +63,14 @@ def outline_of(body: LexborNode) -> Outline:
     return walk.outline
 
 
+def whole_text(element: LexborNode) -> str:
+    """All that one element says, in the same lines."""
+    walk, tag = _Walk(), element.tag or ""
+    walk.children(element, tag, tag in ("pre", "tr"), False, False, 0)
+    walk.end_line(tag)
+    return "\n".join(map(str.__add__, walk.outline.markers, walk.outline.lines))
+
+
 class _Walk:
     """This is the hot loop of the whole crawler: a page has a few thousand nodes."""
 

@@ -13,7 +13,9 @@ from selectolax.lexbor import LexborHTMLParser
 from crawler_lib.extract.features import Floats, Geometry
 from crawler_lib.extract.outline import Outline, outline_of
 from crawler_lib.extract.scorer import Scorer, load_scorer
+from crawler_lib.extract.selected import selected_text
 
+BY_SELECTOR = "css:"  # an extractor of a site rule is this and its selector
 QUICK_VERSION = 1  # goes up when the quick extractor's output changes
 DOUBTFUL = 0.4
 LEAST_TO_DOUBT = 250  # characters; of a shorter page trafilatura gives the whole body, menus and all
@@ -33,6 +35,8 @@ def extract_text(html: str) -> str | None:
 
 
 def main_text(tree: LexborHTMLParser, html: bytes, extractor: str) -> str | None:
+    if extractor.startswith(BY_SELECTOR):
+        return selected_text(tree, extractor.removeprefix(BY_SELECTOR))
     if extractor != "quick":
         return _by_trafilatura(html, markdown=extractor == "trafilatura-markdown")
     quick = quick_text(tree, load_scorer())
@@ -57,6 +61,8 @@ def title_of(tree: LexborHTMLParser) -> str | None:
 
 @cache
 def parser_name(extractor: str) -> str:
+    if extractor.startswith(BY_SELECTOR):
+        return f"{extractor}/{QUICK_VERSION}"
     return f"quick/{QUICK_VERSION}" if extractor == "quick" else f"{extractor}/{version('trafilatura')}"
 
 

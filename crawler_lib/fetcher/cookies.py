@@ -6,6 +6,7 @@ from http.cookiejar import CookieJar
 from types import SimpleNamespace
 
 from crawler_lib.fetcher.exchange import Reply
+from crawler_lib.records.rows import Header
 from crawler_lib.web.redirects import Chain
 
 MAX_COOKIES_PER_REPLY = 50
@@ -30,3 +31,7 @@ def cookie_for(chain: Chain, url: str) -> str | None:
     request = urllib.request.Request(url)
     chain.cookies.add_cookie_header(request)
     return request.get_header("Cookie")
+
+
+def cookie_headers(chain: Chain, url: str) -> tuple[Header, ...]:
+    return (Header("Cookie", cookie),) if (cookie := cookie_for(chain, url)) else ()

@@ -15,14 +15,16 @@ from crawler_lib.fetcher.connections import HostAdapter
 from crawler_lib.fetcher.exchange import FetchError, Reply, Request
 from crawler_lib.fetcher.resolver import shared_resolver
 from crawler_lib.records.rows import Header
-from crawler_lib.records.vocabulary import Reason
+from crawler_lib.records.vocabulary import IN_FRONTIER, Kind, Reason
 from crawler_lib.settings.model import Settings
 from crawler_lib.version import VERSION
 from crawler_lib.web import robots
 from crawler_lib.web.addresses import AddressRule
+from crawler_lib.web.listings import MAX_LISTING_BYTES, listing_kind
 from crawler_lib.web.transitions import has_page
 
 _WIRE_ERRORS = (OSError, http.client.HTTPException, urllib3.exceptions.HTTPError)
+_FORM = "application/x-www-form-urlencoded"
 _WORTH_DRAINING_BYTES = 16_384
 
 
@@ -52,15 +54,24 @@ class Client:
     def download(self, request: Request) -> Reply:
         prepared = requests.PreparedRequest()
         prepared.method, prepared.url, prepared.headers = "GET", request.url, CaseInsensitiveDict(self._headers)
-        if request.cookie:
-            prepared.headers["Cookie"] = request.cookie
+        prepared.headers.update(request.headers)
+        if request.form is not None:
+            prepared.method, prepared.body = "POST", request.form
+            prepared.headers.update(
+                {"Content-Type": _FORM, "Content-Length": str(len(request.form)), "Referer": request.url}
+            )
         with self._replying(request) as reply:
             response = self._adapter.send(prepared, stream=True, timeout=request.timeout_s)
             with contextlib.closing(response):
                 reply.latency_s = self._clock() - reply.started_at
                 reply.address, reply.http_status = self._adapter.address, response.status_code
                 reply.headers = [Header(*field) for field in response.raw.headers.iteritems()]
-                reply.body = self._body(response, request.kind)
+                if not has_page(response.status_code):
+                    _drain(response)
+                elif request.kind in IN_FRONTIER:
+                    reply.kind, reply.body = self._page_or_listing(response, request)
+                else:
+                    reply.body = _read(response, robots.MAX_BYTES)
         return reply
 
     def abort(self) -> None:
@@ -69,23 +80,25 @@ class Client:
     def close(self) -> None:
         self._adapter.close()
 
-    def _body(self, response: requests.Response, kind: str) -> bytes | None:
-        coding, length = response.headers.get("content-encoding", ""), response.raw.length_remaining
-        if not has_page(response.status_code):
-            if length is not None and length <= _WORTH_DRAINING_BYTES:  # cheaper than a new connection
-                with contextlib.suppress(*_WIRE_ERRORS):
-                    response.raw.read(decode_content=False)
-            return None
-        if kind != "page":
-            return read_body(_pieces(response, 2 * robots.MAX_BYTES), coding, robots.MAX_BYTES)
-        if (declared := declares_html(response.headers.get("content-type"))) is False:
-            raise FetchError(Reason.NOT_HTML, response.headers["content-type"][:100])
-        limit = self._max_page_bytes
-        if (length or 0) > limit or len(body := read_body(_pieces(response, 2 * limit), coding, limit + 1)) > limit:
+    def _page_or_listing(self, response: requests.Response, request: Request) -> tuple[Kind, bytes]:
+        content_type, limit = response.headers.get("content-type", ""), self._max_page_bytes
+        declared, wants_page = declares_html(content_type), request.kind == Kind.PAGE
+        body = None
+        if not wants_page or (request.any_kind and not declared and "xml" in content_type.lower()):
+            body = _read(response, MAX_LISTING_BYTES)
+            if kind := listing_kind(body):
+                return kind, body
+            if not (wants_page or (request.any_kind and declared)):
+                raise FetchError(Reason.NOT_A_LISTING, content_type[:100])
+        if declared is False:
+            raise FetchError(Reason.NOT_HTML, content_type[:100])
+        if body is None and (response.raw.length_remaining or 0) <= limit:
+            body = _read(response, limit + 1)
+        if body is None or len(body) > limit:
             raise FetchError(Reason.TOO_LARGE, f"over {limit} bytes")
         if not looks_like_html(body, declared):
             raise FetchError(Reason.NOT_HTML, "by its first bytes")
-        return body
+        return Kind.PAGE, body
 
     @contextlib.contextmanager
     def _replying(self, request: Request) -> Iterator[Reply]:
@@ -98,6 +111,17 @@ class Client:
             reply.error, reply.detail, reply.outage = fault.reason, fault.detail, fault.outage
             self._adapter.close()
         reply.ended_at = self._clock()
+
+
+def _drain(response: requests.Response) -> None:
+    """A short body is cheaper than a new connection."""
+    if (length := response.raw.length_remaining) is not None and length <= _WORTH_DRAINING_BYTES:
+        with contextlib.suppress(*_WIRE_ERRORS):
+            response.raw.read(decode_content=False)
+
+
+def _read(response: requests.Response, limit: int) -> bytes:
+    return read_body(_pieces(response, 2 * limit), response.headers.get("content-encoding", ""), limit)
 
 
 def _pieces(response: requests.Response, most_bytes: int) -> Iterator[bytes]:

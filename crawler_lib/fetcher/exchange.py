@@ -4,14 +4,19 @@ import time
 from dataclasses import dataclass, field
 
 from crawler_lib.records.rows import Header
+from crawler_lib.records.vocabulary import Kind
+from crawler_lib.web.redirects import REDIRECTS, location_of
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
     url: str
     timeout_s: float
-    kind: str = "page"  # as in `pages`
-    cookie: str | None = None
+    kind: str = Kind.PAGE
+    # These two can hold secrets.
+    headers: tuple[Header, ...] = field(default=(), repr=False)
+    form: bytes | None = field(default=None, repr=False)  # makes it a POST
+    any_kind: bool = False  # a page may turn out to be a listing, and a listing a page
 
 
 @dataclass(slots=True)
@@ -23,12 +28,17 @@ class Reply:
     http_status: int | None = None
     headers: list[Header] = field(default_factory=list)
     body: bytes | None = None
+    kind: str | None = None  # as its content shows
     error: str | None = None
     detail: str | None = None
     outage: bool = False  # the error is provably on our side
 
     def header(self, name: str) -> str | None:
         return next((value for field_name, value in self.headers if field_name == name), None)
+
+    def location(self, url: str) -> str | None:
+        """Where this reply to `url` redirects, if it does."""
+        return location_of(self.header("location"), url) if self.http_status in REDIRECTS else None
 
 
 class FetchError(Exception):

@@ -16,7 +16,7 @@ import dns.resolver
 
 from crawler_lib.fetcher.exchange import FetchError
 from crawler_lib.records.vocabulary import Reason
-from crawler_lib.settings.model import split_server
+from crawler_lib.settings.values import split_server
 from crawler_lib.web.domains import is_address, is_localhost
 
 MAX_LOOKUPS = 32

@@ -6,12 +6,12 @@ from host to host and brings the rules home: at once inside a slot, and through 
 
 from collections import defaultdict
 
-from crawler_lib.fetcher.cookies import cookie_for, remember_cookies
+from crawler_lib.fetcher.cookies import cookie_headers, remember_cookies
 from crawler_lib.fetcher.exchange import Reply
-from crawler_lib.records.rows import Errand, Host, RobotsCopy
+from crawler_lib.records.rows import Errand, Header, Host, RobotsCopy
 from crawler_lib.records.vocabulary import Reason, Status
 from crawler_lib.web.domains import domain_of
-from crawler_lib.web.redirects import MAX_HOPS, REDIRECTS, Chain, location_of
+from crawler_lib.web.redirects import MAX_HOPS, Chain
 from crawler_lib.web.robots import KEEP_S, Robots
 from crawler_lib.web.transitions import Verdict, judge
 from crawler_lib.web.urls import host_of, split_origin
@@ -50,8 +50,8 @@ class RobotsDesk:
         self._state.errands.append(Errand(self._state.host, self._state.domain, origin, f"{origin}/robots.txt"))
         return True
 
-    def cookie(self, errand: Errand) -> str | None:
-        return cookie_for(self._chains[errand.origin], str(errand.url))
+    def headers(self, errand: Errand) -> tuple[Header, ...]:
+        return cookie_headers(self._chains[errand.origin], str(errand.url))
 
     def receive(self, errand: Errand, now: float) -> None:
         if errand.url:
@@ -67,7 +67,7 @@ class RobotsDesk:
         """Takes the reply to the first errand. A `queued` verdict keeps the origin closed for now."""
         errand = self._state.errands.pop(0)
         url, ours = str(errand.url), host_of(errand.origin) == self._state.host
-        target = location_of(reply.header("location"), url) if reply.http_status in REDIRECTS else None
+        target = reply.location(url)
         if verdict.status == Status.QUEUED or reply.error:
             if ours and verdict.status != Status.QUEUED:
                 self.unreachable[errand.origin] = verdict

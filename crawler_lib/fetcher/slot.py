@@ -15,7 +15,9 @@ from crawler_lib.fetcher.outage import OutageWatch
 from crawler_lib.fetcher.pool import Pool
 from crawler_lib.fetcher.shared_limits import SharedLimits
 from crawler_lib.records.rows import Entry, Errand, Page
+from crawler_lib.records.vocabulary import IN_FRONTIER, Kind
 from crawler_lib.records.work import Assignment, Snapshot
+from crawler_lib.settings.access import Keyring
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.permit import GRACE_S
 from crawler_lib.storage.spool import SlotProgress, Spool
@@ -61,6 +63,7 @@ class Slot:
         self,
         assignments: Iterable[Assignment],
         settings: Settings,
+        keyring: Keyring,
         terms: Terms,
         spool: Spool,
         permitted: Callable[[], bool],
@@ -71,7 +74,7 @@ class Slot:
         self._lanes: dict[str, _Lane] = {}
         address_shares = {}
         for work in assignments:
-            queue = HostQueue(work, settings, terms.round, clock(), random.random)
+            queue = HostQueue(work, settings, keyring, terms.round, clock(), random.random)
             self._lanes[work.state.host] = _Lane(queue, Client(work.state.host, settings, rule, clock))
             if work.state.address:
                 address_shares[work.state.address] = work.address_share
@@ -135,11 +138,15 @@ class Slot:
         heapq.heappush(self._schedule, (turn_at, next(self._tie_breaks), lane))
 
     def _collect(self, lane: _Lane) -> None:
-        """Takes a host's outcomes to the spool, and its errands to their addressees."""
+        """Takes a host's outcomes and sitemaps to the spool, and its errands to their addressees."""
         queue = lane.queue
         for entry in queue.outcomes:
             self._spool.add_outcome(entry)
         queue.outcomes.clear()
+        sitemaps, queue.sitemaps = queue.sitemaps, []
+        for entry in sitemaps:
+            self._spool.add_outcome(entry, only_found=True)
+        self._follow(sitemaps)
         while queue.desk.outbox:
             errand = queue.desk.outbox.pop()
             if other := self._lanes.get(errand.host):
@@ -192,18 +199,18 @@ class Slot:
         page = lane.queue.record(request, reply)
         self._spool.add_page(page)
         self._progress.requests += 1
-        is_page = page.kind == "page" and page.body is not None
-        self._progress.pages += is_page
+        has_body = page.kind in IN_FRONTIER and page.body is not None
+        self._progress.pages += has_body and page.kind == Kind.PAGE and page.prior is None
         if lane.queue.ready_at > reply.ended_at + 1.5 * lane.queue.least_delay_s + GRACE_S:
             self._save_hosts_soon()
-        wants_links = len(self._busy) <= FEW_HOSTS or len(lane.queue) < RUNNING_DRY
-        if page.redirect_to or (is_page and wants_links and lane.queue.follows_links):
-            self._follow(page)
+        wants_links = len(self._busy) <= FEW_HOSTS or len(lane.queue.line.visits) < RUNNING_DRY
+        if page.redirect_to or (has_body and wants_links and lane.queue.line.follows_links):
+            self._follow(self._find_links(page))
         self._release(lane)
 
-    def _follow(self, page: Page) -> None:
-        for entry in self._find_links(page):
-            if (other := self._lanes.get(entry.host)) and other.queue.offer(entry):
+    def _follow(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            if (other := self._lanes.get(entry.host)) and other.queue.line.offer(entry):
                 self._wake(other)
 
     def _save_hosts_soon(self) -> None:
@@ -223,6 +230,7 @@ class Slot:
             self._flush_at = now + self._spool.flush_s
         self._progress.busy_hosts, self._progress.outage = len(self._busy), self._watch.outage
         if now >= self._report_at:
+            self._progress.reports += 1
             self._spool.report(self._progress)
             self._report_at = now + REPORT_S
 

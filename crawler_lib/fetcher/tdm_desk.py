@@ -1,11 +1,12 @@
 """Gets and keeps the tdmrep.json of one host's origins, which the protocol has us read before the first page."""
 
 from crawler_lib.fetcher.exchange import Reply
+from crawler_lib.fetcher.robots_desk import RobotsDesk
 from crawler_lib.records.rows import Host, TdmCopy
 from crawler_lib.web.consent import TDM_PATH, tdm_rules
-from crawler_lib.web.redirects import MAX_HOPS, REDIRECTS, location_of
+from crawler_lib.web.redirects import MAX_HOPS
 from crawler_lib.web.robots import KEEP_S
-from crawler_lib.web.urls import host_of
+from crawler_lib.web.urls import host_of, split_origin
 
 TRIES = 2
 KEEP_AFTER_FAILURE_S = 600.0
@@ -16,37 +17,50 @@ class TdmDesk:
     host makes only one request in a round.
     """
 
-    def __init__(self, state: Host) -> None:
-        self._state = state
+    def __init__(self, state: Host, robots: RobotsDesk) -> None:
+        self._state, self._robots = state, robots
+        self._asking_for = ""
 
     def rules(self, origin: str) -> str:
         return self._copy(origin).rules
 
-    def wanted(self, origin: str, now: float) -> str | None:
-        """The URL to request before any page of this origin."""
-        copy = self._copy(origin)
-        return None if copy.expires_epoch_s > now else copy.next_url or origin + TDM_PATH
+    def is_due(self, origin: str, now: float) -> bool:
+        return self._copy(origin).expires_epoch_s <= now
 
-    def record(self, origin: str, url: str, reply: Reply, failed: bool) -> None:
+    def next_url(self, origin: str, now: float) -> str | None:
+        """None where robots.txt closes it, or has to be read first: a redirect may have led to another origin."""
+        url = self._copy(origin).next_url or origin + TDM_PATH
+        its_origin, target = split_origin(url)
+        robots = self._robots.rules(its_origin, now)
+        if robots and robots.allows(target):
+            self._asking_for = origin
+            return url
+        if robots:
+            self._keep(origin, "", now)
+        elif self._note_failure(origin, now, tries=3):  # those rules may never come
+            self._robots.ask_for(its_origin, now)
+        return None
+
+    def record(self, url: str, reply: Reply, failed: bool) -> None:
+        origin, target = self._asking_for, reply.location(url)
         copy = self._copy(origin)
-        target = location_of(reply.header("location"), url) if reply.http_status in REDIRECTS else None
         if failed:
-            self.note_failure(origin, reply.ended_at)
+            self._note_failure(origin, reply.ended_at)
         elif target and host_of(target) == self._state.host and copy.hops < MAX_HOPS:
             self._save(copy._replace(next_url=target, hops=copy.hops + 1))
         else:
-            self.keep(origin, tdm_rules(reply.body or b""), reply.ended_at)
+            self._keep(origin, tdm_rules(reply.body or b""), reply.ended_at)
 
-    def note_failure(self, origin: str, now: float, tries: int = TRIES) -> bool:
+    def _note_failure(self, origin: str, now: float, tries: int = TRIES) -> bool:
         """Whether to try again. If not, the last rules stand for a while."""
         copy = self._copy(origin)
         if again := copy.failures + 1 < tries:
             self._save(copy._replace(failures=copy.failures + 1))
         else:
-            self.keep(origin, copy.rules, now, KEEP_AFTER_FAILURE_S)
+            self._keep(origin, copy.rules, now, KEEP_AFTER_FAILURE_S)
         return again
 
-    def keep(self, origin: str, rules: str, now: float, for_s: float = KEEP_S) -> None:
+    def _keep(self, origin: str, rules: str, now: float, for_s: float = KEEP_S) -> None:
         # However long the host rests, a copy serves some pages.
         rest_s = max(self._state.delay_s or 0, (self._state.next_allowed_at or 0) - now)
         self._save(TdmCopy(origin, rules, now + max(for_s, 20 * rest_s)))

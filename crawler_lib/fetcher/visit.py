@@ -4,16 +4,18 @@ from dataclasses import dataclass, field, replace
 
 import xxhash
 
-from crawler_lib.fetcher.cookies import cookie_for, remember_cookies
-from crawler_lib.fetcher.exchange import Reply
-from crawler_lib.records.rows import Entry, Header, Page
-from crawler_lib.records.vocabulary import Reason, Status
-from crawler_lib.web import transitions
-from crawler_lib.web.redirects import PERMANENT, REDIRECTS, Chain, judge_redirect, location_of
+from crawler_lib.fetcher.cookies import cookie_for, cookie_headers, remember_cookies
+from crawler_lib.fetcher.exchange import Reply, Request
+from crawler_lib.records.rows import Entry, Header, Page, Prior
+from crawler_lib.records.vocabulary import Kind, Reason, Source, Status, Via
+from crawler_lib.web import revisits, transitions
+from crawler_lib.web.listings import may_be_a_page
+from crawler_lib.web.redirects import PERMANENT, REDIRECTS, Chain, judge_redirect
 from crawler_lib.web.transitions import TOO_MANY_REQUESTS, Verdict
 from crawler_lib.web.urls import host_of, normalize_url, url_key
 
 FIRST_ROUND_TRIES = 3  # a URL that failed in an earlier round gets one
+_UNSETTLED = (Status.QUEUED, Status.FAILED)
 
 
 @dataclass(slots=True)
@@ -22,6 +24,7 @@ class Visit:
     chain: Chain = field(default_factory=Chain)
     tries: int = 0
     charged: bool = False
+    logged_in_again: bool = False
 
     @property
     def url(self) -> str:
@@ -33,39 +36,74 @@ class Visit:
         failed_before = self.entry.attempts > self.charged
         return self.entry.status == Status.QUEUED and not failed_before and self.tries < FIRST_ROUND_TRIES
 
+    def request(self, timeout_s: float) -> Request:
+        entry = self.entry
+        any_kind = entry.depth == 0 if entry.kind == Kind.PAGE else may_be_a_page(entry.url)
+        headers = (*cookie_headers(self.chain, self.url), *revisits.conditions(entry))
+        return Request(self.url, timeout_s, entry.kind, headers, any_kind=any_kind)
+
     def record(self, reply: Reply, error: str | None, page: Page, round_number: int) -> Verdict | None:
-        """Moves the entry on and completes the page's row. None means a redirect to be followed at once."""
+        """Moves the entry on and completes the page's row. None means that another request follows at once."""
         entry = self.entry
         page.key_hi, page.key_lo, page.depth, page.redirects = *entry.key, entry.depth, entry.redirects
+        page.found_via, page.rank = entry.found_via, entry.rank
         self.entry = replace(entry, fetched_at=reply.ended_at, fetch_round=round_number, http_status=reply.http_status)
-        if error or reply.http_status not in REDIRECTS:
-            verdict = transitions.judge(reply.http_status, error)
-        elif (followed := self._redirect(reply, page)) is None:
+        if (verdict := self._judge(reply, error, page)) is None:
             return None
-        else:
-            verdict = followed
         self.tries += 1
         self.entry = transitions.after(self.entry, verdict, reply.ended_at, self.tries, self.charged)
         if verdict.status == Status.QUEUED:
             self.charged = self.charged or verdict.reason != TOO_MANY_REQUESTS
-        elif verdict.status == Status.FETCHED:
-            self.entry.etag, self.entry.last_modified = reply.header("etag"), reply.header("last-modified")
+        elif verdict.status == Status.REDIRECTED:
+            self.entry.read_round = round_number
+        elif verdict.status in (Status.FETCHED, Status.PARSED):
+            self._note_copy(reply, page, unchanged=verdict.status == Status.PARSED)
+        if entry.found_via == Via.GUESS and self.entry.status in _UNSETTLED and not self.may_try_again:
+            self.entry.status, self.entry.next_fetch_at = Status.SKIPPED, None  # nobody said that it exists
         return verdict
+
+    def _judge(self, reply: Reply, error: str | None, page: Page) -> Verdict | None:
+        entry = self.entry
+        if not error and reply.http_status in REDIRECTS:
+            return self._redirect(reply, page)
+        verdict = transitions.judge(reply.http_status, error)
+        not_modified = not error and reply.http_status == revisits.NOT_MODIFIED and revisits.conditions(entry)
+        if (not_modified or verdict.status == Status.FETCHED) and revisits.is_unchanged(entry, page):
+            return Verdict(Status.PARSED, None if entry.text_hash or entry.kind != Kind.PAGE else Reason.NO_TEXT)
+        if not_modified:  # under new terms, which only a new document can record
+            entry.etag = entry.last_modified = None
+            return None
+        return verdict
+
+    def _note_copy(self, reply: Reply, page: Page, unchanged: bool) -> None:
+        entry = self.entry
+        if page.body is not None:
+            entry.etag, entry.last_modified = (
+                revisits.validator(entry, reply.header(name)) for name in ("etag", "last-modified")
+            )
+        if unchanged:
+            page.source, page.body, page.body_hash = Source.STORE, None, entry.body_hash
+            return
+        if entry.sketch is None:
+            entry.checked_at = entry.changed_at = reply.ended_at
+        if entry.sketch or entry.is_revisit:
+            page.prior = Prior(entry.text_hash, entry.parser, entry.sketch)
+        entry.kind, entry.body_hash, entry.terms = page.kind, page.body_hash, revisits.terms_of(page)
 
     def _redirect(self, reply: Reply, page: Page) -> Verdict | None:
         chain, entry, code = self.chain, self.entry, reply.http_status or 0
         chain.requests.add((page.url, cookie_for(chain, page.url)))
         chain.keys.add(entry.key)
         remember_cookies(chain, page.url, reply)
-        target = location_of(reply.header("location"), page.url)
+        target = reply.location(page.url)
         verdict = judge_redirect(code, page.url, target, entry.redirects, chain, target and cookie_for(chain, target))
         if target is None or (verdict and verdict.status == Status.FAILED):
             return verdict
-        entry.final_url = target
-        if verdict:
-            page.redirect_to = target
-            return verdict
         normal = str(normalize_url(target))
+        if verdict:
+            entry.final_url, page.redirect_to = normal, target
+            return verdict
+        entry.final_url = target
         if code in PERMANENT and not chain.temporary and url_key(normal) == entry.key:
             entry.url, entry.scheme = normal, normal.partition(":")[0]
         chain.temporary = chain.temporary or code not in PERMANENT

@@ -5,79 +5,65 @@ from collections.abc import Sequence
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from crawler_lib.frames.columns import ENTRY_COLUMNS, KEY, among, domains, in_scope
-from crawler_lib.records.vocabulary import SILENCE, Reason, Status, Via
+from crawler_lib.frames.columns import ENTRY_COLUMNS, KEY, among, domains, in_scope, instant, where_true
+from crawler_lib.frames.recrawl import queued_again
+from crawler_lib.records.rows import REVISITABLE
+from crawler_lib.records.vocabulary import Kind, Reason, Status, Via
 from crawler_lib.settings.model import Settings
-from crawler_lib.storage.inbox import RetryRequest
+from crawler_lib.storage.inbox import RefreshRequest, RetryRequest
 
-_BY_THE_PARSER = (Reason.META_REFRESH, Reason.PARSER_TIMEOUT, Reason.PARSER_CRASH)
+_OLD = (
+    "status",
+    "reason",
+    "depth",
+    "scheme",
+    "kind",
+    "rank",
+    "read_round",
+    "checked_at",
+    "modified_at",
+    "scheduled_at",
+)
+_CHANGE = ("old_status", "old_kind", "more_revisits", "more_rank", "removed", "only_linked", "shortened", "rejected")
+_KEPT_BY_A_LINK = ("kind", "rank", "read_round", "scheduled_at")
 _BY_THE_BUDGET = (Reason.BARREN_PATTERN, Reason.BARREN_HOST)
 _BY_WHERE_IT_WAS_FOUND = (Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
 
 
-def last_outcomes(outcomes: DataFrame, outage: bool) -> DataFrame:
-    """Each URL as the fetcher left it. In an outage of ours, silence is held against no URL."""
-    if outage:
-        outcomes = outcomes.where(~F.coalesce(F.col("entry.reason").isin(*SILENCE), F.lit(False)))
-    return (
-        outcomes.groupBy(*(F.col(f"entry.{name}") for name in KEY))
-        .agg(F.max_by("entry", "step").alias("entry"))
-        .select("entry.*")
-    )
-
-
-def to_read_again(frontier: DataFrame, rounds: Sequence[int]) -> DataFrame:
-    """The URLs whose status came from parsing a page of these rounds, as they were before it."""
-    was_read = (F.col("status") == Status.PARSED) | F.col("reason").isin(*_BY_THE_PARSER)
-    return frontier.where(was_read & F.col("fetch_round").isin(*rounds)).withColumn("status", F.lit(Status.FETCHED))
-
-
-def with_readings(entries: DataFrame, documents: DataFrame) -> DataFrame:
-    """A fetched URL takes its status from its document. Without one it stays `fetched`, which the gate refuses."""
-    readings = documents.select(
-        *KEY, F.struct("fetched_at", "status", "reason", "text_hash", "redirect_to").alias("read")
-    )
-    fetched = (F.col("status") == Status.FETCHED) & F.col("read").isNotNull()
-    # A URL that was fetched in two rounds has two documents, and the one of its last request counts.
-    same_request = [entries[name] == readings[name] for name in KEY] + [
-        entries["fetched_at"] == F.col("read.fetched_at")
-    ]
-    read = entries.join(readings, same_request, "left").select(entries["*"], "read")
-    taken = {name: F.col(f"read.{name}") for name in ("status", "reason", "text_hash")}
-    taken["final_url"] = F.coalesce("read.redirect_to", "final_url")
-    columns = {name: F.when(fetched, value).otherwise(F.col(name)) for name, value in taken.items()}
-    return read.withColumns(columns).select(*ENTRY_COLUMNS)
-
-
-def requeued(frontier: DataFrame, requests: Sequence[RetryRequest]) -> DataFrame:
-    asked = F.lit(False)
-    for reason, host in requests:
-        ended_so = F.col("status") == Status.FAILED if reason is None else F.col("reason") == reason
-        asked = asked | (ended_so & (F.lit(True) if host is None else F.col("host") == host))
-    cleared = {name: F.when(F.lit(False), F.col(name)) for name in ("reason", "next_fetch_at", "final_url")}
-    zeroed = {name: F.lit(0).cast("long") for name in ("attempts", "redirects")}
-    again = frontier.where(asked & (F.col("status") != Status.QUEUED))
-    return again.withColumns({"status": F.lit(Status.QUEUED), **cleared, **zeroed})
+def requeued(
+    frontier: DataFrame, retries: Sequence[RetryRequest], refreshes: Sequence[RefreshRequest], now: float
+) -> DataFrame:
+    retried = refreshed = F.lit(False)
+    for reason, host in retries:
+        retried |= (F.col("status") == Status.FAILED if reason is None else F.col("reason") == reason) & _at(host)
+    for keys, host in refreshes:
+        refreshed |= (F.col("key_hi").isin(keys) if keys else F.lit(True)) & _at(host)
+    retried, refreshed = retried & (F.col("status") != Status.QUEUED), refreshed & F.expr(REVISITABLE)
+    again = where_true(F.lit(True), queued_again()) | where_true(refreshed, {"scheduled_at": instant(now)})
+    return frontier.where(retried | refreshed).withColumns(again)
 
 
 def frontier_changes(
     results: DataFrame, found: DataFrame, frontier: DataFrame, hosts: DataFrame, settings: Settings, most_rows: int
 ) -> DataFrame:
-    """Entries, each with `old_status`, `only_linked`, `shortened`, and `rejected` if it is not to be merged.
+    """Rows of `Change`. One that is `rejected` is not to be merged.
 
     `results` are whole new rows. `found` are seeds and links, which leave a known URL alone unless they
-    reach it by a shorter way.
+    reach it by a shorter way, or say that it was modified.
     """
     both = results.withColumn("linked", F.lit(False)).unionByName(found.withColumn("linked", F.lit(True)))
-    preference = F.struct("linked", "depth", F.col("scheme") != "https", "redirects", "found_on", "url")
+    preference = F.struct(
+        "linked", "depth", F.col("kind") == Kind.PAGE, F.col("scheme") != "https", "redirects", "found_on", "url"
+    )
     redirected_to = F.col("linked") & (F.col("found_via") == Via.REDIRECT) & (F.col("scheme") == "https")
     one_each = both.groupBy(*KEY).agg(
         F.min_by(F.struct(*ENTRY_COLUMNS, "linked"), preference).alias("entry"),
         F.min(F.when(redirected_to, F.struct(*ENTRY_COLUMNS, F.lit(False).alias("linked")))).alias("https_twin"),
         F.min("depth").alias("least_depth"),
+        F.max("modified_at").alias("last_modified_at"),
     )
     known = among(frontier, both.select(*KEY), most_rows)
-    known = known.select(*KEY, F.struct("status", "reason", "depth", "scheme").alias("old"))
+    known = known.select(*KEY, F.struct(*_OLD).alias("old"))
     # An http URL may redirect to its https twin by way of a meta refresh or another host. The twin has its key,
     # so it takes its row.
     status, scheme = (
@@ -85,16 +71,23 @@ def frontier_changes(
         for name in ("status", "scheme")
     )
     entry = F.coalesce(F.when((status == Status.REDIRECTED) & (scheme == "http"), F.col("https_twin")), "entry")
-    rows = one_each.join(known, KEY, "left").withColumn("entry", entry).select("entry.*", "least_depth", "old")
+    rows = one_each.join(known, KEY, "left").withColumn("entry", entry)
+    rows = rows.select("entry.*", "least_depth", "last_modified_at", "old")
 
     is_new = F.col("old").isNull()
     shortened = F.col("least_depth") < F.coalesce("old.depth", "depth")
     seeded_after_all = F.col("old.reason").isin(*_BY_THE_BUDGET) & (F.col("least_depth") == 0)
     revived = F.coalesce(F.col("old.reason").isin(*_BY_WHERE_IT_WAS_FOUND) | seeded_after_all, F.lit(False))
     only_linked = F.col("linked") & ~is_new
-    rows = rows.where(~only_linked | shortened | revived).withColumns(
+    modified = F.col("old.checked_at").isNotNull() & (
+        F.col("last_modified_at") > F.greatest("old.checked_at", "old.modified_at")
+    )
+    rows = rows.where(~only_linked | shortened | revived | modified).withColumns(
         {
+            **where_true(only_linked, {name: F.col(f"old.{name}") for name in _KEPT_BY_A_LINK}),
+            "modified_at": F.greatest("last_modified_at", "old.modified_at"),
             "old_status": F.col("old.status"),
+            "old_kind": F.col("old.kind"),
             "only_linked": only_linked,
             "shortened": shortened,
             "depth": F.least("least_depth", "old.depth"),
@@ -103,9 +96,14 @@ def frontier_changes(
             "applies": F.col("linked") & (is_new | revived) & (F.col("least_depth") > 0),
         }
     )
-    return _with_rejections(rows, hosts, settings).select(
-        *ENTRY_COLUMNS, "old_status", "only_linked", "shortened", "rejected"
-    )
+    stays = F.col("status") != Status.DELETED
+    effects = {
+        "more_revisits": _is_revisit("") - _is_revisit("old."),
+        "more_rank": F.coalesce(F.when(stays, F.col("rank")), F.lit(0.0)) - F.coalesce("old.rank", F.lit(0.0)),
+        "removed": stays & F.col("old.read_round").isNotNull() & F.col("read_round").isNull(),
+    }
+    columns = (effects[name].alias(name) if name in effects else name for name in (*ENTRY_COLUMNS, *_CHANGE))
+    return _with_rejections(rows, hosts, settings).select(*columns)
 
 
 def _with_rejections(rows: DataFrame, hosts: DataFrame, settings: Settings) -> DataFrame:
@@ -132,7 +130,19 @@ def repaired(changes: DataFrame) -> DataFrame:
 
 def tally(changes: DataFrame) -> DataFrame:
     """A few dozen rows, however large the round."""
-    return changes.groupBy("old_status", "status", "reason", "only_linked", "shortened", "rejected").count()
+    return changes.groupBy("kind", "status", "reason", *(name for name in _CHANGE if name != "more_rank")).count()
+
+
+def removals(changes: DataFrame, round_number: int) -> DataFrame:
+    return changes.where("removed").select(*KEY, "url", F.lit(round_number).cast("long").alias("round"), "reason")
+
+
+def _is_revisit(side: str) -> Column:
+    return (F.col(f"{side}status").eqNullSafe(Status.QUEUED) & F.col(f"{side}scheduled_at").isNotNull()).cast("long")
+
+
+def _at(host: str | None) -> Column:
+    return F.lit(True) if host is None else F.col("host") == host
 
 
 def _or_zero(name: str) -> Column:

@@ -10,6 +10,8 @@ KEY = ["key_hi", "key_lo"]
 ENTRY_COLUMNS: list[str] = schema_of(Entry).names
 HOST_COLUMNS: list[str] = schema_of(Host).names
 MAX_BROADCAST_ROWS = 2_000_000
+QUANTILE_ERROR = 1e-4
+DAY_S = 86_400.0
 
 
 def instant(epoch_s: float) -> Column:
@@ -19,6 +21,25 @@ def instant(epoch_s: float) -> Column:
 def without_scheme(url: Column | str) -> Column:
     """What a URL's key is made of."""
     return F.regexp_replace(url, "^https?://", "")
+
+
+def host_suffixes() -> Column:
+    """www.example.org, example.org and org."""
+    labels = F.size(F.split("host", r"\."))
+    return F.transform(
+        F.sequence(F.lit(1), labels),
+        lambda count: F.call_function("substring_index", F.col("host"), F.lit("."), -count),
+    )
+
+
+def untied(score: Column) -> Column:
+    """So that a threshold can divide URLs of one score."""
+    return score * (1 + F.col("key_hi") * 1e-28)
+
+
+def where_true(condition: Column, values: dict[str, Column]) -> dict[str, Column]:
+    """For `withColumns`. The other rows keep what they have."""
+    return {name: F.when(condition, value).otherwise(F.col(name)) for name, value in values.items()}
 
 
 def among(table: DataFrame, keys: DataFrame, most_keys: int) -> DataFrame:

@@ -5,19 +5,19 @@ from collections.abc import Collection
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from crawler_lib.frames.aliases import redirect_ends
 from crawler_lib.frames.columns import KEY, without_scheme
 from crawler_lib.frames.views import current_documents
 from crawler_lib.records.vocabulary import Exclusion, Status
 from crawler_lib.settings.export import Keep
 
-REDIRECT_DOUBLINGS = 3  # enough for a chain of five hops
 LABELS = ("language", "language_score", "words", "quality_failures")
 
 
 def pages_with_text(documents: DataFrame, frontier: DataFrame) -> DataFrame:
     pages = current_documents(documents, frontier).where(F.col("text_hash").isNotNull())
-    kept = ("host", "title", "canonical", "landed_on", "opt_outs", "text_hash", "shape", "fetched_at", "round")
-    return pages.select(*KEY, F.col("known_as").alias("url"), *kept)
+    kept = ("host", "title", "canonical", "landed_on", "opt_outs", "restricted", "fields", "text_hash", "shape")
+    return pages.select(*KEY, F.col("known_as").alias("url"), *kept, "fetched_at", "round")
 
 
 def redirect_pairs(pages: DataFrame, labels: DataFrame) -> DataFrame:
@@ -44,6 +44,7 @@ def judged(
     labels: DataFrame,
     groups: DataFrame,
     duplicates: DataFrame,
+    ranks: DataFrame,
     keep: Collection[str] = (),
     filtered: Column | None = None,
 ) -> DataFrame:
@@ -55,17 +56,19 @@ def judged(
     incumbents = duplicates.where(F.col("url") == F.col("canonical_url")).select(*KEY, F.lit(True).alias("incumbent"))
     rows = (
         pages.join(incumbents, KEY, "left")
+        .join(ranks.select(*KEY, "rank"), KEY, "left")
         .join(labels.select("text_hash", *LABELS, "characters", "junk"), "text_hash", "left")
         .join(groups, "text_hash", "left")
         .withColumns({"group_id": F.coalesce("group_id", "text_hash"), "place": without_scheme("url")})
     )
     # rel=canonical counts only where it names a page of the same group.
     votes = rows.groupBy("group_id", without_scheme("canonical").alias("place")).agg(F.count("*").alias("votes"))
-    opt_out = F.when(F.size("opt_outs") > 0, Exclusion.OPT_OUT)
-    unfit = F.coalesce(
-        *(why for word, why in ((Keep.OPT_OUTS, opt_out), (Keep.JUNK, F.col("junk"))) if word not in keep),
-        F.lit(None).cast("string"),
-    )
+    flaws = {
+        Keep.OPT_OUTS: F.when(F.size("opt_outs") > 0, Exclusion.OPT_OUT),
+        Keep.RESTRICTED: F.when(F.col("restricted"), Exclusion.RESTRICTED),
+        Keep.JUNK: F.col("junk"),
+    }
+    unfit = F.coalesce(*(why for word, why in flaws.items() if word not in keep), F.lit(None).cast("string"))
     rows = rows.join(votes, ["group_id", "place"], "left").withColumn("unfit", unfit)
     landing = without_scheme(F.coalesce("landed_on", "url"))
     best = F.min_by(
@@ -82,10 +85,10 @@ def judged(
     return rows.withColumns(
         {
             "canonical_url": F.col("best.url"),
-            "exclusion": F.coalesce("unfit", duplicate, opt_out, "junk"),
+            "exclusion": F.coalesce("unfit", duplicate, *flaws.values()),
             "is_kept": F.col("unfit").isNull() & (duplicate.isNull() | F.lit(Keep.DUPLICATES in keep)),
         }
-    ).drop("incumbent", "place", "votes", "unfit", "best")
+    ).drop("incumbent", "place", "votes", "rank", "unfit", "best")
 
 
 def _preference(filtered: Column) -> Column:
@@ -96,6 +99,7 @@ def _preference(filtered: Column) -> Column:
         -F.coalesce("votes", F.lit(0)),
         F.col("landed_on").isNotNull(),
         ~F.col("url").startswith("https"),
+        -F.round(F.coalesce("rank", F.lit(0.0)), 2),
         F.col("incumbent").isNull(),
         F.length("url"),
         "url",
@@ -104,25 +108,30 @@ def _preference(filtered: Column) -> Column:
 
 def duplicate_rows(verdicts: DataFrame, frontier: DataFrame) -> DataFrame:
     """A row for each page with text, and for each redirect that ends at one."""
-    hops = frontier.where(F.col("status") == Status.REDIRECTED)
-    hops = hops.select(*KEY, "url", without_scheme("final_url").alias("place"))
-    for _ in range(REDIRECT_DOUBLINGS):
-        onward = hops.select(without_scheme("url").alias("place"), F.col("place").alias("next_place"))
-        hops = hops.join(onward, "place", "left").select(*KEY, "url", F.coalesce("next_place", "place").alias("place"))
+    hops = frontier.where(F.col("status") == Status.REDIRECTED).select(*KEY, "url")
+    hops = hops.join(redirect_ends(frontier), without_scheme("url") == F.col("place"), "inner")
+    hops = hops.select(*KEY, "url", without_scheme("end").alias("place"))
     targets = verdicts.select(without_scheme("url").alias("place"), "canonical_url", "group_id")
     redirects = hops.join(targets, "place", "inner").drop("place").withColumn("exclusion", F.lit(Exclusion.REDIRECT))
     own = verdicts.select(*KEY, "url", "canonical_url", "text_hash", "group_id", "exclusion")
     return own.unionByName(redirects, allowMissingColumns=True)
 
 
-def exclusions(documents: DataFrame, frontier: DataFrame, labels: DataFrame, duplicates: DataFrame) -> DataFrame:
-    rows = judged(pages_with_text(documents, frontier), labels, stored_groups(duplicates), duplicates)
+def exclusions(
+    documents: DataFrame, frontier: DataFrame, labels: DataFrame, duplicates: DataFrame, ranks: DataFrame
+) -> DataFrame:
+    rows = judged(pages_with_text(documents, frontier), labels, stored_groups(duplicates), duplicates, ranks)
     return rows.select("url", "host", "text_hash", "exclusion", "canonical_url", "opt_outs").dropna(subset="exclusion")
 
 
 def corpus(
-    documents: DataFrame, frontier: DataFrame, labels: DataFrame, duplicates: DataFrame, texts: DataFrame
+    documents: DataFrame,
+    frontier: DataFrame,
+    labels: DataFrame,
+    duplicates: DataFrame,
+    ranks: DataFrame,
+    texts: DataFrame,
 ) -> DataFrame:
-    rows = judged(pages_with_text(documents, frontier), labels, stored_groups(duplicates), duplicates)
+    rows = judged(pages_with_text(documents, frontier), labels, stored_groups(duplicates), duplicates, ranks)
     kept = rows.where("is_kept").join(texts.select("text_hash", "text"), "text_hash", "inner")
-    return kept.select(F.col("text_hash").alias("id"), "url", "host", "title", "text", "fetched_at", *LABELS)
+    return kept.select(F.col("text_hash").alias("id"), "url", "host", "title", "text", "fetched_at", *LABELS, "fields")

@@ -5,7 +5,10 @@ from pyspark.sql import functions as F
 
 from crawler_lib.frames.columns import KEY
 from crawler_lib.frames.corpus import LABELS
+from crawler_lib.frames.near import both_ways
 from crawler_lib.settings.export import ExportOptions
+
+UNCHANGED = "unchanged"
 
 
 def with_removals(verdicts: DataFrame, options: ExportOptions) -> DataFrame:
@@ -13,6 +16,34 @@ def with_removals(verdicts: DataFrame, options: ExportOptions) -> DataFrame:
     return verdicts.withColumn(
         "removed_by", F.when(F.col("is_kept"), failed_filter(options)).otherwise(F.col("exclusion"))
     )
+
+
+def only_news(rows: DataFrame, changes: DataFrame, near_pairs: DataFrame) -> DataFrame:
+    """Marks the pages that an earlier export had already. `changes` are from `history.page_changes`.
+
+    A page is news also if a duplicate of it has gone, since the earlier export may have had that one in its place.
+    """
+    changes = _mattering(changes)
+    left = changes.select(F.col("old_text_hash").alias("text_hash")).dropna()
+    near_them = both_ways(near_pairs).join(left, "text_hash", "left_semi").select("other_hash")
+    vacated = rows.join(left.union(near_them), "text_hash", "left_semi").select("group_id").distinct()
+    rows = rows.join(vacated.withColumn("vacated", F.lit(True)), "group_id", "left")
+    rows = rows.join(changes.select(*KEY, F.lit(True).alias("edited")), KEY, "left")
+    old_news = F.when(F.coalesce("edited", "vacated").isNull(), UNCHANGED)
+    return rows.withColumn("removed_by", F.coalesce("removed_by", old_news)).drop("vacated", "edited")
+
+
+def withdrawn(rows: DataFrame, changes: DataFrame) -> DataFrame:
+    """The URLs whose rows, if an earlier export has any, are out of date and get no new one."""
+    changes, written = _mattering(changes), rows.where(F.col("removed_by").isNull())
+    unseated = rows.where(F.col("removed_by") != UNCHANGED).join(written, "group_id", "left_semi").select("url")
+    unseated = unseated.join(changes.where(F.col("old_text_hash").isNull()), "url", "left_anti")
+    outdated = changes.where(F.col("old_text_hash").isNotNull()).select("url")
+    return outdated.union(unseated).distinct().join(written, "url", "left_anti")
+
+
+def _mattering(changes: DataFrame) -> DataFrame:
+    return changes.where(F.col("change").isNotNull() | F.col("new_terms"))
 
 
 def failed_filter(options: ExportOptions) -> Column:
@@ -46,6 +77,7 @@ def text_rows(chosen: DataFrame, texts: DataFrame) -> DataFrame:
         "fetched_at",
         *LABELS,
         F.array_distinct("opt_outs.name").alias("opt_outs"),
+        F.to_json("fields").alias("fields"),
         F.coalesce("exclusion", F.lit("")).alias("exclusion"),
     )
 

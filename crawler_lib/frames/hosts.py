@@ -13,19 +13,22 @@ def frontier_news(changes: DataFrame) -> DataFrame:
     def is_queued(name: str) -> Column:
         return F.col(name).eqNullSafe(Status.QUEUED).cast("long")
 
-    is_forgotten = F.col("status") == Status.FORGOTTEN
+    is_deleted = F.col("status") == Status.DELETED
     return changes.select(
         "host",
         "domain",
-        (F.col("old_status").isNull().cast("long") - is_forgotten.cast("long")).alias("more_known"),
+        (F.col("old_status").isNull().cast("long") - is_deleted.cast("long")).alias("more_known"),
         (is_queued("status") - is_queued("old_status")).alias("more_queued"),
+        "more_revisits",
+        "more_rank",
         (F.col("depth") == 0).alias("has_seed"),
     )
 
 
 def harvest_news(documents: DataFrame, earlier_texts: DataFrame, most_rows: int) -> DataFrame:
     """A page is fresh if it is the crawl's first with its gist."""
-    pages = documents.where(F.col("pattern").isNotNull()).select("host", "pattern", "gist", "fetched_at")
+    first_visits = documents.where(F.col("pattern").isNotNull() & F.col("change").isNull())
+    pages = first_visits.select("host", "pattern", "gist", "fetched_at")
     seen = among(earlier_texts.select("gist"), pages.select("gist"), most_rows)
     sightings = pages.unionByName(seen, allowMissingColumns=True)
     first = F.row_number().over(Window.partitionBy("gist").orderBy(F.asc_nulls_first("fetched_at"), "host")) == 1
@@ -48,6 +51,11 @@ def lost_slot_news(assignments: DataFrame, quiet_at: float) -> DataFrame:
     return assignments.select("state.host", instant(quiet_at).alias("quiet_at"))
 
 
+def absent_slot_news(assignments: DataFrame, until: float) -> DataFrame:
+    """The hosts of a region that is down step aside, so that the crawl can go on without them, or end as waiting."""
+    return assignments.select("state.host", instant(until).alias("absent_until"))
+
+
 def updated_hosts(
     news: list[DataFrame],
     hosts: DataFrame,
@@ -65,7 +73,7 @@ def updated_hosts(
         "domain": F.lit(None).cast("string"),
         "errand": F.get(F.col("state.errands"), F.lit(-1)),
         "harvest": F.get(F.col("state.yields"), F.lit(-1)),
-        "quiet_at": F.lit(None).cast("timestamp"),
+        **dict.fromkeys(("quiet_at", "absent_until"), F.lit(None).cast("timestamp")),
     }
     everything = everything.withColumns({name: none for name, none in empty.items() if name not in everything.columns})
     sums = everything.groupBy("host").agg(
@@ -76,6 +84,7 @@ def updated_hosts(
         F.collect_list("harvest").alias("harvests"),
         F.collect_set("errand").alias("new_errands"),
         F.max("quiet_at").alias("quiet_at"),
+        F.max("absent_until").alias("absent_until"),
     )
     columns = {name: _kept(name) for name in HOST_COLUMNS} | {
         "host": F.col("host"),
@@ -83,6 +92,8 @@ def updated_hosts(
         "seeded": _kept("seeded") | (F.col("seeds") > 0),
         "known": _kept("known") + F.col("more_known"),
         "queued": _kept("queued") + F.col("more_queued"),
+        "revisits": _kept("revisits") + F.col("more_revisits"),
+        "rank": _kept("rank") + F.col("more_rank"),
         "pages": _kept("pages") + F.col("harvest_pages"),
         "fresh": _kept("fresh") + F.col("harvest_fresh"),
         "yields": F.concat(_kept("yields"), "harvests"),
@@ -91,14 +102,14 @@ def updated_hosts(
         "last_request_at": F.greatest("state.last_request_at", "quiet_at"),
         "last_round": F.lit(round_number).cast("long"),
     }
-    if outage:
+    if outage or any("absent_until" in part.columns for part in news):
         # One failure stays, so that the same hosts cannot prove an outage twice: they may really be down.
-        wronged = F.col("state.last_error").isin(*SILENCE)
+        wronged = F.col("state.last_error").isin(*SILENCE) & (F.col("absent_until").isNotNull() | outage)
         rested_at = F.greatest(_after_delay(instant(now), delay_s), _after_delay(F.col("quiet_at"), delay_s))
         for name, pardon in (("failures", F.lit(1)), ("next_allowed_at", rested_at)):
             columns[name] = F.when(wronged, pardon).otherwise(columns[name])
-    rows = sums.select(*(value.alias(name) for name, value in columns.items()))
-    return rows.withColumn("due_at", _due_at(now))
+    rows = sums.select(*(value.alias(name) for name, value in columns.items()), "absent_until")
+    return rows.select(*(_due_at(now).alias(name) if name == "due_at" else name for name in HOST_COLUMNS))
 
 
 def without_urls(hosts: DataFrame) -> DataFrame:
@@ -111,7 +122,7 @@ def repaired(hosts: DataFrame) -> DataFrame:
     return hosts.dropna(subset="host").dropDuplicates(["host"]).withColumn("queued", possible)
 
 
-_SUMMED = ("more_known", "more_queued", "harvest.pages", "harvest.fresh")
+_SUMMED = ("more_known", "more_queued", "more_revisits", "more_rank", "harvest.pages", "harvest.fresh")
 
 
 def _kept(name: str) -> Column:
@@ -119,7 +130,7 @@ def _kept(name: str) -> Column:
     value = F.col(f"state.{name}")
     if name in ("robots", "tdm", "errands", "yields"):
         return F.coalesce(value, F.array())
-    if name in ("failures", "refused", "known", "queued", "pages", "fresh"):
+    if name in ("failures", "refused", "feeds", "known", "queued", "revisits", "rank", "pages", "fresh"):
         return F.coalesce(value, F.lit(0))
     return F.coalesce(value, F.lit(False)) if name == "seeded" else value
 
@@ -131,5 +142,6 @@ def _after_delay(moment: Column, least_delay_s: float) -> Column:
 def _due_at(now: float) -> Column:
     """When the host next has something to do. A host that nothing happens to keeps its time, and so moves up."""
     has_errands, has_urls = F.size("errands") > 0, F.col("queued") > 0
-    rested_at = F.coalesce("next_allowed_at", instant(now))
+    passed_over = F.when(F.col("demand") == 0, instant(now))  # else it would keep its place in every plan
+    rested_at = F.greatest(F.coalesce("next_allowed_at", instant(now)), passed_over, "absent_until")
     return F.when(has_errands, rested_at).when(has_urls, F.greatest(rested_at, "closed_until"))

@@ -6,7 +6,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.frames.columns import KEY, among
-from crawler_lib.records.vocabulary import Reason, Status
+from crawler_lib.records.vocabulary import IN_FRONTIER, Kind, Reason, Source, Status
 
 
 def measures(
@@ -19,11 +19,13 @@ def measures(
     most_rows: int,
 ) -> DataFrame:
     """`urls` and `hosts` are the rows to be merged. No column that holds a body or a text is read."""
-    is_page = (F.col("kind") == "page") & F.col("body_hash").isNotNull()
-    is_readable = is_page | ((F.col("kind") == "page") & F.col("redirect_to").isNotNull())
-    failed = F.col("error").isNotNull() & ~F.col("error").isin(Reason.NOT_HTML, Reason.TOO_LARGE)
-    is_error = failed | (F.col("http_status") >= F.when(F.col("kind") == "page", 400).otherwise(500))
-    request, hashes = _name("request", *KEY, "fetched_at"), documents.select("text_hash").dropna()
+    has_body = F.col("body_hash").isNotNull() & (F.col("source") == Source.WEB)
+    is_page = (F.col("kind") == Kind.PAGE) & has_body
+    is_readable = F.col("kind").isin(*IN_FRONTIER) & (has_body | F.col("redirect_to").isNotNull())
+    failed = F.col("error").isNotNull() & ~F.col("error").isin(Reason.NOT_HTML, Reason.TOO_LARGE, Reason.NOT_A_LISTING)
+    is_error = failed | (F.col("http_status") >= F.when(F.col("kind") == Kind.PAGE, 400).otherwise(500))
+    request = _name("request", *KEY, "fetched_at")
+    hashes = documents.where(F.col("gist").isNotNull()).select("text_hash")  # the others keep the text that they had
     request_or_other = F.when(is_readable, request).otherwise("other")
     text, url = _name("text", "text_hash"), F.when(F.col("url").isNotNull(), _name("url", *KEY))
     impossible = (F.col("queued") < 0) | (F.col("queued") > F.col("known"))

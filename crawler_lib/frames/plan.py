@@ -1,10 +1,13 @@
 """Which hosts a round works on, in which slot, and with which URLs. There is no global sort."""
 
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from crawler_lib.frames.columns import ENTRY_COLUMNS, HOST_COLUMNS, domains, in_scope, instant
+from crawler_lib.frames import order
+from crawler_lib.frames.columns import ENTRY_COLUMNS, HOST_COLUMNS, domains, host_suffixes, in_scope, instant
+from crawler_lib.frames.demand import Limits, in_demand
 from crawler_lib.frames.mirrors import with_copies_marked
+from crawler_lib.frames.regions import with_slots
 from crawler_lib.records.vocabulary import Reason, Status
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.forgotten import forgotten
@@ -15,23 +18,25 @@ MAX_KEYS_TO_FOLLOW = 50_000
 MIRRORS_SHARE = 0.25
 
 
-def due_hosts(hosts: DataFrame, horizon: float, slots: int, per_slot: int) -> DataFrame:
-    """Each domain lies in one slot. A slot takes the hosts that have waited longest, and domains take turns."""
+def due_hosts(hosts: DataFrame, horizon: float, slots: int, settings: Settings, only_revisits: bool) -> DataFrame:
+    """Each domain lies in one slot. A slot takes the hosts of the highest priority, and domains take turns."""
     due = hosts.where(F.col("due_at") <= instant(horizon))
-    due = due.select("host", "domain", "due_at", F.pmod(F.xxhash64("domain"), F.lit(slots)).alias("slot"))
-    in_domain = Window.partitionBy("slot", "domain").orderBy("due_at", "host")
-    in_slot = Window.partitionBy("slot").orderBy("turn", "due_at", "host")
-    turns = due.repartition("slot").withColumn("turn", F.row_number().over(in_domain))
-    chosen = turns.withColumn("place", F.row_number().over(in_slot)).where(F.col("place") <= per_slot)
+    due = due.where((F.col("revisits") > 0) | (F.size("errands") > 0)) if only_revisits else due
+    due = due.select("host", "domain", order.host_priority(settings, horizon).alias("priority"))
+    in_domain = Window.partitionBy("slot", "domain").orderBy(F.desc("priority"), "host")
+    in_slot = Window.partitionBy("slot").orderBy("turn", F.desc("priority"), "host")
+    due = with_slots(due, hosts, slots, settings.regions).repartition("slot")
+    turns = due.withColumn("turn", F.row_number().over(in_domain))
+    chosen = turns.withColumn("place", F.row_number().over(in_slot)).where(F.col("place") <= settings.hosts_per_slot)
     return hosts.join(F.broadcast(chosen.select("host", "slot")), "host", "inner")
 
 
 def with_refusals(chosen: DataFrame, hosts: DataFrame, blocked: DataFrame | None, settings: Settings) -> DataFrame:
     """Adds `refusal`: why a host gets no request, under the block list and the scope as they are now."""
     listed_here = [*settings.block, *forgotten(settings.forgotten).domains]
-    denied = F.arrays_overlap(_suffixes(), F.lit(listed_here)) if listed_here else F.lit(False)
+    denied = F.arrays_overlap(host_suffixes(), F.lit(listed_here)) if listed_here else F.lit(False)
     if blocked is not None:
-        names = chosen.select("host", F.explode(_suffixes()).alias("name"))
+        names = chosen.select("host", F.explode(host_suffixes()).alias("name"))
         listed = blocked.join(F.broadcast(names), "name", "inner").select("host", F.lit(True).alias("listed"))
         chosen = chosen.join(F.broadcast(listed.distinct()), "host", "left")
         denied = denied | F.col("listed").isNotNull()
@@ -42,57 +47,76 @@ def with_refusals(chosen: DataFrame, hosts: DataFrame, blocked: DataFrame | None
 
 
 def assignments(
-    chosen: DataFrame, frontier: DataFrame, mirrors: DataFrame | None, seconds: float, least_delay_s: float
+    chosen: DataFrame,
+    frontier: DataFrame,
+    mirrors: DataFrame | None,
+    settings: Settings,
+    now: float,
+    limits: Limits,
+    has_revisits: bool,
 ) -> DataFrame:
-    """One row for each host: its state, its best URLs, and its known keys if it will run out of URLs."""
-    delay_s = F.greatest(F.coalesce("delay_s", F.lit(least_delay_s)), F.lit(seconds / MAX_REQUESTS_PER_HOST))
-    # URLs that are refused take no time, so a host that had many of those gets more.
-    quota = F.when(F.col("refusal").isNull(), F.ceil(F.lit(seconds) / delay_s) + 2 * F.col("refused"))
-    chosen = chosen.withColumn("quota", F.least(quota, F.lit(MAX_URLS_PER_HOST)))
-    chosen = chosen.withColumn("follows", (F.col("queued") < F.col("quota")) & (F.col("known") <= MAX_KEYS_TO_FOLLOW))
+    """One row for each host: its state, its best URLs, and its known keys if it will run out of URLs.
 
+    Its budget is the lesser of its capacity and its demand.
+    """
     queued, takes_turn = F.col("status") == Status.QUEUED, F.col("place") <= F.col("quota")
     if mirrors is not None:
         mirrors = mirrors.join(chosen.select("host"), "host", "left_semi")
         frontier = with_copies_marked(frontier, mirrors)
-        is_mirror = F.col("original").isNotNull()
-        lesser = {
-            "quota": F.when(is_mirror, F.ceil(F.col("quota") * MIRRORS_SHARE)).otherwise(F.col("quota")),
-            "follows": F.col("follows") & ~is_mirror,
-        }
-        chosen = chosen.join(mirrors.select("host", "original"), "host", "left").withColumns(lesser)
         takes_turn |= (F.col("reason") == Reason.MIRROR) & (F.col("place") <= MAX_URLS_PER_HOST)
-    urls = frontier.join(F.broadcast(chosen.select("host", "quota", "follows")), "host", "inner")
-    best_first = Window.partitionBy("host").orderBy(F.desc(queued), "attempts", F.desc("score"), "key_hi")
-    urls = urls.where(queued | F.col("follows")).withColumn("place", F.row_number().over(best_first))
-    planned = F.when(queued & takes_turn, F.struct("place", F.struct(*ENTRY_COLUMNS).alias("it")))
+    chosen = _with_capacities(chosen, mirrors, settings)
+    urls = frontier.join(F.broadcast(chosen.select("host", "quota", "follows", "pace_s")), "host", "inner")
+    urls = _in_line(urls.where(queued | F.col("follows")), settings, now, has_revisits)
+    follows = F.col("follows")
+    cut = in_demand(urls.where(queued & takes_turn), limits, settings.new_url_share) if limits != Limits() else None
+    if cut is not None or limits.new_urls == 0:
+        follows = F.lit(False)
+    wanted = queued if cut is None else queued & cut
+    planned = F.when(wanted & takes_turn, F.struct("place", F.struct(*ENTRY_COLUMNS).alias("it")))
     lists = urls.groupBy("host").agg(
         F.sort_array(F.collect_list(planned)).getField("it").alias("entries"),
-        F.sort_array(F.collect_list(F.when(F.col("follows"), F.col("key_hi")))).alias("keys"),
+        F.sort_array(F.collect_list(F.when(follows, F.col("key_hi")))).alias("keys"),
+        F.count_if(wanted).alias("wanted"),
     )
-    return (
-        _with_address_shares(chosen)
-        .join(lists, "host", "left")
-        .select(
-            "slot",
-            F.struct(*HOST_COLUMNS).alias("state"),
-            F.coalesce("entries", F.array()).alias("entries"),
-            F.when(F.col("follows"), F.coalesce("keys", F.array())).alias("known_keys"),
-            "refusal",
-            "address_share",
-        )
-    )
-
-
-def _with_address_shares(chosen: DataFrame) -> DataFrame:
     everywhere, in_slot = Window.partitionBy("address"), Window.partitionBy("address", "slot")
-    return chosen.withColumn("address_share", F.count("*").over(in_slot) / F.count("*").over(everywhere))
-
-
-def _suffixes() -> Column:
-    """www.example.org, example.org and org."""
-    labels = F.size(F.split("host", r"\."))
-    return F.transform(
-        F.sequence(F.lit(1), labels),
-        lambda count: F.call_function("substring_index", F.col("host"), F.lit("."), -count),
+    chosen = chosen.withColumn("address_share", F.count("*").over(in_slot) / F.count("*").over(everywhere))
+    return chosen.join(lists, "host", "left").select(
+        "slot",
+        F.struct(*HOST_COLUMNS).withField("demand", F.coalesce("wanted", F.lit(0))).alias("state"),
+        F.coalesce("entries", F.array()).alias("entries"),
+        F.when(follows, F.coalesce("keys", F.array())).alias("known_keys"),
+        "refusal",
+        "address_share",
     )
+
+
+def _with_capacities(chosen: DataFrame, mirrors: DataFrame | None, settings: Settings) -> DataFrame:
+    """The requests that a host's delay leaves room for, halved by each failure in a row."""
+    seconds, is_mirror = settings.round_s, F.lit(False)
+    if mirrors is not None:
+        chosen, is_mirror = chosen.join(mirrors.select("host", "original"), "host", "left"), F.isnotnull("original")
+    delay_s = F.greatest(F.coalesce("delay_s", F.lit(settings.delay_s)), F.lit(seconds / MAX_REQUESTS_PER_HOST))
+    share = F.pow(0.5, F.least("failures", F.lit(30))) * F.when(is_mirror, MIRRORS_SHARE).otherwise(1.0)
+    capacity = F.ceil(share * seconds / delay_s)
+    # URLs that are refused take no time, so a host that had many of those gets more.
+    quota = F.least(F.when(F.col("refusal").isNull(), capacity + 2 * F.col("refused")), F.lit(MAX_URLS_PER_HOST))
+    follows = (F.col("queued") < quota) & (F.col("known") <= MAX_KEYS_TO_FOLLOW) & ~is_mirror
+    return chosen.withColumns(
+        {"capacity": capacity, "quota": quota, "follows": follows, "pace_s": order.pace_s(settings)}
+    )
+
+
+def _in_line(urls: DataFrame, settings: Settings, now: float, has_revisits: bool) -> DataFrame:
+    """Adds `priority`, and each queued URL's `place` at its host. New URLs and revisits take turns by their shares."""
+    queued, is_revisit = F.col("status") == Status.QUEUED, F.col("scheduled_at").isNotNull()
+    priority, by_host = order.new_url_priority(settings.order), Window.partitionBy("host")
+    best_first = (F.desc(queued), F.col("attempts"), F.desc("priority"), F.col("key_hi"))
+    if not has_revisits:
+        return urls.withColumn("priority", priority).withColumn(
+            "place", F.row_number().over(by_host.orderBy(*best_first))
+        )
+    urls = urls.withColumn("priority", F.when(is_revisit, order.crawl_score(settings, now)).otherwise(priority))
+    share = F.when(is_revisit, 1 - settings.new_url_share).otherwise(settings.new_url_share)
+    number = F.row_number().over(Window.partitionBy("host", is_revisit).orderBy(*best_first))
+    urls = urls.repartition("host").withColumn("turn", (number - 1) / share)
+    return urls.withColumn("place", F.row_number().over(by_host.orderBy(F.desc(queued), "turn", is_revisit)))

@@ -1,4 +1,4 @@
-"""The views that `Crawl.table` serves."""
+"""Each URL's current document, and the URLs that failed."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -8,22 +8,10 @@ from crawler_lib.records.vocabulary import Status
 
 
 def current_documents(documents: DataFrame, frontier: DataFrame) -> DataFrame:
-    """The document of each URL's last fetch, at the depth that the URL has now."""
-    current = frontier.where(F.col("status").isin(Status.PARSED, Status.REDIRECTED))
-    current = current.select(*KEY, F.col("fetch_round").alias("round"), "depth", F.col("url").alias("known_as"))
-    return documents.drop("depth").join(current, [*KEY, "round"], "inner")
-
-
-def links(documents: DataFrame, frontier: DataFrame) -> DataFrame:
-    pages = current_documents(documents, frontier).withColumn("link", F.explode("links"))
-    return pages.select(
-        F.col("known_as").alias("source"),
-        F.col("link.url").alias("target"),
-        F.col("link.text").alias("anchor"),
-        (F.col("link.nofollow") | F.array_contains("directives", "nofollow")).alias("nofollow"),
-        (F.col("status") == Status.REDIRECTED).alias("redirect"),
-        "round",
-    )
+    """The last good document of each URL, at the depth and rank that the URL has now."""
+    current = frontier.where(F.col("read_round").isNotNull())
+    current = current.select(*KEY, F.col("read_round").alias("round"), "depth", "rank", F.col("url").alias("known_as"))
+    return documents.drop("depth", "rank").join(current, [*KEY, "round"], "inner")
 
 
 def dead_letters(frontier: DataFrame) -> DataFrame:

@@ -55,6 +55,19 @@ class Mirror:
 
 
 @dataclass(slots=True)
+class Rank:
+    """A URL's row in `ranks`."""
+
+    key_hi: int
+    key_lo: int
+    url: str
+    host: str
+    rank: float
+    inlinks: int
+    counts_for: str | None
+
+
+@dataclass(slots=True)
 class Exported:
     """A row of an export."""
 
@@ -69,4 +82,5 @@ class Exported:
     words: int
     quality_failures: list[str]
     opt_outs: list[str]
+    fields: str
     exclusion: str

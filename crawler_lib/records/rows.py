@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
-from crawler_lib.records.vocabulary import Status
+from crawler_lib.records.vocabulary import Kind, Layer, Source, Status
 
 Instant = Annotated[float, "timestamp"]  # seconds since the epoch here, a UTC timestamp in a table
 Key = tuple[int, int]
@@ -33,13 +33,45 @@ class Entry:
     fetch_round: int | None = None
     http_status: int | None = None
     final_url: str | None = None
+    kind: str = Kind.PAGE
+    rank: float | None = None
+    duplicate: bool = False
+    # The stored copy
+    read_round: int | None = None
+    text_hash: str | None = None
     etag: str | None = None
     last_modified: str | None = None
-    text_hash: str | None = None
+    body_hash: str | None = None
+    terms: str | None = None
+    parser: str | None = None
+    sketch: bytes | None = None
+    # Its history
+    checked_at: Instant | None = None
+    changed_at: Instant | None = None
+    change_rate: float | None = None
+    checks: float | None = None
+    changes: float | None = None
+    watched_days: float | None = None
+    # Its next visit
+    modified_at: Instant | None = None
+    layer: str = Layer.BASE
+    scheduled_at: Instant | None = None
 
     @property
     def key(self) -> Key:
         return self.key_hi, self.key_lo
+
+    @property
+    def is_revisit(self) -> bool:
+        return self.scheduled_at is not None
+
+
+# The rows of `frontier` that can be queued again, for Spark and `deltalake` alike. What was never a page, or never
+# wanted, stays as it is.
+REVISITABLE = (
+    "status != 'queued' and coalesce(reason, '') != 'forgotten' "
+    "and (status != 'skipped' or kind != 'page' or changed_at is not null or scheduled_at is not null)"
+)
 
 
 class RobotsCopy(NamedTuple):
@@ -104,10 +136,16 @@ class Host:
     next_allowed_at: Instant | None = None
     closed_until: Instant | None = None
     refused: int = 0
+    feeds: int = 0
+    # Kept by the plan
+    capacity: int | None = None
+    demand: int | None = None
     # Kept by the merge
     seeded: bool = False
     known: int = 0
     queued: int = 0
+    revisits: int = 0
+    rank: float = 0.0
     pages: int = 0
     fresh: int = 0
     yields: list[Yield] = field(default_factory=list)
@@ -128,13 +166,21 @@ class Signal(NamedTuple):
     value: str
 
 
+class Prior(NamedTuple):
+    """What a page's last copy said, for the parser to compare with."""
+
+    text_hash: str | None
+    parser: str | None
+    sketch: bytes | None
+
+
 @dataclass(slots=True)
 class Page:
     """A request: a row of `pages`."""
 
     url: str
     host: str
-    kind: str  # "page", "robots" or "tdmrep"
+    kind: str
     fetched_at: Instant
     elapsed_s: float
     key_hi: int | None = None
@@ -148,17 +194,39 @@ class Page:
     detail: str | None = None
     redirect_to: str | None = None
     signals: list[Signal] = field(default_factory=list)
+    restricted: bool = False
+    found_via: str | None = None
+    rank: float | None = None
+    prior: Prior | None = None
+    source: str = Source.WEB
     body_hash: str | None = None
     body: bytes | None = None
 
 
 # A plain tuple with its columns' names: a page has hundreds, and a NamedTuple costs ten times as much to pass on.
-Link = Annotated[tuple[str, str, bool, str | None], "url", "text", "nofollow", "request_url"]
+Link = Annotated[tuple[str, str, bool, str | None, str | None], "url", "text", "nofollow", "request_url", "context"]
+
+
+class Listed(NamedTuple):
+    """A URL in a sitemap or a feed, or a feed that a page names."""
+
+    url: str
+    request_url: str | None
+    kind: str
+    modified_epoch_s: float | None = None
+
+
+class FieldValue(NamedTuple):
+    """One match of a site rule's field. Only an image has an `alt`."""
+
+    name: str
+    value: str
+    alt: str | None = None
 
 
 @dataclass(slots=True)
 class Document:
-    """What a page or a redirect says: a row of `documents`."""
+    """What a page, a listing or a redirect says: a row of `documents`."""
 
     key_hi: int
     key_lo: int
@@ -169,6 +237,9 @@ class Document:
     fetched_at: Instant
     status: str
     reason: str | None = None
+    kind: str = Kind.PAGE
+    rank: float | None = None
+    restricted: bool = False
     parser: str | None = None
     charset: str | None = None
     title: str | None = None
@@ -181,8 +252,23 @@ class Document:
     pattern: str | None = None
     gist: int | None = None
     shape: int | None = None
+    sketch: bytes | None = None
+    change: float | None = None
+    fields: list[FieldValue] = field(default_factory=list)
     links_dropped: int = 0
     links: list[Link] = field(default_factory=list)
+    listed: list[Listed] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Removal:
+    """A URL whose document stopped being current, with none in its place: a row of `removals`."""
+
+    key_hi: int
+    key_lo: int
+    url: str
+    round: int
+    reason: str
 
 
 @dataclass(slots=True)
@@ -206,6 +292,22 @@ class Check(NamedTuple):
 
 
 @dataclass(slots=True)
+class Carry:
+    """What the driver takes from one round to the next."""
+
+    link_rules: str = ""  # the settings that links were judged by
+    relink_due: bool = False
+    erased: int = 0  # how many of the settings' `forgotten`
+    idle_rounds: int = 0
+    pages_at_mirrors: int = 0
+    adopted: dict[str, int] = field(default_factory=dict)  # the versions of the side jobs' tables in the frontier
+    recrawl_rules: str = ""
+    refresh_at: Instant | None = None  # when a settled URL is next due
+    reschedule_due: bool = False  # requests were made since that was worked out
+    revisit_at: Instant | None = None  # when a host with queued revisits is next due
+
+
+@dataclass(slots=True)
 class Round:
     """A finished round: a row of `rounds`."""
 
@@ -217,6 +319,8 @@ class Round:
     hosts: int
     requests: int
     pages: int
+    unchanged: int
+    changed: int
     new_urls: int
     new_texts: int
     outcomes: dict[str, int]
@@ -224,9 +328,8 @@ class Round:
     seconds: dict[str, float]
     totals: dict[str, int]
     next_due_at: Instant | None
-    link_rules: str
-    relink_due: bool
     outage: str | None
     cores: int
     checks: list[Check]
     decision: str | None
+    carry: Carry

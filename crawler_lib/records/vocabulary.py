@@ -12,7 +12,34 @@ class Status(StrEnum):
     GONE = "gone"
     SKIPPED = "skipped"
     FAILED = "failed"
-    FORGOTTEN = "forgotten"  # only inside an open round: the merge deletes the row
+    DELETED = "deleted"  # only inside an open round: the merge deletes the row
+
+
+class Kind(StrEnum):
+    """What a request is for. Sitemaps and feeds are *listings*, and have rows in the frontier as pages do."""
+
+    PAGE = "page"
+    SITEMAP = "sitemap"
+    FEED = "feed"
+    ROBOTS = "robots"
+    TDMREP = "tdmrep"
+    LOGIN = "login"
+
+
+IN_FRONTIER = (Kind.PAGE, Kind.SITEMAP, Kind.FEED)
+
+
+class Source(StrEnum):
+    """Where a response's content is."""
+
+    WEB = "web"
+    STORE = "store"  # it is unchanged, so an earlier row has the body
+
+
+class Layer(StrEnum):
+    BASE = "base"
+    DAILY = "daily"
+    REALTIME = "realtime"
 
 
 class Reason(StrEnum):
@@ -31,6 +58,8 @@ class Reason(StrEnum):
     TRUNCATED = "truncated"
     NOT_HTML = "not_html"
     TOO_LARGE = "too_large"
+    NOT_A_LISTING = "not_a_listing"
+    LOGIN_FAILED = "login_failed"
     # Redirects
     MOVED_PERMANENTLY = "moved_permanently"
     MOVED_TEMPORARILY = "moved_temporarily"
@@ -51,6 +80,7 @@ class Reason(StrEnum):
     NOFOLLOW = "nofollow"
     HOST_PAGE_LIMIT = "host_page_limit"
     MIRROR = "mirror"
+    ENDS_SESSION = "ends_session"
     FORGOTTEN = "forgotten"
     # Traps and caps
     URL_TOO_LONG = "url_too_long"
@@ -58,7 +88,9 @@ class Reason(StrEnum):
     TOO_MANY_PARAMETERS = "too_many_parameters"
     TOO_MANY_LINKS = "too_many_links"
     TOO_MANY_SUBDOMAINS = "too_many_subdomains"
+    TOO_MANY_FEEDS = "too_many_feeds"
     HOST_QUEUE_FULL = "host_queue_full"
+    FRONTIER_FULL = "frontier_full"
     BARREN_PATTERN = "barren_pattern"
     BARREN_HOST = "barren_host"
 
@@ -71,14 +103,20 @@ class Via(StrEnum):
     """How a URL was found."""
 
     SEED = "seed"
+    CRAWL = "crawl"  # a seed from an earlier crawl
     LINK = "link"
     REDIRECT = "redirect"
+    SITEMAP = "sitemap"
+    FEED = "feed"
+    ROBOTS = "robots"
+    GUESS = "guess"  # /sitemap.xml
 
 
 class Exclusion(StrEnum):
     """Why a page with text is not in the corpus."""
 
     OPT_OUT = "opt_out"
+    RESTRICTED = "restricted"
     SOFT_404 = "soft_404"
     BOT_CHALLENGE = "bot_challenge"
     JS_SHELL = "js_shell"

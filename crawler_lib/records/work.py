@@ -25,6 +25,7 @@ class Outcome:
 
     step: int
     entry: Entry
+    only_found: bool = False  # as by a link, so it leaves a known URL alone
 
 
 @dataclass(slots=True)
@@ -41,6 +42,10 @@ class Change(Entry):
     """An entry on its way into the frontier."""
 
     old_status: str | None = None
+    old_kind: str | None = None
+    more_revisits: int = 0
+    more_rank: float = 0.0
+    removed: bool = False  # it had a document, and has none now
     only_linked: bool = False
     shortened: bool = False
     rejected: str | None = None

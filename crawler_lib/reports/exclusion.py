@@ -27,7 +27,7 @@ def standing_in_corpus(store: Store, entry: Entry) -> Iterator[str]:
         failures = ", ".join(label["quality_failures"]) or "none"
         yield f"Language {label['language']} ({label['language_score']:.2f}), {label['words']:,} words."
         yield f"Quality rules that it fails, which an export applies only if asked: {failures}."
-    sql = f"select opt_outs from documents where {has_key} order by fetched_at desc limit 1"
+    sql = f'select opt_outs from documents where {has_key} and "round" = {entry.read_round}'
     if signals := [signal for row in rows(store, "documents", sql) for signal in row["opt_outs"]]:
         yield f"It is left out of the corpus: {explain(Exclusion.OPT_OUT)}."
         yield from (f"  {signal['name']} in {signal['source']}: {signal['value']}" for signal in signals)

@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 
 from crawler_lib.errors import InputError
+from crawler_lib.records.rows import REVISITABLE
 from crawler_lib.records.vocabulary import Reason
-from crawler_lib.storage.inbox import RetryRequest
+from crawler_lib.storage.inbox import RefreshRequest, RetryRequest
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import literal, rows
 
@@ -28,7 +29,17 @@ def failure_groups(store: Store, request: RetryRequest, limit: int) -> list[Fail
 
 
 def count_retryable(store: Store, request: RetryRequest) -> int:
-    counted = rows(store, "frontier", f"select count(*) as urls from frontier where {_condition(request)}")
+    return _count(store, _condition(request))
+
+
+def count_refreshable(store: Store, request: RefreshRequest) -> int:
+    keys = [f"key_hi in ({', '.join(map(str, request.keys))})"] if request.keys else []
+    host = [f"host = {literal(request.host)}"] if request.host else []
+    return _count(store, " and ".join([REVISITABLE, *keys, *host]))
+
+
+def _count(store: Store, condition: str) -> int:
+    counted = rows(store, "frontier", f"select count(*) as urls from frontier where {condition}")
     return int(counted[0]["urls"]) if counted else 0
 
 

@@ -21,9 +21,13 @@ class Level(NamedTuple):
 
 
 def funnel(store: Store) -> list[Level]:
-    kinds = rows(
-        store, "frontier", "select status, reason, count(*) as urls from frontier group by 1, 2 order by 3 desc"
-    )
+    # A page that has a text counts as parsed, also while it waits for another visit or fails one.
+    sql = """
+        select case when text_hash is null then status else 'parsed' end as status,
+               case when text_hash is null then reason end as reason, count(*) as urls
+        from frontier where kind = 'page' group by 1, 2 order by 3 desc
+    """
+    kinds = rows(store, "frontier", sql)
 
     def lost(*statuses: Status) -> list[Loss]:
         return [
@@ -48,12 +52,13 @@ def funnel(store: Store) -> list[Level]:
 def _left_out(store: Store) -> list[Loss]:
     """Of the pages that curation has not seen, only opt-outs and exact copies are known."""
     sql = """
-        select coalesce(d.opt_outs[1]['name'], u.exclusion) as why, cardinality(d.opt_outs) > 0 as opts_out,
+        select coalesce(d.opt_outs[1]['name'], case when d.restricted then 'restricted' end, u.exclusion) as why,
+               cardinality(d.opt_outs) > 0 as opts_out,
                count(*) as urls, count(distinct f.text_hash) as texts
         from frontier f
-        join documents d on d.key_hi = f.key_hi and d.key_lo = f.key_lo and d."round" = f.fetch_round
+        join documents d on d.key_hi = f.key_hi and d.key_lo = f.key_lo and d."round" = f.read_round
         left join duplicates u on u.key_hi = f.key_hi and u.key_lo = f.key_lo and u.text_hash = f.text_hash
-        where f.status = 'parsed' and f.text_hash is not null
+        where f.text_hash is not null
         group by 1, 2
     """
     lost = Counter[str]()

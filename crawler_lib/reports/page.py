@@ -28,6 +28,8 @@ from crawler_lib.version import VERSION
 MOST_BARS = 60
 MOST_ROWS = 10
 STAGES = ("inbox", "plan", "fetch", "store", "parse", "stage", "check", "merge")
+_WAYS = "select found_via, count(*) as urls from frontier where kind = 'page' group by 1 order by 2 desc, 1"
+_COUNTED_AS = {"mirrors": "plan", "schedule": "plan", "erase": "merge"}
 
 
 def render_report(store: Store, settings: Settings) -> str:
@@ -50,6 +52,9 @@ def render_report(store: Store, settings: Settings) -> str:
         funnel=funnel(store),
         top_hosts=_hosts(store, "fresh", "fresh > 0"),
         wasteful_hosts=_hosts(store, "wasted", "known - queued > fresh"),
+        budgets=_budgets(store),
+        layers=_layers(store) if settings.recrawl_days else [],
+        ways=rows(store, "frontier", _WAYS),
         dead_letters=failure_groups(store, RetryRequest(None, None), MOST_ROWS),
         checks=_check_history(rounds),
         mirrors=rows(store, "mirrors", f"select * from mirrors order by pages desc limit {MOST_ROWS}"),
@@ -79,7 +84,7 @@ def _seconds_by_stage(rounds: Sequence[Round]) -> dict[str, float]:
     seconds = dict.fromkeys(STAGES, 0.0)
     for one in rounds:
         for step, spent in one.seconds.items():
-            seconds["plan" if step == "mirrors" else step.partition("_")[0]] += spent
+            seconds[_COUNTED_AS.get(name := step.partition("_")[0], name)] += spent
     return seconds
 
 
@@ -87,6 +92,22 @@ def _hosts(store: Store, order: str, condition: str) -> list[dict[str, Any]]:
     columns = "host, pages, fresh, queued, known - queued - fresh as wasted"
     sql = f"select {columns} from hosts where {condition} order by {order} desc, host limit {MOST_ROWS}"
     return rows(store, "hosts", sql)
+
+
+def _budgets(store: Store) -> list[dict[str, Any]]:
+    columns = "host, capacity, demand, least(capacity, demand) as budget, rank"
+    sql = (
+        f"select {columns} from hosts where demand is not null order by demand desc, rank desc, host limit {MOST_ROWS}"
+    )
+    return rows(store, "hosts", sql)
+
+
+def _layers(store: Store) -> list[dict[str, Any]]:
+    sql = (
+        "select layer, count(*) as urls, count(*) filter (where status = 'queued') as due, avg(change_rate) as rate "
+        "from frontier where sketch is not null group by 1 order by 1 desc"
+    )
+    return rows(store, "frontier", sql)
 
 
 def _languages(store: Store) -> list[dict[str, Any]]:

@@ -3,6 +3,7 @@
 from crawler_lib.reports.wording import printable
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import literal, rows
+from crawler_lib.web.revisits import RESTRICTED
 
 LOOKED_AT = 200
 
@@ -15,6 +16,7 @@ def sample_texts(store: Store, count: int) -> list[tuple[str, str]]:
     among = f"text_hash in ({', '.join(map(literal, texts))})"
     sql = (
         f"select text_hash, min(url) as url from frontier where {among} "
+        f"and coalesce(terms, '') not like '%{RESTRICTED}%' "
         f"and url not in (select url from duplicates where {among} and exclusion is not null) group by 1"
     )
     samples = [(row["url"], texts[row["text_hash"]]) for row in rows(store, "frontier duplicates", sql)]

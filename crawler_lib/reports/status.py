@@ -38,22 +38,25 @@ class CrawlStatus:
     text_bytes: int
     average_pages_per_s: float
     checks: list[dict[str, Any]]
+    revisited: int
+    changed: int
+    listings: int
 
 
 def read_status(store: Store, settings: Settings) -> CrawlStatus:
     control, running = Control(store), lease.is_held(store)
-    outlook = look_ahead(store, settings, time.time())
+    outlook = look_ahead(store, settings, now := time.time())
     last, live = outlook.last, control.status() if running else {}
     if live.get("round") != outlook.work.round:
         live = {}
     totals = last.totals if last else {}
     moved = _from_inbox(store, outlook)
-    urls = {str(one): totals.get(one, 0) + moved.get(one, 0) for one in Status if one != Status.FORGOTTEN}
+    urls = {str(one): totals.get(one, 0) + moved.get(one, 0) for one in Status if one != Status.DELETED}
     # These two are derived from the open round, and cost the frontier no write.
     urls["fetched"], urls["fetching"] = live.get("fetched", 0), live.get("hosts", 0)
     urls["queued"] = max(urls["queued"] - urls["fetched"] - urls["fetching"], 0)
     state, detail = _state(outlook, running, control.is_paused())
-    due_at = last.next_due_at if last else None
+    due_at = None if outlook.wait_s is None else now + outlook.wait_s
     pages = totals.get("pages", 0) + urls["fetched"]
     seconds = totals.get("milliseconds", 0) / 1000 + live.get("round_s", 0)
     checks = holdup.checks_of(outlook.work) or (last.checks if last else [])
@@ -73,6 +76,9 @@ def read_status(store: Store, settings: Settings) -> CrawlStatus:
         text_bytes=totals.get("text_bytes", 0),
         average_pages_per_s=round(pages / seconds, 2) if seconds else 0.0,
         checks=[check._asdict() for check in checks],
+        revisited=totals.get("revisited", 0),
+        changed=totals.get("changed", 0),
+        listings=totals.get("listings", 0),
     )
 
 
@@ -99,5 +105,7 @@ def _state(outlook: Outlook, running: bool, paused: bool) -> tuple[str, str]:
     if outlook.has_work or outlook.last is None:
         return "stopped", "there is work to do, and no driver is running"
     if outlook.due_in_s is not None:
-        return "waiting", "the queued URLs are on hosts that failed or asked for a long delay"
+        return "waiting", "the queued URLs are on hosts that failed, asked for a long delay, or whose region is down"
+    if outlook.refresh_in_s is not None:
+        return "waiting", "no URL is due for another visit yet"
     return "finished", "the page target is reached" if outlook.pages_left == 0 else "no URL is left"

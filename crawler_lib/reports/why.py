@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from crawler_lib.records.arrow import from_table
 from crawler_lib.records.rows import Document, Entry, Host, Page
-from crawler_lib.records.vocabulary import Reason, Status, Via
+from crawler_lib.records.vocabulary import Kind, Reason, Source, Status, Via
 from crawler_lib.reports.exclusion import standing_in_corpus
 from crawler_lib.reports.wording import explain, moment, printable
 from crawler_lib.seeds.address import seed_forms, without_password
@@ -27,6 +27,16 @@ from crawler_lib.web.urls import host_of, split_origin, url_key
 MOST_SOURCES = 5
 MOST_REQUESTS = 30
 MOST_SEEDS = 20
+_FOUND: dict[str, str] = {
+    Via.SEED: "It is a seed",
+    Via.CRAWL: "It is a seed from an earlier crawl",
+    Via.LINK: "It was linked from",
+    Via.REDIRECT: "A redirect led to it from",
+    Via.SITEMAP: "It is in the sitemap",
+    Via.FEED: "It is in the feed",
+    Via.ROBOTS: "It is named by",
+    Via.GUESS: "It is the usual place of a sitemap",
+}
 
 
 def tell_story(store: Store, settings: Settings, text: str) -> str:
@@ -48,16 +58,17 @@ def explain_seeds(store: Store) -> list[str]:
 
 def _known(store: Store, entry: Entry) -> Iterator[str]:
     host = _host(store, entry.host)
-    found = {Via.SEED: "It is a seed", Via.LINK: "It was linked from", Via.REDIRECT: "A redirect led to it from"}
-    yield f"{found[Via(entry.found_via)]} {entry.found_on or ''}".strip() + f", at depth {entry.depth}."
-    columns = "url, host, kind, fetched_at, elapsed_s, http_status, error, detail, redirect_to"
+    yield f"{_FOUND[entry.found_via]} {entry.found_on or ''}".strip() + f", at depth {entry.depth}."
+    columns = "url, host, kind, fetched_at, elapsed_s, http_status, error, detail, redirect_to, source"
     sql = f"select {columns} from pages where {_has_key(entry.url)} order by fetched_at desc limit {MOST_REQUESTS}"
     requests = list(from_table(Page, select(store, "pages", sql)))
     yield "Requests:" if requests else "It has not been requested."
     for page in reversed(requests):
-        answer = ", ".join(str(part) for part in (page.http_status, page.error, page.detail) if part)
+        parts = (page.http_status, page.error, page.detail, page.source == Source.STORE and "unchanged")
+        answer = ", ".join(str(part) for part in parts if part)
         yield f"  {moment(page.fetched_at)}  {page.url}  {answer}"
     yield f"Now: {_standing(entry, host)}."
+    yield from _schedule(store, entry)
     origin, target = split_origin(entry.final_url or entry.request_url or entry.url)
     if entry.reason == Reason.ROBOTS_TXT and host:
         rules = next((copy.rules for copy in host.robots if copy.origin == origin), "")
@@ -69,12 +80,24 @@ def _known(store: Store, entry: Entry) -> Iterator[str]:
     yield from standing_in_corpus(store, entry)
 
 
+def _schedule(store: Store, entry: Entry) -> Iterator[str]:
+    if entry.text_hash and entry.status != Status.PARSED:
+        yield f"Its text of round {entry.read_round} stands meanwhile."
+    for row in rows(store, "ranks", f"select * from ranks where {_has_key(entry.url)}"):
+        own = f"Its rank is {row['rank']:.3g}, where the average is 1, from {row['inlinks']:,} links."
+        yield f"Its links count for {row['counts_for']}" if row["counts_for"] else own
+    if entry.change_rate is not None and entry.changed_at:
+        yield f"It changes about {entry.change_rate:.2g} times a day, and is the same since {moment(entry.changed_at)}."
+        yield f"It is in the {entry.layer} layer."
+
+
 def _standing(entry: Entry, host: Host | None) -> str:
     via = f", by way of {entry.final_url}" if entry.final_url else ""
     if entry.status == Status.REDIRECTED:
         return f"redirected to {entry.final_url}: {explain(str(entry.reason))}"
     if entry.status != Status.QUEUED:
-        why = f": {explain(entry.reason)}" if entry.reason else f", and its text is {entry.text_hash} in `texts`"
+        gave = f", and its text is {entry.text_hash} in `texts`" if entry.kind == Kind.PAGE else f" as a {entry.kind}"
+        why = f": {explain(entry.reason)}" if entry.reason else gave
         return f"{entry.status}{via}{why}"
     due_at = max((host.due_at if host else 0) or 0, entry.next_fetch_at or 0)
     words = f"queued, and due {'now' if due_at <= time.time() else moment(due_at)}"
@@ -102,7 +125,8 @@ def _never_queued(store: Store, settings: Settings, url: str) -> Iterator[str]:
         yield f"The rule that stops it: {explain(reason)}."
     elif sources:
         capped = Reason.HOST_QUEUE_FULL if _host(store, host_of(url)) else Reason.TOO_MANY_SUBDOMAINS
-        yield f"Unless the round that found it is still open, {explain(capped)}."
+        made_room = f", or {explain(Reason.FRONTIER_FULL)}" * bool(settings.max_queued)
+        yield f"Unless the round that found it is still open, {explain(capped)}{made_room}."
     if not sources:
         yield "No page that the crawl has parsed links to it. To crawl it anyway, add it with `lakecrawl seed`."
 
@@ -111,9 +135,15 @@ def _sources(store: Store, url: str) -> Iterator[Document]:
     """The shallowest documents that link to a URL, under either scheme."""
     twins = ", ".join(literal(f"{scheme}://{url.partition('://')[2]}") for scheme in ("http", "https"))
     columns = "key_hi, key_lo, url, host, depth, redirects, fetched_at, status, directives"
+    naming = (
+        f"select {columns} from (select {columns}, unnest({name}) as link from documents) "
+        f"where link['url'] in ({twins})"
+        for name in ("links", "listed")
+    )
+    latest = "row_number() over (partition by key_hi order by fetched_at desc) = 1"
     sql = (
-        f"select {columns} from (select {columns}, unnest(links) as link from documents) "
-        f"where link['url'] in ({twins}) order by depth, redirects >= {MAX_HOPS}, url limit {MOST_SOURCES}"
+        f"select * from ({' union all '.join(naming)}) qualify {latest} "
+        f"order by depth, redirects >= {MAX_HOPS}, url limit {MOST_SOURCES}"
     )
     return from_table(Document, select(store, "documents", sql))
 

@@ -50,7 +50,7 @@ class Driver:
                     continue
                 finished = self._round(outlook, self._stop_reason)
                 done += 1
-                if (idle := finished.totals.get("idle_rounds", 0)) >= MAX_IDLE_ROUNDS:
+                if (idle := finished.carry.idle_rounds) >= MAX_IDLE_ROUNDS:
                     raise CrawlError(
                         f"{idle} rounds in a row saved nothing. Fetch tasks may be dying: check Spark's log and the "
                         "workers' memory."
@@ -110,10 +110,10 @@ class Driver:
         return outlook
 
     def _rest(self, outlook: Outlook) -> bool:
-        """Sleeps a moment if the only work is hosts that are not due yet."""
+        """Sleeps a moment if the only work is not due yet."""
         if outlook.has_chores:
             return False
-        if (outlook.due_in_s or 0) <= min(PLAN_AHEAD_S, self._settings.round_s / 2):
+        if outlook.due_in_s is not None and outlook.due_in_s <= min(PLAN_AHEAD_S, self._settings.round_s / 2):
             return False
         self._reporter.stage("waiting for hosts")
         time.sleep(0.5)

@@ -1,4 +1,4 @@
-"""One round: inbox, plan, fetch, store, parse, stage, check, merge, and the `rounds` row.
+"""One round: inbox, schedule, plan, fetch, store, parse, stage, check, merge, and the `rounds` row.
 
 A finished step leaves a marker in the workspace. So recovery is no other code: the next driver walks the same
 steps and skips the marked ones. Only a fetch is never resumed: what its spool holds is sealed.
@@ -18,7 +18,7 @@ from crawler_lib.rounds.faults import refuse_if_blocked
 from crawler_lib.rounds.progress import Reporter
 from crawler_lib.rounds.summary import summarize
 from crawler_lib.settings.model import Settings
-from crawler_lib.stages import changes, erase, mirrors, publish
+from crawler_lib.stages import changes, erase, mirrors, publish, schedule
 from crawler_lib.stages.check import run_checks
 from crawler_lib.stages.fetch import run_fetch, seal_when_quiet
 from crawler_lib.stages.parse import run_parse
@@ -28,7 +28,7 @@ from crawler_lib.stages.together import together
 from crawler_lib.storage import holdup, lease
 from crawler_lib.storage.inbox import Inbox
 from crawler_lib.storage.parquet import DataFile
-from crawler_lib.storage.spool import Sealed, was_claimed
+from crawler_lib.storage.spool import Sealed, claimed_slots
 from crawler_lib.tables.commits import append_round
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.outlook import Outlook, link_rules
@@ -55,6 +55,8 @@ class OneRound:
             "link_rules": link_rules(self.settings),
             "reparse": reparse,
             "kind": "reparse" if reparse else "forget" if outlook.forget else "crawl",
+            "schedule": schedule.is_due(outlook, self.settings),
+            "round_s": self.settings.round_s,
             "forgotten": len(self.settings.forgotten),
         }
         opening = work.once("open", lambda: opening)
@@ -67,6 +69,8 @@ class OneRound:
             if opening["kind"] == "forget":
                 self._forget()
             else:
+                if opening["schedule"]:
+                    self._schedule()
                 self._crawl()
         finished = summarize(work, outlook.last, self.lake.cores)
         append_round(work.store, finished)
@@ -81,21 +85,27 @@ class OneRound:
             self._step("inbox_merge", self._merge, staged)
             Inbox(work.store).remove(keys)
 
+    def _schedule(self) -> None:
+        scheduled = self._step(
+            "schedule", schedule.run_schedule, self.lake, self.outlook.work, self.settings, self.outlook.last
+        )
+        self._step("schedule_merge", self._merge, scheduled["changes"])
+
     def _crawl(self) -> None:
         lake, work = self.lake, self.outlook.work
-        if was_claimed(work) or work.result("fetch"):
+        if claimed_slots(work) or work.result("fetch"):
             plan = work.result("plan")
-            sealed = self._step("fetch", seal_when_quiet, work, "crash", self.revoked_at)
+            sealed = self._step("fetch", seal_when_quiet, work, plan, "crash", self.revoked_at)
         else:
             if self.outlook.last and mirrors.is_due(self.outlook.last):
                 self._step("mirrors", mirrors.find_mirrors, lake, work, self.outlook.last.totals["pages"])
             work.forget("plan")  # the settings may have changed since
-            plan = self._step("plan", make_plan, lake, work, self.settings)
+            plan = self._step("plan", make_plan, lake, work, self.settings, self.outlook.pages_left)
             load_early()
             supervision = (self.stop_reason, self.reporter.fetching)
-            sealed = self._step("fetch", run_fetch, lake, work, plan, self.outlook.pages_left, *supervision)
+            sealed = self._step("fetch", run_fetch, lake.spark, work, plan, *supervision)
         self._step("store", publish.store_pages, work, sealed)
-        if sealed["snapshots"] or sealed["lost_slots"]:
+        if sealed["snapshots"] or sealed["lost_slots"] or sealed["absent_slots"]:
             pages = {work.round: [DataFile(*file) for file in sealed["pages"]]}
             self._read(Settings.model_validate(plan["settings"]), pages, sealed)
 
@@ -105,7 +115,7 @@ class OneRound:
 
         def stage(parsed: Parsed, sealed: Sealed | None, repair: bool = False) -> changes.Changes:
             stager = changes.Stager(lake, work, settings, "decided" if repair else "round", repair)
-            return stager.from_fetch(sealed, parsed) if sealed else stager.from_reparse(rounds, parsed)
+            return stager.from_fetch(sealed, parsed) if sealed else stager.from_reparse(parsed)
 
         parsed = self._step("parse", run_parse, lake, work, settings, pages)
         staged = self._step("stage", stage, parsed, sealed)
@@ -121,13 +131,15 @@ class OneRound:
         elif decision and not holdup.is_only_an_outage(work):
             staged = self._step("stage_decided", stage, parsed, sealed, True)
         documents = partial(publish.publish_documents, work, parsed, rounds)
-        self._step("merge", self._merge, staged, documents, partial(publish.publish_texts, lake, parsed))
+        texts, removals = partial(publish.publish_texts, lake, parsed), partial(publish.publish_removals, lake, staged)
+        self._step("merge", self._merge, staged, documents, texts, removals)
 
     def _forget(self) -> None:
         lake, work = self.lake, self.outlook.work
-        with lease.hold(work.store, lease.CURATION):
+        with lease.hold(work.store, lease.CURATION), lease.hold(work.store, lease.RANKING):
             surveyed = self._step("erase_survey", erase.survey, lake, forgotten(self.settings.forgotten), work)
-            staged = self._step("stage", changes.Stager(lake, work, self.settings, "erasure").from_erasure)
+            stager = changes.Stager(lake, work, self.settings, "erasure")
+            staged = self._step("stage", stager.from_rows, work.key("entries"), True)
             self._step("merge", self._merge, staged)
             self._step("erase", erase.erase, lake, work, surveyed)
             self._step("erase_files", erase.purge, lake)

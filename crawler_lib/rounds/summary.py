@@ -4,7 +4,8 @@ import time
 from collections import Counter
 
 from crawler_lib.records.rows import Round
-from crawler_lib.records.vocabulary import Decision, Reason
+from crawler_lib.records.vocabulary import Decision
+from crawler_lib.rounds.carry import carry_on
 from crawler_lib.stages.parse_task import combine
 from crawler_lib.storage import holdup
 from crawler_lib.storage.parquet import rows_in
@@ -12,18 +13,9 @@ from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.queries import data_files, next_due_at
 
 STEPS = (
-    "inbox",
-    "inbox_merge",
-    "mirrors",
-    "plan",
-    "fetch",
-    "store",
-    "parse",
-    "stage",
-    "check",
-    "stage_decided",
-    "merge",
-)
+    "inbox inbox_merge schedule schedule_merge mirrors plan fetch store parse stage check stage_decided merge "
+    "erase_survey erase erase_files"
+).split()
 
 
 def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
@@ -33,36 +25,26 @@ def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
     parsed = (not discarded and work.result("parse")) or combine([])
     staged = work.result("stage_decided") or (None if discarded else work.result("stage"))
     seconds = {step: round(spent, 3) for step in STEPS if (spent := work.seconds(step))}
-    merged = [changes for changes in (inbox, staged) if changes]
+    scheduled = (work.result("schedule") or {}).get("changes")
+    merged = [changes for changes in (inbox, scheduled, staged) if changes]
     crawled = opening["kind"] == "crawl"
     requests = rows_in(sealed["pages"]) if crawled else 0
-    pages = parsed["pages"] if crawled else 0
+    counts = Counter(parsed["counts"] if crawled else {})
     # Links that are judged a second time are not counted a second time.
-    rejected = Counter(parsed["rejected"]) + Counter(staged["rejected"] if staged else {}) if crawled else Counter()
+    judged = [one for one in (parsed, scheduled, staged) if one and crawled]
+    rejected = sum((Counter(one["rejected"]) for one in judged), Counter())
 
     totals = Counter(last.totals if last else {})
     texts_before = totals["texts"]
     for changes in merged:
         totals.update(changes["statuses"])
-    totals.update({"requests": requests, "pages": pages} | {f"rejected:{why}": n for why, n in rejected.items()})
-    totals["pages_at_mirrors"] = work.result("mirrors") or totals["pages_at_mirrors"]
-    if opening["kind"] == "forget":
-        totals["erased"] = opening["forgotten"]
-    is_idle = crawled and not (requests or any(changes["outcomes"] or changes["new_urls"] for changes in merged))
-    totals["idle_rounds"] = totals["idle_rounds"] + 1 if is_idle else 0
+    totals.update({f"rejected:{why}": count for why, count in rejected.items()})
+    totals.update(requests=requests, pages=counts["pages"] - counts["revisited"], changed=counts["changed"])
+    totals["revisited"] += counts["revisited"] + counts["unchanged"]
     totals["milliseconds"] += round(1000 * sum(seconds.values()))
     texts = data_files(work.store, "texts")
     totals["texts"], totals["text_bytes"] = rows_in(texts), sum(file.size for file in texts)
 
-    relinked = crawled and opening["relink"]
-    gained = any(changes["new_urls"] or changes["shortened"] for changes in merged)
-    turned_away = {reason for changes in merged for reason in changes["rejected"]}
-    # A full queue drains by itself. A domain's allowance grows only while the crawl gains something.
-    capped = Reason.HOST_QUEUE_FULL in turned_away or (
-        Reason.TOO_MANY_SUBDOMAINS in turned_away and (gained or not relinked)
-    )
-    came_nearer = any(changes["shortened"] for changes in merged) and totals[f"rejected:{Reason.TOO_DEEP}"] > 0
-    scope_grew = bool(last and opening["inbox"] and gained and last.totals.get(f"rejected:{Reason.OUT_OF_SCOPE}"))
     return Round(
         round=work.round,
         kind=opening["kind"],
@@ -71,7 +53,9 @@ def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
         ended_by=("outage" if sealed["outage"] else sealed["ended_by"]) if crawled else None,
         hosts=sum(slot["hosts"] for slot in plan["slots"]) if crawled else 0,
         requests=requests,
-        pages=pages,
+        pages=counts["pages"],
+        unchanged=counts["unchanged"],
+        changed=counts["changed"],
         new_urls=sum(changes["new_urls"] for changes in merged),
         new_texts=totals["texts"] - texts_before,
         outcomes=(work.result("erase_survey") or {}).get("counts") or (staged["outcomes"] if staged else {}),
@@ -79,10 +63,9 @@ def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
         seconds=seconds,
         totals={name: count for name, count in totals.items() if count},
         next_due_at=next_due_at(work.store),
-        link_rules=opening["link_rules"] if relinked or last is None else last.link_rules,
-        relink_due=capped or came_nearer or scope_grew or bool(last and last.relink_due and not relinked),
         outage=sealed["outage"] if crawled else None,
         cores=cores,
         checks=holdup.checks_of(work),
         decision=decision,
+        carry=carry_on(work, last, merged, totals, requests),
     )

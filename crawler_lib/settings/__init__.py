@@ -1,1 +1,1 @@
-"""What a user can set: `model` declares and validates it, `sources` gathers it."""
+"""What a user can set: `model` declares it, `sources` gathers it."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, StringConstraints, ValidationError, model_validator
 
 from crawler_lib.errors import InputError
-from crawler_lib.settings.model import Count, Number, Share, Strict, Words
+from crawler_lib.settings.values import Count, Number, Share, Strict, Words
 
 
 class Keep(StrEnum):
@@ -15,6 +15,7 @@ class Keep(StrEnum):
     OPT_OUTS = "opt-outs"
     JUNK = "junk"
     DUPLICATES = "duplicates"
+    RESTRICTED = "restricted"
 
 
 class ExportOptions(Strict):
@@ -26,6 +27,7 @@ class ExportOptions(Strict):
     max_words: Count | None = Field(default=None, ge=1)
     mask: Annotated[tuple[Literal["email", "phone", "ip"], ...], Words] = ()
     keep: Annotated[tuple[Keep, ...], Words] = ()
+    since: Count | None = Field(default=None, ge=0)
     shard_mb: Number = Field(default=500, gt=0)
 
     @model_validator(mode="after")

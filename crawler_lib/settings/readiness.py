@@ -4,6 +4,7 @@ import os
 import ssl
 
 from crawler_lib.errors import InputError
+from crawler_lib.settings.access import keyring_of
 from crawler_lib.settings.model import Settings
 
 
@@ -13,6 +14,7 @@ def check_ready_to_fetch(settings: Settings) -> None:
             "Crawling the public web needs --contact: an e-mail address or URL where site owners can reach you. "
             "For your own servers, name their network instead, as in --network 127.0.0.0/8."
         )
+    keyring_of(settings.access, os.environ)
     for source, path in (("ca_file", settings.ca_file), ("REQUESTS_CA_BUNDLE", os.environ.get("REQUESTS_CA_BUNDLE"))):
         try:
             if path and not os.path.isdir(path):

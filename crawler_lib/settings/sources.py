@@ -2,22 +2,31 @@
 
 import codecs
 import difflib
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from crawler_lib.errors import InputError
-from crawler_lib.settings.model import HostSettings, Settings
+from crawler_lib.settings.access import Access
+from crawler_lib.settings.model import Settings
+from crawler_lib.settings.sections import FieldRule, HostSettings, Region, SiteRule
 
 Values = dict[str, Any]
 ENV_PREFIX = "LAKECRAWL_"
 MAX_FILE_BYTES = 10_000_000
 _PATHS = ("block_file", "ca_file")
 _UNSET = ("none", "")
+_SECTIONS: dict[str, tuple[str, type[BaseModel]]] = {
+    "hosts": ('[hosts."example.org"]', HostSettings),
+    "access": ('[access."https://example.org"]', Access),
+    "regions": ("[regions.europe]", Region),
+    "rules": ("[[rules]]", SiteRule),
+}
 
 
 def resolve(stored: Values, file: str | Path | None, environ: Mapping[str, str], given: Values) -> Settings:
@@ -46,9 +55,8 @@ def from_assignments(assignments: Iterable[str]) -> Values:
         if not equals or not key:
             raise InputError(f"--set {assignment!r} is not KEY=VALUE. For example: --set delay_s=2")
         value = _parse_value(text)
-        if key.startswith("hosts.") and key.count(".") > 1:
-            host, _, name = key.removeprefix("hosts.").rpartition(".")
-            key, value = "hosts", {host.strip("\"'"): {name: value}}
+        if nested := re.fullmatch(r"(hosts|regions|access)\.(.+)\.(\w+)", key):
+            key, value = nested[1], {nested[2].strip("\"'"): {nested[3]: value}}
         values = overlay(values, {key: value})
     return values
 
@@ -111,13 +119,16 @@ def _explain(problem: ErrorDetails, layers: list[tuple[str, Values]]) -> str:
         return message
     path = [part for part in problem["loc"] if isinstance(part, str) and part != "[key]"]
     source = next(name for name, layer in reversed(layers) if path[0] in layer)
-    name = ".".join(path)
+    name = re.sub(r"//.*@", "//", ".".join(path))
     if problem["type"] != "extra_forbidden":
-        shown = "" if "@" in str(problem["input"]) else f" ({problem['input']!r})"  # it may hold a password
+        may_be_secret = path[0] == "access" or "@" in str(problem["input"])
+        shown = "" if may_be_secret or isinstance(problem["input"], dict) else f" ({problem['input']!r})"
         return f"Bad value for {name}{shown} in {source}: {message[0].lower()}{message[1:]}."
     if len(path) > 1:
-        names = ", ".join(HostSettings.model_fields)
-        return f'Unknown setting {name} in {source}. A section such as [hosts."example.org"] takes {names}.'
+        example, section = ("a field", FieldRule) if "fields" in path[1:-1] else _SECTIONS[path[0]]
+        return (
+            f"Unknown setting {name} in {source}. A section such as {example} takes {', '.join(section.model_fields)}."
+        )
     close = difflib.get_close_matches(name.lower(), Settings.model_fields, n=1)
     hint = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(Settings.model_fields)}."
     return f"Unknown setting {name} in {source}. {hint}"

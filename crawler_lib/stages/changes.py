@@ -15,25 +15,29 @@ from pyspark.sql import functions as F
 
 from crawler_lib.frames import changes as frames
 from crawler_lib.frames import hosts as host_frames
+from crawler_lib.frames import readings
 from crawler_lib.frames.views import current_documents
 from crawler_lib.records.rows import Document, Entry
-from crawler_lib.records.vocabulary import Status
+from crawler_lib.records.vocabulary import Kind, Status
 from crawler_lib.records.work import Assignment, Change, Outcome, Snapshot
 from crawler_lib.settings.model import Settings
 from crawler_lib.stages.parse_task import Parsed, rediscover
 from crawler_lib.stages.together import together
-from crawler_lib.storage.inbox import RetryRequest, is_seeds
+from crawler_lib.storage.inbox import Inbox, RefreshRequest, RetryRequest, is_seeds
 from crawler_lib.storage.parquet import DataFile, describe, keys_of, rows_in
-from crawler_lib.storage.spool import Sealed
+from crawler_lib.storage.spool import Sealed, slot_of
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.lake import Lake, spark_schema
 
 UNKNOWN_SIZE = 1 << 62
+ABSENCE_S = 120.0  # until a region that is down gets another slot
+LISTINGS, REVISITS = "listings", "revisits"  # counted beside the statuses of pages
 
 
 class Changes(TypedDict):
     frontier: list[str]  # files to merge
     hosts: list[str]
+    removals: list[str]
     new_urls: int
     shortened: int  # pages whose links have come nearer to the seeds
     statuses: dict[str, int]  # how the frontier's counts move
@@ -52,38 +56,46 @@ class Stager:
     def from_inbox(self, keys: list[str], relink: bool) -> Changes:
         """Seeds, retries, and with `relink` the links of every stored document."""
         lake, store, frontier = self.lake, self.lake.store, self.lake.snapshot("frontier")
-        seeds = describe(store, filter(is_seeds, keys))
-        retries = [RetryRequest(*store.get(key)) for key in keys if not is_seeds(key)]
+        seeds, inbox = describe(store, filter(is_seeds, keys)), Inbox(store)
+        retries, refreshes = inbox.requests(keys, RetryRequest), inbox.requests(keys, RefreshRequest)
         found = self._read(Entry, seeds)
         if relink:
             documents, folder = current_documents(lake.snapshot("documents"), frontier), self.work.key("relinked")
             lake.stage(documents.mapInArrow(partial(rediscover, self.settings), spark_schema(Entry)), folder)
             found = found.unionByName(lake.read(Entry, [folder]))
-        most_rows = UNKNOWN_SIZE if relink or retries else rows_in(seeds)
-        return self._stage(frames.requeued(frontier, retries), found, [], most_rows)
+        most_rows = UNKNOWN_SIZE if relink or retries or refreshes else rows_in(seeds)
+        return self._stage(frames.requeued(frontier, retries, refreshes, time.time()), found, [], most_rows)
 
     def from_fetch(self, sealed: Sealed, parsed: Parsed) -> Changes:
         documents, snapshots = self._read(Document, parsed["documents"]), self._read(Snapshot, sealed["snapshots"])
-        outage = sealed["outage"] is not None
-        results = frames.with_readings(frames.last_outcomes(self._read(Outcome, sealed["outcomes"]), outage), documents)
+        outage, counts = sealed["outage"] is not None, Counter(parsed["counts"])
+        cut_off = [file for file in sealed["outcomes"] if slot_of(file) in sealed["absent_slots"]]
+        outcomes = self._read(Outcome, [file for file in sealed["outcomes"] if file not in cut_off])
+        entries = readings.last_outcomes(outcomes, outage)
+        if cut_off:
+            entries = entries.union(readings.last_outcomes(self._read(Outcome, cut_off), outage=True))
+        results = readings.with_readings(entries, documents, has_revisits=counts["compared"] > 0)
+        found = self._read(Entry, parsed["found"]).union(readings.found_by_fetcher(outcomes))
         most_rows = rows_in([*sealed["outcomes"], *sealed["snapshots"], *parsed["found"]])
         news = [host_frames.fetcher_news(snapshots), host_frames.errand_news(snapshots)]
-        if parsed["pages"]:
+        if counts["pages"]:
             news.append(host_frames.harvest_news(documents, self.lake.snapshot("texts"), most_rows))
         if sealed["lost_slots"]:
-            lost = self.lake.read(Assignment, [self.work.key(f"plan/slot={slot}") for slot in sealed["lost_slots"]])
-            news.append(host_frames.lost_slot_news(lost, sealed["quiet_at"]))
-        return self._stage(results, self._read(Entry, parsed["found"]), news, most_rows, outage)
+            news.append(host_frames.lost_slot_news(self._plan_of(sealed["lost_slots"]), sealed["quiet_at"]))
+        if sealed["absent_slots"]:
+            news.append(host_frames.absent_slot_news(self._plan_of(sealed["absent_slots"]), time.time() + ABSENCE_S))
+        return self._stage(results, found, news, most_rows, outage, logs_removals=True)
 
-    def from_reparse(self, rounds: list[int], parsed: Parsed) -> Changes:
-        entries = frames.to_read_again(self.lake.snapshot("frontier"), rounds)
-        results = frames.with_readings(entries, self._read(Document, parsed["documents"]))
+    def from_reparse(self, parsed: Parsed) -> Changes:
+        documents = self.lake.part_of("documents", keys_of(parsed["documents"]))
+        results = readings.read_again(self.lake.snapshot("frontier"), documents)
         most_rows = rows_in([*parsed["documents"], *parsed["found"]])
         return self._stage(results, self._read(Entry, parsed["found"]), [], most_rows)
 
-    def from_erasure(self) -> Changes:
-        entries = describe(self.lake.store, self.lake.store.keys(self.work.key("entries")))
-        return self._stage(self._read(Entry, entries), self._read(Entry, []), [], rows_in(entries), erasing=True)
+    def from_rows(self, folder: str, erasing: bool = False) -> Changes:
+        """Whole new rows of the frontier, which are staged already."""
+        rows, none = self.lake.read(Entry, [folder]), self._read(Entry, [])
+        return self._stage(rows, none, [], self.lake.staged_rows(folder), erasing=erasing)
 
     def _stage(
         self,
@@ -93,6 +105,7 @@ class Stager:
         most_rows: int,
         outage: bool = False,
         erasing: bool = False,
+        logs_removals: bool = False,
     ) -> Changes:
         lake, folder, hosts = self.lake, self.work.key(f"changes/{self.name}"), self.lake.snapshot("hosts")
         changes = frames.frontier_changes(results, found, lake.snapshot("frontier"), hosts, self.settings, most_rows)
@@ -113,13 +126,20 @@ class Stager:
             new_hosts = host_frames.without_urls(new_hosts) if erasing else new_hosts
             tally = frames.tally(lake.read(Change, [f"{folder}/frontier"]))
             kinds, _ = together(tally.collect, partial(lake.stage, new_hosts, f"{folder}/hosts"))
-        return _sum_up(kinds, accepted, lake.store.keys(f"{folder}/hosts"))
+            removals = []
+            if logs_removals and any(kind.removed for kind in kinds):
+                lake.stage(frames.removals(lake.read(Change, accepted), self.work.round), f"{folder}/removals")
+                removals = lake.store.keys(f"{folder}/removals")
+        return _sum_up(kinds, accepted, lake.store.keys(f"{folder}/hosts"), removals)
+
+    def _plan_of(self, slots: list[int]) -> DataFrame:
+        return self.lake.read(Assignment, [self.work.key(f"plan/slot={slot}") for slot in slots])
 
     def _read(self, record: type, files: Sequence[DataFile]) -> DataFrame:
         return self.lake.read(record, keys_of(files))
 
 
-def _sum_up(kinds: list[Row], frontier_files: list[str], host_files: list[str]) -> Changes:
+def _sum_up(kinds: list[Row], frontier_files: list[str], host_files: list[str], removal_files: list[str]) -> Changes:
     statuses, outcomes, rejected = Counter[str](), Counter[str](), Counter[str]()
     new_urls = shortened = 0
     for kind in kinds:
@@ -127,18 +147,24 @@ def _sum_up(kinds: list[Row], frontier_files: list[str], host_files: list[str]) 
         if kind.rejected:
             rejected[kind.rejected] += count
             continue
-        statuses[kind.status] += count
+        if kind.status != Status.DELETED:
+            statuses[kind.status if kind.kind == Kind.PAGE else LISTINGS] += count
+        elif kind.reason:
+            rejected[kind.reason] += count
+        statuses[REVISITS] += kind.more_revisits * count * (kind.kind == Kind.PAGE)
         if kind.old_status:
-            statuses[kind.old_status] -= count
+            statuses[kind.old_status if kind.old_kind == Kind.PAGE else LISTINGS] -= count
         else:
             new_urls += count
         if kind.shortened and kind.status in (Status.PARSED, Status.REDIRECTED):
             shortened += count
         if not kind.only_linked and (kind.old_status or kind.status != Status.QUEUED or kind.reason):
-            outcomes[f"{kind.status}:{kind.reason}" if kind.reason else kind.status] += count
+            name = kind.status if kind.kind == Kind.PAGE else f"{kind.kind}_{kind.status}"
+            outcomes[f"{name}:{kind.reason}" if kind.reason else name] += count
     return Changes(
         frontier=frontier_files,
         hosts=host_files,
+        removals=removal_files,
         new_urls=new_urls,
         shortened=shortened,
         statuses=statuses,

@@ -34,5 +34,8 @@ def run_checks(
     reported = sealed["requests"] if sealed and not sealed["lost_slots"] else rows_in(pages)
     outages = int(bool(sealed and sealed["outage"]))
     return judge(
-        Measures(**measured, requests_reported=reported, pages_reported=parsed["pages"], outages=outages), settings
+        Measures(
+            **measured, requests_reported=reported, pages_reported=parsed["counts"].get("pages", 0), outages=outages
+        ),
+        settings,
     )

@@ -16,7 +16,6 @@ from crawler_lib.labels.minhash import BANDS
 from crawler_lib.records.curation import Label, NearPair
 from crawler_lib.stages.curate_task import confirm_pairs, label_texts
 from crawler_lib.stages.upkeep import tidy_curation
-from crawler_lib.storage.parquet import describe, rows_in
 from crawler_lib.tables import merges
 from crawler_lib.tables.lake import Lake, spark_schema
 from crawler_lib.tables.queries import versions_of
@@ -36,7 +35,7 @@ class Curated:
 
 def run_curation(lake: Lake) -> Curated:
     """The caller holds the curation's lease."""
-    store, versions = lake.store, versions_of(lake.store, SOURCES)
+    store, versions = lake.store, versions_of(lake.store, (*SOURCES, "ranks"))
     done = {"versions": versions, "labeller": LABELLER}
     if store.get(_DONE) == done:
         return Curated(versions)
@@ -49,7 +48,9 @@ def run_curation(lake: Lake) -> Curated:
         groups = _groups(
             lake, lake.snapshot("near_pairs").drop("similarity").union(corpus.redirect_pairs(pages, labels))
         )
-        verdicts = corpus.judged(pages, labels, groups, lake.snapshot("duplicates"))
+        verdicts = corpus.judged(
+            pages, labels, groups, lake.snapshot("duplicates"), lake.snapshot("ranks", versions["ranks"])
+        )
         verdicts = lake.staged(verdicts, f"{SCRATCH}/verdicts")
         lake.stage(corpus.duplicate_rows(verdicts, frontier), f"{SCRATCH}/duplicates")
     merges.replace_all(lake, "duplicates", store.keys(f"{SCRATCH}/duplicates"))
@@ -64,23 +65,20 @@ def _label(lake: Lake, pages: DataFrame, texts: DataFrame) -> tuple[int, int]:
     # The first and the last of a text's titles, so that one URL's error title does not speak for all.
     titles = pages.groupBy("text_hash").agg(F.array(F.min("title"), F.max("title")).alias("titles"))
     titles = lake.staged(titles.join(old, "text_hash", "left_anti"), f"{SCRATCH}/titles")
-    if not (new_texts := rows_in(describe(lake.store, lake.store.keys(f"{SCRATCH}/titles")))):
+    if not (new_texts := lake.staged_rows(f"{SCRATCH}/titles")):
         return 0, 0
     new = among(texts.select("text_hash", "text"), titles.select("text_hash"), new_texts)
     tasks = max(new_texts // TEXTS_PER_TASK, lake.cores if new_texts > 1_000 else 1)
     new = new.repartition(tasks, "text_hash").join(titles.hint("shuffle_hash"), "text_hash", "inner")
     new = lake.staged(new.mapInArrow(label_texts, spark_schema(Label)), f"{SCRATCH}/labels")
-    label_files = lake.store.keys(f"{SCRATCH}/labels")
     met = lake.staged(near.candidates(new, old, BANDS * new_texts), f"{SCRATCH}/candidates")
-    most_pairs = rows_in(describe(lake.store, lake.store.keys(f"{SCRATCH}/candidates")))
+    most_pairs = lake.staged_rows(f"{SCRATCH}/candidates")
     pairs = near.with_signatures(met, new.unionByName(old), most_pairs).mapInArrow(
         confirm_pairs, spark_schema(NearPair)
     )
     lake.stage(pairs, f"{SCRATCH}/pairs")
-    pair_files = lake.store.keys(f"{SCRATCH}/pairs")
-    merges.run_merge(lake, merges.NEAR_PAIRS, pair_files)
-    merges.run_merge(lake, merges.LABELS, label_files)
-    return rows_in(describe(lake.store, label_files)), rows_in(describe(lake.store, pair_files))
+    new_pairs = merges.run_merge(lake, merges.NEAR_PAIRS, lake.store.keys(f"{SCRATCH}/pairs"))
+    return merges.run_merge(lake, merges.LABELS, lake.store.keys(f"{SCRATCH}/labels")), new_pairs
 
 
 def _groups(lake: Lake, pairs: DataFrame) -> DataFrame:

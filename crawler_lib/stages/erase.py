@@ -10,9 +10,9 @@ from pyspark.sql import functions as F
 
 from crawler_lib.frames.columns import KEY
 from crawler_lib.records.rows import Entry
-from crawler_lib.records.vocabulary import Reason, Status
-from crawler_lib.stages.curate import SCRATCH
-from crawler_lib.stages.erase_task import REWRITTEN, Rewrite, rewrite, scrub_entries
+from crawler_lib.records.vocabulary import Status
+from crawler_lib.stages import curate, rank
+from crawler_lib.stages.erase_task import REWRITTEN, Rewrite, mark_documents, rewrite, scrub_entries
 from crawler_lib.storage.inbox import INCOMING
 from crawler_lib.storage.parquet import DataFile
 from crawler_lib.storage.workspace import Workspace
@@ -24,6 +24,7 @@ from crawler_lib.tables.queries import data_files
 from crawler_lib.web.forgotten import Forgotten
 
 TASKS_PER_CORE = 4
+_NAMING = (*KEY, "url", "host", "depth", "redirects", "fetched_at", "status", "text_hash")
 
 
 @dataclass(frozen=True)
@@ -50,19 +51,22 @@ def survey(lake: Lake, gone: Forgotten, work: Workspace | None) -> Survey:
     documents = lake.snapshot("documents")
     changed = changed_entries(lake, gone)
     changed = lake.staged(changed, work.key("entries")) if work else changed
-    ended = changed.where((F.col("status") == Status.FORGOTTEN) | (F.col("reason") == Reason.FORGOTTEN))
-    theirs = documents.join(ended, KEY, "left_semi").select("text_hash").dropna().distinct()
-    others = documents.join(ended, KEY, "left_anti").select("text_hash")
+    with_text = documents.where(F.col("text_hash").isNotNull()).select(*_NAMING)
+    suspect = F.concat_ws(" ", "url", "host").rlike(gone.pattern)
+    marked = with_text.where(suspect).mapInArrow(partial(mark_documents, gone), "text_hash string, theirs boolean")
+    marked = marked.union(with_text.where(~suspect).select("text_hash", F.lit(False)))
     # Every text that no document will name goes: nobody can say whose those are that `reparse` left behind.
-    doomed = lake.snapshot("texts").select("text_hash").join(others, "text_hash", "left_anti")
+    owners = marked.groupBy("text_hash").agg(F.max("theirs").alias("theirs"), F.min("theirs").alias("only_theirs"))
+    texts = lake.snapshot("texts").select("text_hash").join(owners, "text_hash", "left")
     with lake.tuned_for(0):
         if work:
-            lake.stage(doomed, work.key("texts"))
+            texts = lake.staged(texts, work.key("owners"))
+            lake.stage(texts.where(F.coalesce("only_theirs", F.lit(True))).select("text_hash"), work.key("texts"))
             hosts = lake.snapshot("hosts").select("host")
             lake.stage(hosts.where(F.col("host").rlike(gone.domain_pattern)), work.key("hosts"))
-        texts = theirs.join(doomed, "text_hash", "left_semi").count()
-        urls = changed.where(F.col("status") == Status.FORGOTTEN).count()
-        counts = Counter(urls=urls, texts=texts, shared_texts=theirs.count() - texts, pages=0, anchors=0)
+        theirs, doomed = texts.agg(F.count_if("theirs"), F.count_if("only_theirs")).collect()[0]
+        urls = changed.where(F.col("status") == Status.DELETED).count()
+        counts = Counter(urls=urls, texts=doomed, shared_texts=theirs - doomed, pages=0, anchors=0)
     files = [file for table in REWRITTEN for file in data_files(lake.store, table)]
     tasks = lake.spark.sparkContext.parallelize(files, max(min(len(files), TASKS_PER_CORE * lake.cores), 1))
     rewrites = tasks.flatMap(partial(rewrite, lake.store, gone, work is None)).collect()
@@ -89,5 +93,5 @@ def purge(lake: Lake) -> None:
         folders = [key for key in store.keys(name) if "=" in key] if table.by_round else []
         for folder in folders or [name]:
             store.keep_only(folder, live)
-    store.delete_folder(SCRATCH)
-    store.delete_folder(INCOMING)
+    for folder in (curate.SCRATCH, rank.SCRATCH, INCOMING):
+        store.delete_folder(folder)

@@ -10,18 +10,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawler_lib.records.arrow import from_table, to_table
-from crawler_lib.records.curation import Duplicate, Mirror
-from crawler_lib.records.rows import Document, Entry, Page
+from crawler_lib.records.curation import Duplicate, Mirror, Rank
+from crawler_lib.records.rows import Document, Entry, Page, Removal
 from crawler_lib.records.vocabulary import Reason, Status
+from crawler_lib.stages.parse_task import payload_bytes
 from crawler_lib.storage.parquet import DataFile, RecordWriter, read_records, read_table
 from crawler_lib.storage.store import Store
 from crawler_lib.web.forgotten import Forgotten
 from crawler_lib.web.redirects import location_of
+from crawler_lib.web.transitions import without_copy
 
 # The tables without deletion vectors that can name a URL or a host, and the columns to look at first.
 REWRITTEN: dict[str, tuple[type[Any], list[str]]] = {
     "pages": (Page, ["url", "redirect_to", "headers.list.element.value"]),
-    "documents": (Document, ["url", "canonical", "links.list.element.url"]),
+    "documents": (
+        Document,
+        ["url", "canonical", "links.list.element.url", "listed.list.element.url", "fields.list.element.value"],
+    ),
+    "removals": (Removal, ["url"]),
+    "ranks": (Rank, ["url", "counts_for"]),
     "duplicates": (Duplicate, ["url", "canonical_url"]),
     "mirrors": (Mirror, ["host", "original"]),
 }
@@ -40,6 +47,12 @@ def scrub_entries(gone: Forgotten, batches: Iterable[pa.RecordBatch]) -> Iterato
         yield from to_table(Entry, changed).to_batches()
 
 
+def mark_documents(gone: Forgotten, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        theirs = pa.array([_is_theirs(gone, row) for row in from_table(Document, batch)], pa.bool_())
+        yield batch.select(["text_hash"]).append_column("theirs", theirs)
+
+
 def rewrite(store: Store, gone: Forgotten, dry_run: bool, file: DataFile) -> list[Rewrite]:
     """Nothing if the file is clean. The new file lies beside the old one, and no commit names it yet."""
     record, columns = REWRITTEN[file.key.partition("/")[0]]
@@ -52,15 +65,15 @@ def rewrite(store: Store, gone: Forgotten, dry_run: bool, file: DataFile) -> lis
     writer: RecordWriter[Any] = RecordWriter(store, f"{file.key.rpartition('/')[0]}/{uuid.uuid4().hex}.parquet", record)
     for row in read_records(store, file.key, record):
         if (kept := _row(gone, row, removed)) and not dry_run:
-            writer.add(kept, len(getattr(kept, "body", None) or b"") + 100 * len(getattr(kept, "links", ())))
+            writer.add(kept, payload_bytes(kept) if record is Document else len(getattr(kept, "body", None) or b""))
     return [Rewrite(file, writer.close(), dict(removed))]
 
 
 def _entry(gone: Forgotten, entry: Entry) -> Entry:
     if gone.covers(entry.url):
-        return replace(entry, status=Status.FORGOTTEN, reason=None, text_hash=None)
+        return replace(entry, status=Status.DELETED, reason=None)
     if gone.covers(entry.final_url):
-        entry = replace(entry, status=Status.SKIPPED, reason=Reason.FORGOTTEN, final_url=None, text_hash=None)
+        entry = replace(without_copy(entry), status=Status.SKIPPED, reason=Reason.FORGOTTEN, final_url=None)
     return replace(entry, found_on=None) if gone.covers(entry.found_on) else entry
 
 
@@ -70,19 +83,24 @@ def _row(gone: Forgotten, row: Any, removed: Counter[str]) -> Any:
         return None if gone.covers_host(row.host) or gone.covers_host(row.original) else row
     if isinstance(row, Duplicate):
         return None if gone.covers(row.url) or gone.covers(row.canonical_url) else row
+    if isinstance(row, Removal | Rank):
+        return None if gone.covers(row.url) or gone.covers(getattr(row, "counts_for", None)) else row
     if isinstance(row, Page):
         target = next((location_of(value, row.url) for name, value in row.headers if name == "location"), None)
         if gone.covers(row.url) or gone.covers(target) or gone.covers_key(row.host, row.key_hi, row.key_lo):
             removed["pages"] += 1
             return None
         return row
-    if gone.covers(row.url) or gone.covers(row.redirect_to) or gone.covers_key(row.host, row.key_hi, row.key_lo):
+    if _is_theirs(gone, row):
         removed["anchors"] += len(row.links)
         return None
-    links = [link for link in row.links if not gone.covers(link[0])]
-    removed["anchors"] += len(row.links) - len(links)
-    canonical = None if gone.covers(row.canonical) else row.canonical
-    return row if (links, canonical) == (row.links, row.canonical) else replace(row, links=links, canonical=canonical)
+    cleaned = gone.without_mentions(row)
+    removed["anchors"] += len(row.links) - len(cleaned.links)
+    return row if cleaned == row else cleaned
+
+
+def _is_theirs(gone: Forgotten, row: Document) -> bool:
+    return gone.covers(row.url) or gone.covers(row.redirect_to) or gone.covers_key(row.host, row.key_hi, row.key_lo)
 
 
 def _mentions(column: pa.ChunkedArray, gone: Forgotten) -> bool:

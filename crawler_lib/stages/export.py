@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.errors import CrawlError, InputError
-from crawler_lib.frames import corpus, export
+from crawler_lib.frames import corpus, export, history
 from crawler_lib.records.vocabulary import Exclusion
 from crawler_lib.settings.export import ExportOptions
 from crawler_lib.settings.model import Settings
@@ -24,6 +24,7 @@ from crawler_lib.tables.queries import last_round, versions_of
 from crawler_lib.version import VERSION
 
 MANIFEST = "manifest.json"
+WITHDRAWN = "withdrawn.txt"
 WARC_BYTES_PER_PAGE = 50_000
 LEAST_ROWS_PER_SHARD = 20  # so that hashing leaves no shard empty
 ROWS_WORTH_A_CORE = 10_000
@@ -38,6 +39,8 @@ class ExportReport:
     removed: dict[str, int]
     rows: int
     files: list[str]
+    withdrawn: int
+    round: int  # the last that it has
 
 
 def prepare_target(out: Store, root: Store, overwrite: bool) -> None:
@@ -46,7 +49,7 @@ def prepare_target(out: Store, root: Store, overwrite: bool) -> None:
     if os.path.isfile(str(out)):
         raise InputError(f"{out} is a file. Give a folder: an export is several files.")
     names = out.names("")
-    foreign = [name for name in names if name not in (MANIFEST, _DATA)]
+    foreign = [name for name in names if name not in (MANIFEST, WITHDRAWN, _DATA)]
     if foreign := foreign or [name for name in out.names(_DATA) if not (name.startswith("train-") and "-of-" in name)]:
         raise InputError(f"{out} holds other files (such as {foreign[0]}). Give a new or empty folder.")
     if names and not overwrite:
@@ -57,16 +60,23 @@ def prepare_target(out: Store, root: Store, overwrite: bool) -> None:
 def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Settings) -> ExportReport:
     """The caller holds the curation's lease."""
     last = last_round(lake.store)
-    versions = run_curation(lake).versions | versions_of(lake.store, ("pages", "labels", "duplicates"))
+    versions = run_curation(lake).versions | versions_of(lake.store, ("pages", "labels", "duplicates", "removals"))
     frontier, documents, texts = (lake.snapshot(name, versions[name]) for name in SOURCES)
     labels, duplicates = lake.snapshot("labels"), lake.snapshot("duplicates")
     pages = corpus.pages_with_text(documents, frontier)
-    verdicts = corpus.judged(
-        pages, labels, corpus.stored_groups(duplicates), duplicates, options.keep, export.failed_filter(options)
-    )
+    groups, ranks = corpus.stored_groups(duplicates), lake.snapshot("ranks", versions["ranks"])
+    verdicts = corpus.judged(pages, labels, groups, duplicates, ranks, options.keep, export.failed_filter(options))
     with lake.tuned_for(0):
         # A page of a round that is being published may not have its text yet, and so has no labels.
-        rows = lake.staged(export.with_removals(verdicts.where(F.col("words").isNotNull()), options), _WORK)
+        rows = lake.staged(export.with_removals(verdicts.where(F.col("words").isNotNull()), options), f"{_WORK}/all")
+        withdrawn = None
+        if options.since is not None:
+            changes = history.page_changes(
+                documents, lake.snapshot("removals", versions["removals"]), frontier, options.since, None
+            )
+            changes = lake.staged(changes, f"{_WORK}/changes")
+            rows = lake.staged(export.only_news(rows, changes, lake.snapshot("near_pairs")), f"{_WORK}/news")
+            withdrawn = lake.staged(export.withdrawn(rows, changes), f"{_WORK}/withdrawn")
         steps = {step.removed_by: step for step in export.removals(rows).collect()}
         written: dict[str, int] = {}
         if kept := steps.pop(None, None):
@@ -79,20 +89,24 @@ def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Setting
             written = _write(lake, out, options, content, max(min(shards, kept.pages // LEAST_ROWS_PER_SHARD), 1))
             if sum(written.values()) != kept.pages:
                 raise CrawlError(f"The export wrote {sum(written.values())} of {kept.pages} rows. Run it again.")
-    lake.store.delete_folder(_WORK)
     removed = {step: steps[step].pages for step in sorted(steps, key=_order_of_steps)}
     total = sum(written.values())
-    report = ExportReport(total + sum(removed.values()), removed, total, [f"{_DATA}/{name}" for name in written])
+    files, gone = [f"{_DATA}/{name}" for name in written], 0 if withdrawn is None else withdrawn.count()
+    report = ExportReport(total + sum(removed.values()), removed, total, files, gone, last.round if last else 0)
     facts = {
         "lakecrawl": VERSION,
         "exported_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "round": last.round if last else 0,
         "table_versions": versions,
         "options": options.model_dump(mode="json"),
         "settings": settings.model_dump(mode="json", exclude={"forgotten"}),
     }
     out.delete(MANIFEST)
+    out.delete(WITHDRAWN)
     out.delete_folder(_DATA)
+    if withdrawn is not None:
+        with out.writing(WITHDRAWN) as draft, draft.open("w") as file:
+            file.writelines(f"{row.url}\n" for row in withdrawn.toLocalIterator())
+    lake.store.delete_folder(_WORK)
     if written:
         out.move_folder(_UNFINISHED, _DATA)
     out.delete_folder(_UNFINISHED)

@@ -1,5 +1,6 @@
 """Writes one shard, on an executor. A second attempt writes the same rows under the same name."""
 
+import json
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
@@ -37,10 +38,15 @@ def write_shard(
 
 
 def _masked(batch: pa.RecordBatch, kinds: tuple[str, ...]) -> pa.RecordBatch:
-    for name in ("title", "text") if kinds else ():
-        masked = pa.array([mask(text, kinds) for text in batch[name].to_pylist()], pa.string())
+    for name, masking in (("title", mask), ("text", mask), ("fields", _mask_fields)) if kinds else ():
+        masked = pa.array([masking(text, kinds) for text in batch[name].to_pylist()], pa.string())
         batch = batch.set_column(batch.schema.get_field_index(name), name, masked)
     return batch
+
+
+def _mask_fields(fields: str, kinds: tuple[str, ...]) -> str:
+    masked = [{key: mask(text, kinds) for key, text in field.items()} for field in json.loads(fields)]
+    return json.dumps(masked, ensure_ascii=False, separators=(",", ":"))
 
 
 def _pages(root: Store, batches: Iterable[pa.RecordBatch]) -> Iterator[Page]:

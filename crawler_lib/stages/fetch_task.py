@@ -10,6 +10,7 @@ from crawler_lib.extract.sandbox import shared_sandbox
 from crawler_lib.fetcher.slot import Slot, Terms
 from crawler_lib.records.rows import Entry, Page
 from crawler_lib.records.work import Assignment
+from crawler_lib.settings.access import Keyring
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.parquet import read_records
 from crawler_lib.storage.permit import PermitWatch
@@ -23,16 +24,18 @@ WANTED_OPEN_FILES = 65_536
 SlotWork = tuple[int, list[str], Terms]  # its number, its plan's files, and its terms
 
 
-def fetch_slots(work: Workspace, settings: Settings, slots: Iterable[SlotWork]) -> Iterator[str]:
+def fetch_slots(work: Workspace, settings: Settings, keyring: Keyring, slots: Iterable[SlotWork]) -> Iterator[str]:
     """Yields only tracebacks. Were one raised, Spark's retry would find the claim, return, and hide it."""
     for slot in slots:
         try:
-            fetch_slot(work, settings, *slot)
+            fetch_slot(work, settings, keyring, *slot)
         except Exception:
             yield traceback.format_exc()
 
 
-def fetch_slot(work: Workspace, settings: Settings, number: int, files: list[str], terms: Terms) -> None:
+def fetch_slot(
+    work: Workspace, settings: Settings, keyring: Keyring, number: int, files: list[str], terms: Terms
+) -> None:
     spool, permit = Spool(work, number), PermitWatch(work)
     if not permit.is_valid() or not spool.claim():
         return
@@ -44,7 +47,7 @@ def fetch_slot(work: Workspace, settings: Settings, number: int, files: list[str
         return list(discovery.entries(reading.document))
 
     assignments = chain.from_iterable(read_records(work.store, file, Assignment) for file in files)
-    Slot(assignments, settings, terms, spool, permit.is_valid, find_links).run()
+    Slot(assignments, settings, keyring, terms, spool, permit.is_valid, find_links).run()
 
 
 def _allow_a_connection_per_host() -> None:

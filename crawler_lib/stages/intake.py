@@ -7,19 +7,23 @@ from typing import NamedTuple
 
 from crawler_lib.errors import InputError
 from crawler_lib.records.rows import Entry
-from crawler_lib.records.vocabulary import Via
+from crawler_lib.records.vocabulary import Kind, Via
 from crawler_lib.seeds.address import seed_forms, without_password
 from crawler_lib.seeds.files import SeedReport, read_urls
 from crawler_lib.settings.model import Settings
-from crawler_lib.storage.control import BLOCK_LIST
-from crawler_lib.storage.inbox import Inbox
+from crawler_lib.storage.control import BLOCK_LIST, FORMAT_MARKER, Control
+from crawler_lib.storage.inbox import Inbox, RefreshRequest
 from crawler_lib.storage.parquet import RecordWriter
+from crawler_lib.storage.roots import open_store
 from crawler_lib.storage.store import Store
+from crawler_lib.tables.queries import batches
 from crawler_lib.web.discovery import new_entry
 from crawler_lib.web.domains import is_public_suffix
 from crawler_lib.web.forgotten import forgotten, mark_of
-from crawler_lib.web.urls import host_of
+from crawler_lib.web.listings import kind_by_name
+from crawler_lib.web.urls import host_of, url_key
 
+MAX_URLS_TO_REFRESH = 10_000
 _BLOCK_LIST_SOURCE = "_control/block_list.json"
 
 
@@ -32,28 +36,52 @@ def add_seeds(
 ) -> SeedReport:
     report, max_length, gone = SeedReport(), settings.max_url_length, forgotten(settings.forgotten)
 
-    def given() -> Iterator[tuple[str, str | None]]:
+    def given() -> Iterator[tuple[str, str | None, Via]]:
         for number, text in enumerate(urls, 1):
             if os.path.isfile(text):
                 raise InputError(f"{text} is a file. To read URLs from it, give it as --seeds {text}.")
             if forms := seed_forms(text):
-                yield forms
+                yield *forms, Via.SEED
             else:
                 report.reject(f"URL {number}", text)
         for file in files:
-            yield from read_urls(file, report, column)
+            if "://" in file or os.path.isdir(file):
+                yield from ((*forms, Via.CRAWL) for forms in _pages_of_crawl(file))
+            else:
+                yield from ((*forms, Via.SEED) for forms in read_urls(file, report, column))
 
     def entries() -> Iterator[Entry]:
-        for url, request_url in given():
+        for url, request_url, via in given():
             if len(url) > max_length:
                 report.reject("a seed", url, f"is longer than max_url_length ({max_length})")
             elif gone.covers(url):
                 report.reject("a seed", url, "was erased by `forget`, which holds for good")
             else:
-                yield new_entry(url, request_url, 0, Via.SEED)
+                yield new_entry(url, request_url, 0, via, kind=kind_by_name(url))
 
     report.added = Inbox(store).add_seeds(entries())
     return report
+
+
+def _pages_of_crawl(root: str) -> Iterator[tuple[str, str | None]]:
+    """The URLs that gave it a page."""
+    if re.match("https?:", root) or not (other := open_store(root)).exists(FORMAT_MARKER):
+        raise InputError(f"{without_password(root)} is neither a local file nor a crawl. Give --seeds one of those.")
+    Control(other).require()
+    sql = f"select url, request_url from frontier where kind = '{Kind.PAGE}' and sketch is not null"
+    for batch in batches(other, "frontier", sql):
+        yield from zip(*batch.to_pydict().values(), strict=True)
+
+
+def refresh_request(urls: Iterable[str], host: str | None) -> RefreshRequest:
+    keys = []
+    for text in urls:
+        if not (forms := seed_forms(text)):
+            raise InputError(f"{without_password(text)!r} is not an http(s) URL.")
+        keys.append(url_key(forms[0])[0])
+        if len(keys) > MAX_URLS_TO_REFRESH:
+            raise InputError(f"Give at most {MAX_URLS_TO_REFRESH:,} URLs at a time, or a whole host with --host.")
+    return RefreshRequest(keys, host and hostname(host))
 
 
 def hostname(text: str) -> str:

@@ -9,7 +9,7 @@ from crawler_lib.tables.merges import replace_all
 
 
 def is_due(last: Round) -> bool:
-    doubled = last.totals.get("pages", 0) >= 2 * max(last.totals.get("pages_at_mirrors", 0), LEAST_PAGES)
+    doubled = last.totals.get("pages", 0) >= 2 * max(last.carry.pages_at_mirrors, LEAST_PAGES)
     return doubled and last.hosts > 1
 
 

@@ -1,25 +1,35 @@
 """Writes each slot's assignments to the workspace."""
 
+import math
 import time
 from typing import TypedDict
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from crawler_lib.frames import plan as frames
+from crawler_lib.frames.demand import Limits
+from crawler_lib.frames.regions import region_of_slots
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.control import BLOCK_LIST
-from crawler_lib.storage.parquet import describe, rows_in
+from crawler_lib.storage.parquet import read_table, rows_in
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.lake import Lake
-from crawler_lib.tables.queries import data_files
+from crawler_lib.tables.queries import data_files, revisit_due_at
 from crawler_lib.web.pacing import WORTH_WAITING_S
 
 FIRST_ROUND_S = 30
 NARROW_HOSTS_PER_SLOT = 100
+SPARE_URLS = 1.1  # for each page that is left of the target, since some URLs give none
 
 
 class SlotPlan(TypedDict):
     slot: int
-    hosts: int
+    region: str | None
+    hosts: int  # with a budget
+    urls: int
     files: list[str]
+    max_pages: int | None
 
 
 class Plan(TypedDict):
@@ -28,27 +38,51 @@ class Plan(TypedDict):
     slots: list[SlotPlan]
 
 
-def make_plan(lake: Lake, work: Workspace, settings: Settings) -> Plan:
+def make_plan(lake: Lake, work: Workspace, settings: Settings, pages_left: int | None) -> Plan:
     """Slots never outnumber the tasks that can run at once."""
-    hosts, store = lake.snapshot("hosts"), lake.store
+    hosts, store, now = lake.snapshot("hosts"), lake.store, time.time()
     blocked = (
         lake.spark.read.schema("name string").parquet(store.spark_uri(BLOCK_LIST)) if settings.block_file else None
     )
     mirrors = lake.snapshot("mirrors") if rows_in(data_files(store, "mirrors")) else None
     early_s = min(settings.round_s, FIRST_ROUND_S * 2.0 ** min(work.round - 1, 20))
-    chosen = frames.due_hosts(hosts, time.time() + min(WORTH_WAITING_S, early_s), lake.cores, settings.hosts_per_slot)
+    # Without ranks, no host's URLs are known to be better than another's, and all hosts share what is left.
+    picks = pages_left == 0 or (settings.order == "best-first" and rows_in(data_files(store, "ranks")) > 0)
+    limits = Limits(
+        settings.round_pages, math.ceil(SPARE_URLS * pages_left) if picks and pages_left is not None else None
+    )
+    chosen = frames.due_hosts(hosts, now + min(WORTH_WAITING_S, early_s), lake.cores, settings, pages_left == 0)
     with lake.tuned_for(0):
         chosen = frames.with_refusals(chosen, hosts, blocked, settings).localCheckpoint()
-        lake.stage(
-            frames.assignments(chosen, lake.snapshot("frontier"), mirrors, settings.round_s, settings.delay_s),
-            work.key("plan"),
-            "slot",
+        has_revisits = revisit_due_at(store) is not None
+        assignments = frames.assignments(
+            chosen, lake.snapshot("frontier"), mirrors, settings, now, limits, has_revisits
         )
-    slots = []
-    for folder in store.keys(work.key("plan")):
-        if files := store.keys(folder):
-            count = rows_in(describe(store, files))
-            slots.append(SlotPlan(slot=int(folder.rpartition("=")[2]), hosts=count, files=files))
+        lake.stage(assignments, work.key("plan"), "slot")
+    regions = region_of_slots(lake.cores, settings.regions)
+    slots = [_slot(work, folder, regions) for folder in store.keys(work.key("plan")) if store.keys(folder)]
+    if most_pages := min(filter(None, (pages_left, settings.round_pages)), default=None):
+        slots = share_out(slots, most_pages, by_urls=limits != Limits())
     # While a young crawl has few hosts, its rounds are short: links to other hosts wait for a round's end.
     narrow = sum(slot["hosts"] for slot in slots) < min(NARROW_HOSTS_PER_SLOT, settings.hosts_per_slot) * lake.cores
     return Plan(settings=settings.model_dump(mode="json"), seconds=early_s if narrow else settings.round_s, slots=slots)
+
+
+def share_out(slots: list[SlotPlan], pages: int, by_urls: bool) -> list[SlotPlan]:
+    """Splits the new pages that a round may store, so that no target is overshot. A slot with none is left out."""
+    weights = [max(slot["urls"] if by_urls else slot["hosts"], 1e-6) for slot in slots]
+    shared = []
+    for number, slot in enumerate(slots):
+        share = min(math.ceil(round(pages * weights[number] / sum(weights[number:]), 3)), pages)
+        pages -= share
+        if share:
+            shared.append(slot | {"max_pages": share})
+    return shared
+
+
+def _slot(work: Workspace, folder: str, regions: list[str | None]) -> SlotPlan:
+    number, files = int(folder.rpartition("=")[2]), work.store.keys(folder)
+    parts = (read_table(work.store, key, ["state.capacity", "state.demand"]).flatten() for key in files)
+    budgets = pc.min_element_wise(*pa.concat_tables(parts).columns).to_pylist()
+    hosts = sum(map(bool, budgets))
+    return SlotPlan(slot=number, region=regions[number], hosts=hosts, urls=sum(budgets), files=files, max_pages=None)

@@ -35,5 +35,9 @@ def merge_frontier(lake: Lake, changes: Changes) -> None:
     merges.run_merge(lake, merges.FRONTIER, changes["frontier"])
 
 
+def publish_removals(lake: Lake, changes: Changes) -> None:
+    merges.run_merge(lake, merges.REMOVALS, changes["removals"])
+
+
 def merge_hosts(lake: Lake, changes: Changes) -> None:
     merges.run_merge(lake, merges.HOSTS, changes["hosts"])

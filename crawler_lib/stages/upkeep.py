@@ -8,7 +8,7 @@ from crawler_lib.tables.lake import Lake
 
 COMPACT_EVERY = 10
 VACUUM_EVERY = 50
-_REWRITTEN = ("frontier", "hosts", "texts", "rounds")
+_REWRITTEN = ("frontier", "hosts", "texts", "removals", "rounds")
 
 
 def run_upkeep(lake: Lake, finished_rounds: int) -> None:

@@ -1,9 +1,9 @@
-"""`_control/inbox/`: seeds and retry requests wait here for the driver, so anyone can add them at any time."""
+"""`_control/inbox/`: seeds and requests wait here for the driver, so anyone can add them at any time."""
 
 import hashlib
 import uuid
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from crawler_lib.records.rows import Entry
 from crawler_lib.storage.parquet import RecordWriter
@@ -19,6 +19,17 @@ class RetryRequest(NamedTuple):
 
     reason: str | None
     host: str | None
+
+
+class RefreshRequest(NamedTuple):
+    """Without keys or a host it means every URL."""
+
+    keys: list[int]  # `key_hi`
+    host: str | None
+
+
+R = TypeVar("R", RetryRequest, RefreshRequest)
+_NAMES = {RetryRequest: "retry", RefreshRequest: "refresh"}
 
 
 class Inbox:
@@ -40,8 +51,11 @@ class Inbox:
             self._store.delete_folder(incoming)
         return writer.rows
 
-    def add_retry(self, request: RetryRequest) -> None:
-        self._store.put(f"{_INBOX}/retry-{uuid.uuid4().hex}.json", request)
+    def add_request(self, request: RetryRequest | RefreshRequest) -> None:
+        self._store.put(f"{_INBOX}/{_NAMES[type(request)]}-{uuid.uuid4().hex}.json", request)
+
+    def requests(self, keys: Iterable[str], kind: type[R]) -> list[R]:
+        return [kind(*self._store.get(key)) for key in keys if key.startswith(f"{_INBOX}/{_NAMES[kind]}-")]
 
     def pending(self) -> list[str]:
         return self._store.keys(_INBOX)

@@ -9,7 +9,7 @@ from crawler_lib.storage import lease_file
 from crawler_lib.storage.local import LocalStore
 from crawler_lib.storage.store import Store
 
-CRAWL, CURATION = "crawl", "curation"
+CRAWL, CURATION, RANKING = "crawl", "curation", "ranking"
 
 
 def hold(store: Store, job: str = CRAWL, on_lost: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:

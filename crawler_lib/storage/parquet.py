@@ -15,7 +15,7 @@ R = TypeVar("R")
 GROUP_BYTES = 8_000_000
 ROW_BYTES = 400  # a guess for rows without a body or a text
 _WITH_STATISTICS = ("key_hi", "host", "round")
-_WITH_DICTIONARY = ("host", "domain", "status", "reason", "kind", "found_via", "parser")
+_WITH_DICTIONARY = ("host", "domain", "status", "reason", "kind", "found_via", "parser", "layer", "source")
 
 
 class DataFile(NamedTuple):

@@ -20,6 +20,11 @@ def renew(work: Workspace) -> None:
     work.store.put(work.key(_PERMIT), uuid.uuid4().hex, durable=False)
 
 
+def read(work: Workspace) -> str | None:
+    value: str | None = work.store.get(work.key(_PERMIT))
+    return value
+
+
 def revoke(work: Workspace) -> None:
     work.store.delete(work.key(_PERMIT))
 
@@ -40,7 +45,7 @@ class PermitWatch:
         if self._valid and now >= self._next_poll_at:
             self._next_poll_at = now + self._work.store.poll_s
             try:
-                value = self._work.store.get(self._work.key(_PERMIT))
+                value = read(self._work)
             except (OSError, ValueError, CrawlError):
                 value = self._value
             if value != self._value:

@@ -4,6 +4,7 @@ Pages go straight to `pages/round=N/`, where they stay invisible until a commit 
 A flush writes its pages and then its outcomes. Only a flush with both counts, so the two always agree.
 """
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TypedDict
 
@@ -21,6 +22,9 @@ class SlotProgress:
     pages: int = 0
     busy_hosts: int = 0
     outage: str | None = None
+    reports: int = 0  # goes up while the task lives
+    finished: bool = False
+    declined: bool = False
 
 
 class Sealed(TypedDict):
@@ -31,6 +35,7 @@ class Sealed(TypedDict):
     snapshots: list[DataFile]
     requests: int  # as the tasks counted them
     lost_slots: list[int]
+    absent_slots: list[int]  # of a region that did not come, or whose network is down
     quiet_at: float
     outage: str | None
     ended_by: str
@@ -59,8 +64,8 @@ class Spool:
     def add_page(self, page: Page) -> None:
         self._pages.add(page, len(page.body or b""))
 
-    def add_outcome(self, entry: Entry) -> None:
-        self._outcomes.append(Outcome(self._next_step(), entry))
+    def add_outcome(self, entry: Entry, only_found: bool = False) -> None:
+        self._outcomes.append(Outcome(self._next_step(), entry, only_found))
 
     def save_hosts(self, snapshots: list[Snapshot]) -> None:
         step = self._next_step()
@@ -79,7 +84,7 @@ class Spool:
         self._work.store.put(self._work.key(f"progress/{self._slot}"), asdict(progress), durable=False)
 
     def finish(self, progress: SlotProgress) -> None:
-        self._work.store.put(self._work.key(f"finished/{self._slot}"), asdict(progress))
+        self._work.store.put(self._work.key(f"finished/{self._slot}"), asdict(replace(progress, finished=True)))
 
     def _begin(self) -> None:
         self._name = f"{self._slot}-{self._next_step()}.parquet"
@@ -95,6 +100,11 @@ def pages_folder(round_number: int) -> str:
     return f"pages/round={round_number}"
 
 
+def slot_of(file: DataFile) -> int:
+    """For a file that a spool wrote."""
+    return int(file[0].rpartition("/")[2].partition("-")[0])
+
+
 def read_progress(work: Workspace) -> dict[int, SlotProgress]:
     def read(key: str) -> SlotProgress:
         try:
@@ -107,8 +117,14 @@ def read_progress(work: Workspace) -> dict[int, SlotProgress]:
     return dict(zip(latest, work.store.each(read, latest.values()), strict=True))
 
 
-def was_claimed(work: Workspace) -> bool:
-    return bool(work.store.names(work.key("claims")))
+def claimed_slots(work: Workspace) -> list[int]:
+    return list(map(int, work.store.names(work.key("claims"))))
+
+
+def decline(work: Workspace, slot: int) -> None:
+    """Takes a slot that nobody has claimed, so that a region which comes late finds nothing to do."""
+    if (spool := Spool(work, slot)).claim():
+        spool.finish(SlotProgress(declined=True))
 
 
 def unfinished_slots(work: Workspace) -> list[int]:
@@ -116,19 +132,21 @@ def unfinished_slots(work: Workspace) -> list[int]:
     return sorted(map(int, claimed - finished))
 
 
-def seal(work: Workspace, ended_by: str, quiet_at: float) -> Sealed:
+def seal(work: Workspace, ended_by: str, quiet_at: float, regional: Sequence[int] = ()) -> Sealed:
     """`quiet_at` is when the last request of a slot that never finished has surely ended."""
     store, lost_slots = work.store, unfinished_slots(work)
     outcomes = store.names(work.key("outcomes"))
     flushed = {*outcomes, *store.names(work.key("flushed"))}
-    folder, slots = pages_folder(work.round), read_progress(work).values()
+    folder, slots = pages_folder(work.round), read_progress(work)
+    at_home = [progress for slot, progress in slots.items() if slot not in regional]
     return Sealed(
         pages=describe(store, [f"{folder}/{name}" for name in store.names(folder) if name in flushed]),
         outcomes=describe(store, [work.key(f"outcomes/{name}") for name in outcomes]),
         snapshots=describe(store, store.keys(work.key("snapshots"))),
-        requests=sum(slot.requests for slot in slots),
+        requests=sum(slot.requests for slot in slots.values()),
         lost_slots=lost_slots,
+        absent_slots=[slot for slot in regional if slot in slots and (slots[slot].declined or slots[slot].outage)],
         quiet_at=quiet_at,
-        outage=next((slot.outage for slot in slots if slot.outage), None),
+        outage=next((slot.outage for slot in at_home if slot.outage), None),
         ended_by="lost_worker" if lost_slots and ended_by == "done" else ended_by,
     )

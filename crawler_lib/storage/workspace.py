@@ -52,3 +52,7 @@ class Workspace:
         for name in self.store.names(_WORK):
             if name != str(self.round):
                 self.store.delete_folder(f"{_WORK}/{name}")
+
+
+def workspaces(store: Store) -> list[Workspace]:
+    return [Workspace(store, int(name)) for name in store.names(_WORK)]

@@ -6,8 +6,8 @@ import pyarrow as pa
 from deltalake import DeltaTable
 
 from crawler_lib.records.arrow import schema_of
-from crawler_lib.records.curation import Duplicate, Label, Mirror, NearPair
-from crawler_lib.records.rows import Document, Entry, Host, Page, Round, Text
+from crawler_lib.records.curation import Duplicate, Label, Mirror, NearPair, Rank
+from crawler_lib.records.rows import Document, Entry, Host, Page, Removal, Round, Text
 from crawler_lib.storage.store import Store
 
 
@@ -31,10 +31,12 @@ TABLES = {
     "pages": Table(Page, "key_hi", by_round=True),
     "documents": Table(Document, "key_hi", by_round=True),
     "texts": Table(Text, "round"),
+    "removals": Table(Removal, "round"),
     "rounds": Table(Round, "round"),
     "mirrors": Table(Mirror, "pages"),
     "labels": Table(Label, "labeller"),
     "near_pairs": Table(NearPair, "similarity"),
+    "ranks": Table(Rank, "key_hi"),
     "duplicates": Table(Duplicate, "key_hi"),
 }
 

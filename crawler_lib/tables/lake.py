@@ -13,6 +13,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from crawler_lib.records.arrow import schema_of
+from crawler_lib.storage.parquet import describe, rows_in
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.queries import plain_files
@@ -54,30 +55,28 @@ class Lake:
             for name, value in before.items():
                 self.spark.conf.set(name, str(value))
 
-    def table(self, name: str) -> DataFrame:
-        """The table as it changes."""
-        return self.spark.read.format("delta").load(self.store.spark_uri(name))
+    def table(self, name: str, version: int | None = None) -> DataFrame:
+        """Without a version, the table as it changes."""
+        options = {} if version is None else {"versionAsOf": version}
+        return self.spark.read.format("delta").options(**options).load(self.store.spark_uri(name))
 
     def snapshot(self, name: str, version: int | None = None) -> DataFrame:
         """One version of a table. Without a number, nothing may write to the table while the frame is in use."""
-        files, table = self.small_files(name, version), TABLES[name]
-        if files is None:
-            options = {} if version is None else {"versionAsOf": version}
-            return self.spark.read.format("delta").options(**options).load(self.store.spark_uri(name))
-        reader = self.spark.read.schema(from_arrow_schema(table.schema))
-        if table.by_round and files:
-            reader = reader.option("basePath", self.store.spark_uri(name))
-        frame = reader.parquet(*map(self.store.spark_uri, files))
-        return frame if files else frame.limit(0)
+        files = self.small_files(name, version)
+        return self.table(name, version) if files is None else self.part_of(name, files)
+
+    def part_of(self, name: str, files: Sequence[str]) -> DataFrame:
+        """Files in a table's folder, committed or not, with the table's columns."""
+        options = {"basePath": self.store.spark_uri(name)} if TABLES[name].by_round and files else {}
+        return self._parquet(from_arrow_schema(TABLES[name].schema), files, **options)
 
     def small_files(self, name: str, version: int | None = None) -> list[str] | None:
         """The files of a table that may take the short cut."""
         return plain_files(self.store, name, self.small_bytes, version)
 
     def read(self, record: type, keys: Sequence[str]) -> DataFrame:
-        """Plain Parquet files, or folders of them. No keys give an empty frame, which Spark plans away."""
-        frame = self.spark.read.schema(spark_schema(record)).parquet(*map(self.store.spark_uri, keys))
-        return frame if keys else frame.limit(0)
+        """Plain Parquet files, or folders of them."""
+        return self._parquet(spark_schema(record), keys)
 
     def stage(self, frame: DataFrame, key: str, partition_by: str | None = None) -> None:
         frame.write.parquet(self.store.spark_uri(key), mode="overwrite", partitionBy=partition_by)
@@ -85,7 +84,15 @@ class Lake:
     def staged(self, frame: DataFrame, key: str) -> DataFrame:
         """The same rows from files, so that using them again does not work them out again."""
         self.stage(frame, key)
-        return self.spark.read.schema(frame.schema).parquet(self.store.spark_uri(key))
+        return self._parquet(frame.schema, [key])
+
+    def staged_rows(self, key: str) -> int:
+        return rows_in(describe(self.store, self.store.keys(key)))
 
     def delta(self, name: str) -> DeltaTable:
         return DeltaTable.forPath(self.spark, self.store.spark_uri(name))
+
+    def _parquet(self, schema: StructType, keys: Sequence[str], **options: str) -> DataFrame:
+        """No keys give an empty frame, which Spark plans away."""
+        frame = self.spark.read.schema(schema).options(**options).parquet(*map(self.store.spark_uri, keys))
+        return frame if keys else frame.limit(0)

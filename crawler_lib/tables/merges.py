@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from crawler_lib.records.arrow import schema_of
 from crawler_lib.records.curation import Label, NearPair
-from crawler_lib.records.rows import Entry, Host, Text
+from crawler_lib.records.rows import Entry, Host, Removal, Text
 from crawler_lib.records.vocabulary import Status
 from crawler_lib.records.work import Change
 from crawler_lib.storage.parquet import DataFile, describe, keys_of, read_table, rows_in
@@ -46,7 +46,7 @@ def _from_source(names: Sequence[str]) -> Assignments:
 
 
 _ENTRY, _HOST, _TEXT, _LABEL = (_from_source(schema_of(record).names) for record in (Entry, Host, Text, Label))
-_SHORTER_WAY = _from_source(("depth", "status", "reason", "found_via", "found_on")) | {
+_SHORTER_WAY = _from_source(("depth", "status", "reason", "found_via", "found_on", "modified_at")) | {
     "score": "case when old.score < 0 then old.score else new.score end"  # a postponed URL stays so
 }
 FRONTIER = Merge(
@@ -54,25 +54,31 @@ FRONTIER = Merge(
     source=Change,
     key=("key_hi", "key_lo"),
     insert=_ENTRY,
-    updates=(("new.only_linked", _SHORTER_WAY), (None, _ENTRY)),
-    delete=f"new.status = '{Status.FORGOTTEN}'",
+    updates=(
+        ("new.only_linked and (new.shortened or new.status != old.status)", _SHORTER_WAY),
+        ("new.only_linked", _from_source(["modified_at"])),
+        (None, _ENTRY),
+    ),
+    delete=f"new.status = '{Status.DELETED}'",
     is_known="old_status is not null",
 )
 HOSTS = Merge("hosts", Host, ("host",), _HOST, ((None, _HOST),))
 TEXTS = Merge("texts", Text, ("text_hash",), _TEXT)
+REMOVALS = Merge("removals", Removal, ("key_hi", "key_lo", "round"), _from_source(schema_of(Removal).names))
 LABELS = Merge("labels", Label, ("text_hash",), _LABEL, ((None, _LABEL),))
 NEAR_PAIRS = Merge("near_pairs", NearPair, ("text_hash", "other_hash"), _from_source(schema_of(NearPair).names))
 
 
-def run_merge(lake: Lake, merge: Merge, keys: Sequence[str]) -> None:
-    """`keys` are the source's Parquet files. Only the source of an insert-only merge may repeat a key."""
+def run_merge(lake: Lake, merge: Merge, keys: Sequence[str]) -> int:
+    """Returns the rows in the source's Parquet files, `keys`. Only an insert-only merge may have a key twice."""
     files = describe(lake.store, keys)
     if not rows_in(files):
-        return
+        return 0
     if _is_small(lake, merge.table, files):
         _in_process(lake, merge, keys)
     else:
         _on_spark(lake, merge, files)
+    return rows_in(files)
 
 
 def replace_all(lake: Lake, table: str, keys: Sequence[str]) -> None:

@@ -11,12 +11,18 @@ from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.queries import last_round
 from crawler_lib.web.pacing import WORTH_WAITING_S
 
-_LINK_SETTINGS = {"scope", "max_depth", "max_url_length", "max_queued_per_host", "trap_patience"}
+_LINK_SETTINGS = {"scope", "max_depth", "max_url_length", "max_queued_per_host", "trap_patience", "feeds"}
+_RECRAWL_SETTINGS = {"recrawl_days", "daily_share", "realtime_share", "round_s"}
 
 
 def link_rules(settings: Settings) -> str:
     """The settings that decide which links are queued. When they change, stored links are judged again."""
     return json.dumps(settings.model_dump(include=_LINK_SETTINGS), sort_keys=True)
+
+
+def recrawl_rules(settings: Settings) -> str:
+    """The settings that decide when a URL is due again."""
+    return json.dumps(settings.model_dump(include=_RECRAWL_SETTINGS), sort_keys=True)
 
 
 @dataclass(frozen=True)
@@ -26,33 +32,45 @@ class Outlook:
     inbox: list[str]
     relink: bool
     pages_left: int | None
-    due_in_s: float | None
+    due_in_s: float | None  # until a host is
+    refresh_in_s: float | None  # until the recrawl has URLs to queue
     forget: bool  # something is forgotten, and not yet erased
 
     @property
     def has_work(self) -> bool:
-        return self.has_chores or self.has_due_hosts
+        return self.has_chores or (self.wait_s is not None and self.wait_s <= WORTH_WAITING_S)
 
     @property
     def has_chores(self) -> bool:
         """Work that waits for no host."""
-        return self.work.is_open() or bool(self.inbox) or self.relink or self.forget
+        return self.work.is_open() or bool(self.inbox) or self.relink or self.forget or self.refresh_due
 
     @property
-    def has_due_hosts(self) -> bool:
-        return self.due_in_s is not None and self.due_in_s <= WORTH_WAITING_S
+    def refresh_due(self) -> bool:
+        return self.refresh_in_s is not None and self.refresh_in_s <= 0
+
+    @property
+    def wait_s(self) -> float | None:
+        """None where nothing will ever be due."""
+        return min((one for one in (self.due_in_s, self.refresh_in_s) if one is not None), default=None)
 
 
 def look_ahead(store: Store, settings: Settings, now: float) -> Outlook:
     last = last_round(store)
     pages = last.totals.get("pages", 0) if last else 0
     pages_left = None if settings.max_pages is None else max(settings.max_pages - pages, 0)
-    due_in_s, relink = None, False
-    if last and pages_left != 0:
-        due_in_s = None if last.next_due_at is None else last.next_due_at - now
+    due_in_s, refresh_in_s, relink = None, None, False
+    if last:
+        carry = last.carry
+        due_at = carry.revisit_at if pages_left == 0 else last.next_due_at
+        due_in_s = None if due_at is None else due_at - now
+        idle = due_in_s is None or due_in_s > WORTH_WAITING_S
         # Links that a cap or the depth turned away get their second chance when there is nothing else to do.
-        idle = due_in_s is None or (due_in_s > WORTH_WAITING_S and last.requests > 0)
-        relink = last.link_rules != link_rules(settings) or (last.relink_due and idle)
-    forget = len(settings.forgotten) > (last.totals.get("erased", 0) if last else 0)
+        second_chance = carry.relink_due and idle and (due_in_s is None or last.requests > 0)
+        relink = pages_left != 0 and (carry.link_rules != link_rules(settings) or second_chance)
+        if settings.recrawl_days:
+            outdated = carry.recrawl_rules != recrawl_rules(settings) or (carry.reschedule_due and idle)
+            refresh_in_s = 0 if outdated else None if carry.refresh_at is None else carry.refresh_at - now
+    forget = len(settings.forgotten) > (last.carry.erased if last else 0)
     work = Workspace(store, last.round + 1 if last else 1)
-    return Outlook(last, work, Inbox(store).pending(), relink, pages_left, due_in_s, forget)
+    return Outlook(last, work, Inbox(store).pending(), relink, pages_left, due_in_s, refresh_in_s, forget)

@@ -1,6 +1,6 @@
 """Small questions, answered without a JVM."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -16,12 +16,23 @@ from crawler_lib.tables import catalog
 
 def select(store: Store, tables: str, sql: str) -> pa.Table:
     """Runs SQL over the tables, named with spaces between. The result is empty if no driver has created them yet."""
+    query = _query(store, tables)
+    return pa.table(query.execute(sql).read_all() if query else {})
+
+
+def batches(store: Store, tables: str, sql: str) -> Iterator[pa.RecordBatch]:
+    """For a result of any size."""
+    query = _query(store, tables)
+    return map(pa.record_batch, query.execute(sql) if query else ())
+
+
+def _query(store: Store, tables: str) -> QueryBuilder | None:
     query = QueryBuilder()
     for table in tables.split():
         if not catalog.exists(store, table):
-            return pa.table({})
+            return None
         query.register(table, catalog.open_delta(store, table))
-    return pa.table(query.execute(sql).read_all())
+    return query
 
 
 def rows(store: Store, tables: str, sql: str) -> list[dict[str, Any]]:
@@ -38,7 +49,18 @@ def last_round(store: Store) -> Round | None:
 
 
 def next_due_at(store: Store) -> float | None:
-    due_at = rows(store, "hosts", "select min(due_at) as due_at from hosts")[0]["due_at"]
+    return _first_due(store, "true")
+
+
+def revisit_due_at(store: Store) -> float | None:
+    """None where no revisit is queued. One may be waiting for an errand at another host."""
+    if _first_due(store, "revisits > 0") is None:
+        return None
+    return _first_due(store, "revisits > 0 or cardinality(errands) > 0")
+
+
+def _first_due(store: Store, condition: str) -> float | None:
+    due_at = rows(store, "hosts", f"select min(due_at) as due_at from hosts where {condition}")[0]["due_at"]
     return due_at.timestamp() if due_at else None
 
 

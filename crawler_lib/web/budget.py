@@ -33,8 +33,9 @@ class Budget:
         self._left_for_suspects = patience + 2 * host.fresh - barren
         self._most_per_round = 2 * patience + 4 * host.fresh
         # Postponed URLs are planned last, so if the plan has nothing else, neither has the frontier.
-        nothing_better = len(planned) >= host.queued or all(entry.score == POSTPONED_SCORE for entry in planned)
-        self._only_suspects_left = nothing_better and all(map(self._is_suspect, planned))
+        new = [entry for entry in planned if not entry.is_revisit]
+        nothing_better = len(new) >= host.queued - host.revisits or all(one.score == POSTPONED_SCORE for one in new)
+        self._only_suspects_left = nothing_better and all(map(self._is_suspect, new))
 
     def check(self, entry: Entry, fetched: int) -> Reason | Wait | None:
         """None if the URL may be requested after `fetched` pages of this round. A seed always may."""

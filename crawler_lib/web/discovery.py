@@ -1,4 +1,4 @@
-"""From a document's links to frontier entries. The parser and a task that follows links both come through here.
+"""From what a document or a site names to frontier entries. The parser and the fetch task both come through here.
 
 Scope and the caps per host and domain need the `hosts` table, and are applied by the merge.
 """
@@ -8,24 +8,46 @@ from collections import Counter
 from collections.abc import Iterator
 
 from crawler_lib.records.rows import Document, Entry
-from crawler_lib.records.vocabulary import Reason, Status, Via
+from crawler_lib.records.vocabulary import Kind, Reason, Status, Via
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.domains import domain_of
+from crawler_lib.web.forgotten import forgotten
+from crawler_lib.web.listings import USUAL_SITEMAP
+from crawler_lib.web.pagerank import passed_on
 from crawler_lib.web.redirects import MAX_HOPS
+from crawler_lib.web.robots import Robots
 from crawler_lib.web.traps import trap_in
-from crawler_lib.web.urls import host_of, url_key
+from crawler_lib.web.urls import host_of, normal_forms, url_key
 
 MAX_REMEMBERED = 500_000
 _LOOKS_LIKE_A_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|svg|pdf|zip|gz|mp[34]|docx?|xlsx?|pptx?|exe|css|js)$", re.I)
 
 
-def new_entry(url: str, request_url: str | None, depth: int, via: Via, found_on: str | None = None) -> Entry:
+def new_entry(
+    url: str, request_url: str | None, depth: int, via: Via, found_on: str | None = None, kind: str = Kind.PAGE
+) -> Entry:
     """Shallow pages come first, and what is probably no page comes last."""
     host = host_of(url)
-    score = (0.01 if _LOOKS_LIKE_A_FILE.search(url, len(url) - 5) else 1.0) / (1 + depth)
-    return Entry(
-        *url_key(url), url, url.partition(":")[0], host, domain_of(host), depth, score, via, found_on, request_url
-    )
+    score = (0.01 if _LOOKS_LIKE_A_FILE.search(url, len(url) - 5) and kind == Kind.PAGE else 1.0) / (1 + depth)
+    scheme, domain = url.partition(":")[0], domain_of(host)
+    return Entry(*url_key(url), url, scheme, host, domain, depth, score, via, found_on, request_url, kind=kind)
+
+
+def sitemaps_of(origin: str, robots: Robots, led_here: Entry, settings: Settings) -> Iterator[Entry]:
+    """They lie one link beyond the URL that led to the origin, and their URLs two."""
+    if not settings.sitemaps or led_here.depth + 2 > settings.max_depth:
+        return
+    named = [(href, Via.ROBOTS, f"{origin}/robots.txt") for href in robots.sitemaps]
+    guessed = [(USUAL_SITEMAP, Via.GUESS, None)] if robots.allows(USUAL_SITEMAP) else []
+    seen = set()
+    for href, via, found_on in (*named, *guessed):
+        forms = normal_forms(href, f"{origin}/")
+        if not forms or trap_in(forms[0], settings.max_url_length) or forgotten(settings.forgotten).covers(forms[0]):
+            continue
+        if (entry := new_entry(*forms, led_here.depth + 1, via, found_on, Kind.SITEMAP)).key not in seen:
+            seen.add(entry.key)
+            entry.rank = led_here.rank and 1.0  # among ranked pages, it counts as an average one
+            yield entry
 
 
 class Discovery:
@@ -39,25 +61,17 @@ class Discovery:
     def entries(self, document: Document) -> Iterator[Entry]:
         if document.links_dropped:
             self.rejected[Reason.TOO_MANY_LINKS] += document.links_dropped
-        redirected = document.status == Status.REDIRECTED
-        depth = document.depth + (not redirected)
         if reason := self.refusal(document):
-            self.rejected[reason] += len(document.links)
+            self.rejected[reason] += len(document.links) + len(document.listed)
             return
         if len(self._depths) > MAX_REMEMBERED:
             self._depths.clear()
-        depths, unseen = self._depths, depth + 1
-        news = (
-            document.links if redirected else [link for link in document.links if depths.get(link[0], unseen) > depth]
-        )
-        for url, _, _, request_url in news:
-            depths[url] = depth
-            if trap := trap_in(url, self._settings.max_url_length):
+        for entry in (self._redirected_to if document.status == Status.REDIRECTED else self._named_by)(document):
+            self._depths[entry.url] = entry.depth
+            if trap := trap_in(entry.url, self._settings.max_url_length):
                 self.rejected[trap] += 1
-                continue
-            entry = new_entry(url, request_url, depth, Via.REDIRECT if redirected else Via.LINK, document.url)
-            entry.redirects = document.redirects + 1 if redirected else 0
-            yield entry
+            else:
+                yield entry
 
     def refusal(self, document: Document) -> Reason | None:
         """Why no link of this document is followed, if so."""
@@ -66,3 +80,28 @@ class Discovery:
         if "nofollow" in document.directives:
             return Reason.NOFOLLOW
         return Reason.TOO_DEEP if document.depth >= self._settings.max_depth else None
+
+    def _redirected_to(self, document: Document) -> Iterator[Entry]:
+        for url, _, _, request_url, _ in document.links:
+            entry = new_entry(url, request_url, document.depth, Via.REDIRECT, document.url, document.kind)
+            entry.redirects, entry.rank = document.redirects + 1, document.rank
+            yield entry
+
+    def _named_by(self, document: Document) -> Iterator[Entry]:
+        depth, depths, is_page = document.depth + 1, self._depths, document.kind == Kind.PAGE
+        rank = passed_on(document.rank, len(document.links) + len(document.listed))
+        via, domain = Via.LINK if is_page else Via(document.kind), domain_of(document.host)
+        wants_feeds = self._settings.feeds and depth < self._settings.max_depth
+        for url, request_url, kind, modified_at in document.listed:
+            if is_page and not (wants_feeds and depths.get(url, depth + 1) > depth):
+                continue
+            entry = new_entry(url, request_url, depth, via, document.url, kind)
+            entry.rank = rank
+            if modified_at and entry.domain == domain:  # no site can have another one fetched again
+                entry.modified_at = min(modified_at, document.fetched_at)
+            yield entry
+        unseen = depth + 1
+        for link in [link for link in document.links if depths.get(link[0], unseen) > depth]:
+            entry = new_entry(link[0], link[3], depth, Via.LINK, document.url)
+            entry.rank = rank and (passed_on(0, 1) if link[2] else rank)
+            yield entry

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
-from crawler_lib.web.urls import host_of, normalize_url, url_key
+from crawler_lib.records.rows import Document
+from crawler_lib.web.urls import host_of, normalize_url, resolve, url_key
 
 
 def mark_of(url: str) -> str:
@@ -44,6 +46,15 @@ class Forgotten:
         host = host_of(url)
         return self.covers_host(host) or (
             host in self.hosts_of_urls and mark_of(normalize_url(url) or url) in self._marks
+        )
+
+    def without_mentions(self, document: Document) -> Document:
+        return replace(
+            document,
+            links=[link for link in document.links if not self.covers(link[0])],
+            listed=[listed for listed in document.listed if not self.covers(listed.url)],
+            fields=[field for field in document.fields if not self.covers(resolve(field.value))],
+            canonical=None if self.covers(document.canonical) else document.canonical,
         )
 
 

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 PRODUCT_TOKEN = "lakecrawl"
 MAX_BYTES = 512 * 1024
+MAX_SITEMAPS = 500
 KEEP_S = 24 * 3600
 
 _LINE = re.compile(r"\s*(user[ _-]?agent|crawl[ _-]?delay|[a-z-]+)\s*(?::|\s)\s*(.*?)\s*", re.IGNORECASE | re.ASCII)
@@ -17,6 +18,7 @@ _FIELDS = {
     "useragent": "user-agent",
     "crawldelay": "crawl-delay",
     "allow": "allow",
+    "sitemap": "sitemap",
     "contentsignal": "content-signal",
     "contentusage": "content-usage",
     **dict.fromkeys(("disallow", "dissallow", "dissalow", "disalow", "diasllow", "disallaw"), "disallow"),
@@ -61,6 +63,9 @@ class Robots:
 
     def __init__(self, text: str) -> None:
         records = list(_records(text))
+        # A Sitemap line belongs to no group.
+        self.sitemaps = list(dict.fromkeys(value for name, value in records if name == "sitemap"))[:MAX_SITEMAPS]
+        records = [record for record in records if record[0] != "sitemap"]
         # RFC 9309 lets only a rule end a list of user agents. Content-Usage is one by its draft, Content-Signal not.
         self._lines = [line for line in _our_lines(records, ("crawl-delay", "content-signal")) if line[0] not in _USAGE]
         # A signal above the first group can only be meant for all.
@@ -100,7 +105,8 @@ class Robots:
 
     def __str__(self) -> str:
         """A robots.txt with the same meaning for us, and nothing else."""
-        return "\n".join(["user-agent: *", *(f"{name}: {value}" for name, value in (*self._lines, *self._usage_lines))])
+        lines = [("user-agent", "*"), *self._lines, *self._usage_lines, *(("sitemap", url) for url in self.sitemaps)]
+        return "\n".join(f"{name}: {value}" for name, value in lines)
 
 
 def _our_lines(records: list[tuple[str, str]], not_rules: tuple[str, ...]) -> list[tuple[str, str]]:

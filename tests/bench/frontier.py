@@ -83,6 +83,9 @@ def _fill(store, per_host, port):
         "redirects": 0,
         "status": "queued",
         "attempts": 0,
+        "kind": "page",
+        "layer": "base",
+        "duplicate": False,
     }
     hosts = {
         "host": host,
@@ -91,7 +94,9 @@ def _fill(store, per_host, port):
         "queued": per_host,
         "due_at": F.timestamp_seconds(F.rand(1)),
     }
-    hosts |= dict.fromkeys(("failures", "refused", "pages", "fresh", "last_round", "seeded"), 0)
+    hosts |= dict.fromkeys(
+        ("failures", "refused", "feeds", "revisits", "rank", "pages", "fresh", "last_round", "seeded"), 0
+    )
     hosts |= dict.fromkeys(("robots", "tdm", "errands", "yields"), F.array())
     for name, record, values, rows in (("frontier", Entry, frontier, per_host * HOSTS), ("hosts", Host, hosts, HOSTS)):
         columns = [F.lit(values.get(one.name)).cast(one.dataType).alias(one.name) for one in spark_schema(record)]

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from crawler_lib.frames.changes import frontier_changes, with_readings
+from crawler_lib.frames.changes import frontier_changes
+from crawler_lib.frames.readings import with_readings
 from crawler_lib.records.arrow import to_table
 from crawler_lib.records.rows import Document, Entry, Host
 from crawler_lib.settings.model import Settings
@@ -41,7 +42,7 @@ def test_a_fetched_url_without_its_document_is_left_for_the_gate_to_see():
     entries = [url(name, status="fetched", fetched_at=1.0) for name in ("read", "unread")]
     documents = [Document(*entries[0].key, "", "", 0, 0, 1.0, "parsed")]
     frames = (get_session().createDataFrame(to_table(*table)) for table in ((Entry, entries), (Document, documents)))
-    assert {row.url[14:]: row.status for row in with_readings(*frames).collect()} == {
+    assert {row.url[14:]: row.status for row in with_readings(*frames, False).collect()} == {
         "read": "parsed",
         "unread": "fetched",
     }

@@ -37,8 +37,8 @@ def test_each_target_once_with_its_first_words():
     html = "<a href=/a></a><a href='/a#x'> Two\n <b>words</b></a>"
     html += "<a href=/a>More</a><a href=b rel='UGC x'><img alt=Logo></a>"
     assert read(html).links == [
-        ("http://a.test/a", "Two words", False, None),
-        ("http://a.test/dir/b", "Logo", True, None),
+        ("http://a.test/a", "Two words", False, None, None),
+        ("http://a.test/dir/b", "Logo", True, None, None),
     ]
 
 

@@ -3,15 +3,17 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler_lib.stages.fetch import TailWatch, share_out
 from crawler_lib.stages.parse import split
+from crawler_lib.stages.plan import share_out
+from crawler_lib.stages.watches import RegionWatch, TailWatch
 from crawler_lib.storage.parquet import DataFile
+from crawler_lib.storage.spool import SlotProgress
 
 
-@given(st.lists(st.integers(1, 1000), min_size=1, max_size=9), st.integers(0, 10**6))
+@given(st.lists(st.integers(0, 1000), min_size=1, max_size=9), st.integers(1, 10**6))
 def test_the_slots_shares_add_up_to_the_page_target(hosts, pages_left):
-    plan = {"seconds": 1, "slots": [{"slot": n, "hosts": count, "files": []} for n, count in enumerate(hosts)]}
-    assert sum(terms.max_pages for _, _, terms in share_out(plan, 1, pages_left)) == pages_left
+    slots = share_out([{"hosts": count} for count in hosts], pages_left, by_urls=False)
+    assert sum(slot["max_pages"] for slot in slots) == pages_left
 
 
 @given(st.lists(st.integers(1, 10**8), max_size=20), st.integers(1, 8))
@@ -29,3 +31,9 @@ def test_a_round_ends_once_half_its_hosts_have_been_gone_a_while():
     assert [watch.is_too_long(busy, now) for busy, now in moments] == [False, False, False, False, True]
     alone = TailWatch(hosts=1, started_at=0)
     assert not any(alone.is_too_long(1, now) for now in range(300))
+
+
+def test_a_region_is_given_up_if_it_does_not_come_or_falls_silent():
+    watch = RegionWatch([2, 3], started_at=0)
+    moments = [(1, 5), (2, 21), (2, 50), (2, 52)]
+    assert [watch.given_up({2: SlotProgress(reports=n)}, now) for n, now in moments] == [set(), {3}, {3}, {2, 3}]

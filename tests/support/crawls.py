@@ -21,7 +21,8 @@ def table(root, name, columns="*", where="true"):
 
 
 def verdicts(root):
-    return {row["url"]: (row["status"], row["reason"]) for row in table(root, "frontier", "url, status, reason")}
+    pages = table(root, "frontier", "url, status, reason", "kind = 'page'")
+    return {row["url"]: (row["status"], row["reason"]) for row in pages}
 
 
 def cli(*arguments):

@@ -42,3 +42,8 @@ def frame(content, *links, head=""):
         f"<!doctype html><html><head><title>Harbour notes</title>{head}</head><body><nav><ul>{menu}</ul></nav>"
         f"<main><article>{content}</article></main><footer>Privacy policy. All rights reserved.</footer></body></html>"
     ).encode()
+
+
+def sitemap(*urls, root="urlset", item="url", lastmod="2024-05"):
+    items = "".join(f"<{item}><loc>{url}</loc><lastmod>{lastmod}</lastmod></{item}>" for url in urls)
+    return f'<?xml version="1.0"?><{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{items}</{root}>'.encode()

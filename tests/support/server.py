@@ -8,14 +8,17 @@ import sys
 import tempfile
 import threading
 import time
+import zlib
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import trustme
 
 from crawler_lib.web.consent import TDM_PATH
+from crawler_lib.web.listings import USUAL_SITEMAP
 from tests.support.pages import page
 
 
@@ -26,6 +29,7 @@ class Hit:
     client_port: int
     started: float
     ended: float
+    form: dict | None = None
 
 
 @dataclass
@@ -41,6 +45,12 @@ def redirect(status, location, **headers):
     return Answer(status=status, headers={"Location": location, **headers})
 
 
+def conditional(body, **headers):
+    """It has an ETag, and answers 304 to that."""
+    headers["ETag"] = tag = f'"{zlib.crc32(body)}"'
+    return lambda hit: Answer(*(b"", 304) if hit.headers.get("If-None-Match") == tag else (body, 200), headers)
+
+
 def in_turn(*answers):
     """Each answer once, and then the last for good."""
     left = list(answers)
@@ -52,7 +62,7 @@ class Site:
         self.host, self.origin = host, origin
         self.routes = {}
         self.fallback = Answer(b"not found", 404)
-        self.hits = []  # without those for a tdmrep.json that the site does not have
+        self.hits = []  # without those for a tdmrep.json or a sitemap.xml that the site does not have
         self.all_hits = []
 
     def url(self, path="/"):
@@ -133,13 +143,13 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
-    def do_GET(self):
+    def do_GET(self, form=None):
         web = self.server.web
         site = web.sites[self.headers["Host"].rpartition(":")[0]]
         target = self.requestline.split()[1]
-        hit = Hit(target, dict(self.headers), self.client_address[1], time.time(), time.time())
+        hit = Hit(target, dict(self.headers), self.client_address[1], time.time(), time.time(), form)
         site.all_hits.append(hit)
-        if target == TDM_PATH and target not in site.routes:
+        if target in (TDM_PATH, USUAL_SITEMAP) and target not in site.routes:
             answer = Answer(status=404)
         else:
             site.hits.append(hit)
@@ -156,8 +166,12 @@ class _Handler(BaseHTTPRequestHandler):
                     return
 
     def do_POST(self):
-        self.server.web.posts.append(self.rfile.read(int(self.headers["Content-Length"])))
-        self.wfile.write(b"HTTP/1.1 200 X\r\nContent-Length: 0\r\n\r\n")
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if "urlencoded" in self.headers["Content-Type"]:
+            self.do_GET(dict(parse_qsl(body.decode())))
+        else:
+            self.server.web.posts.append(body)
+            self.wfile.write(b"HTTP/1.1 200 X\r\nContent-Length: 0\r\n\r\n")
 
     def _serialize(self, answer):
         body, headers = answer.body, {"Content-Type": "text/html; charset=utf-8"}

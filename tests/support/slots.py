@@ -1,5 +1,6 @@
 """Runs one real fetch task in this process, without Spark."""
 
+import os
 import tempfile
 import threading
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from crawler_lib.fetcher.slot import Terms
 from crawler_lib.records.rows import Host, Page
 from crawler_lib.records.vocabulary import Via
 from crawler_lib.records.work import Assignment, Outcome, Snapshot
+from crawler_lib.settings.access import keyring_of
 from crawler_lib.settings.model import Settings
 from crawler_lib.stages.fetch_task import fetch_slot
 from crawler_lib.storage import permit
@@ -18,7 +20,7 @@ from crawler_lib.storage.workspace import Workspace
 from crawler_lib.web.discovery import new_entry
 from crawler_lib.web.urls import normal_forms
 
-QUICK = {"network": "127.0.0.0/8", "delay_s": 0.02, "timeout_s": 2, "shared_requests_per_s": 1000}
+QUICK = {"network": "127.0.0.0/8", "delay_s": 0.02, "timeout_s": 2, "shared_requests_per_s": 1000, "sitemaps": False}
 
 
 def entry(url, depth=0):
@@ -57,7 +59,8 @@ def fetch(urls, *, seconds=8, max_pages=None, revoke_after_s=None, attempts=1, *
         permit.renew(work)
         if revoke_after_s:
             threading.Timer(revoke_after_s, permit.revoke, [work]).start()
-        task = (work, Settings(**QUICK | settings), 0, ["plan"], Terms(1, seconds, max_pages))
+        chosen = Settings(**QUICK | settings)
+        task = (work, chosen, keyring_of(chosen.access, os.environ), 0, ["plan"], Terms(1, seconds, max_pages))
         twins = [threading.Thread(target=fetch_slot, args=task) for _ in range(attempts - 1)]
         for twin in twins:
             twin.start()
@@ -69,7 +72,10 @@ def fetch(urls, *, seconds=8, max_pages=None, revoke_after_s=None, attempts=1, *
         def read(name, record):
             return [row for file in sealed[name] for row in read_records(store, file.key, record)]
 
-        outcomes = {one.entry.key: one.entry for one in sorted(read("outcomes", Outcome), key=lambda one: one.step)}
+        outcomes = {
+            one.entry.key: one.entry
+            for one in sorted(read("outcomes", Outcome), key=lambda one: (not one.only_found, one.step))
+        }
         snapshots = {one.state.host: one for one in sorted(read("snapshots", Snapshot), key=lambda one: one.step)}
         return Fetched(
             entries={one.url: one for one in outcomes.values()},

@@ -25,7 +25,7 @@ def store_texts(root, round_number, texts):
     entries, documents = [], []
     for name in texts:
         entries.append(one := entry(f"http://a.localhost/{name}"))
-        one.status, one.fetch_round, one.text_hash = "parsed", round_number, name
+        one.status, one.read_round, one.text_hash = "parsed", round_number, name
         documents.append(Document(*one.key, one.url, one.host, 0, 0, 1.0, "parsed", text_hash=name))
     for folder, record, rows in (
         ("frontier", Entry, entries),

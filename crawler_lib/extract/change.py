@@ -1,0 +1,65 @@
+"""How much a page has changed, from a sketch of each version. Sketches are stored, and so are part of the format.
+
+A sketch has a hash of the text without its clocks, counters and labelled adverts, hashes of a site rule's fields and
+of their values, and the least hashes of the sentences. The first says whether the text changed, and the last how much.
+"""
+
+import re
+import struct
+from collections.abc import Iterator
+
+from xxhash import xxh3_64_digest, xxh32_digest, xxh32_intdigest
+
+SAMPLE = 16
+LEAST_CHANGE = 0.01
+LONGEST_NOTICE = 160
+_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+# Each form starts with a digit, which lets the search skip most of a text.
+_MOMENT = re.compile(
+    r"\d(?<!\d\d)(?:\d{3}[-/.年]\d\d?[-/.月]\d\d?|\d?[-/.]\d\d?[-/.]\d{4}|\d?/\d\d?/\d\d|\d?:\d\d(?::\d\d(?:[.,]\d+)?)?"
+    rf"|\d?(?:st|nd|rd|th|\.)?,? (?:(?:{_MONTH})[a-z]*\.?,? )?(?:19|20)\d\d\b|\d{{9}}(?:\d{{3}})?\b"
+    r"|[\d,.]{0,12}k? (?:(?:sec|min|h|day|week|month|year)[a-z]* ago|views|visits|visitors|hits|likes|shares))"
+)
+_AROUND_A_MOMENT = re.compile(rf"\b(?:(?:{_MONTH})[a-z]{{0,6}}|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}}|[ap]m)\b|\W")
+_STAMP = re.compile(
+    r"\W*(?:this )?(?:page )?(?:was )?(?:last )?(?:updated|modified|generated|rendered|refreshed)\b"
+    r"(?:.{0,30}(?:\0|ago|today|yesterday|just now)[^\0]{0,12}\0?[^\0]{0,12}| in [\d.]+ ?\w+\.?)$"
+)
+_ADVERT = re.compile(
+    r"\W*(?:advert(?:isement)?|ad|sponsored(?: content)?|promoted|anzeige|werbung|publicité|publicidad)"
+    r"(?:(\W*$)|\s*[:|–—]| - | by )"
+)
+
+
+def sketch_of(text: str, field_rules: str = "", field_values: str = "") -> bytes:
+    essence = "\n".join(_lasting_lines(text)).encode(errors="replace")
+    least = sorted(set(map(xxh32_intdigest, essence.replace(b". ", b"\n").split(b"\n"))))[:SAMPLE]
+    fields = xxh32_digest(field_rules.encode()) + xxh32_digest(field_values.encode(errors="replace"))
+    return xxh3_64_digest(essence) + fields + struct.pack(f"<{len(least)}I", *least)
+
+
+def change_between(old: bytes, new: bytes) -> float:
+    """0 for none. Otherwise an estimate of the share of sentences that only one of the two has."""
+    if old[:8] == new[:8]:
+        return LEAST_CHANGE if old[8:12] == new[8:12] and old[12:16] != new[12:16] else 0.0
+    these, those = ({value for (value,) in struct.iter_unpack("<I", sketch[16:])} for sketch in (old, new))
+    sample = sorted(these | those)[:SAMPLE]
+    return max(sum(value not in these or value not in those for value in sample) / len(sample), LEAST_CHANGE)
+
+
+def _lasting_lines(text: str) -> Iterator[str]:
+    after_label = False
+    for line in _MOMENT.sub("\0", text.lower()).split("\n"):
+        if len(line) > LONGEST_NOTICE:
+            after_label = False
+        elif advert := _ADVERT.match(line):
+            after_label = advert[1] is not None  # the label stands alone, above its advert
+            continue
+        elif after_label or _STAMP.match(line):
+            after_label = False
+            continue
+        yield ". ".join(map(_without_moments, line.split(". "))) if "\0" in line else line
+
+
+def _without_moments(sentence: str) -> str:
+    return _AROUND_A_MOMENT.sub("", sentence) if "\0" in sentence else sentence

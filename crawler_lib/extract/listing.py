@@ -1,0 +1,109 @@
+"""The URLs of a sitemap or a feed, however badly it is formed."""
+
+import contextlib
+import io
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import reduce
+from itertools import islice
+from typing import Any
+
+from lxml import etree
+
+from crawler_lib.records.rows import Listed
+from crawler_lib.records.vocabulary import Kind
+from crawler_lib.settings.model import LONGEST_URL
+from crawler_lib.web.listings import MAX_LISTED, MAX_LISTING_BYTES, find_root, unpacked
+from crawler_lib.web.urls import normal_forms, resolve
+
+_ITEMS = {b"urlset": "url", b"sitemapindex": "sitemap", b"rss": "item", b"RDF": "item", b"feed": "entry"}
+_DATES = ("lastmod", "updated", "pubDate", "date", "published")
+_XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+_ENCODING = re.compile(rb"encoding\s*=\s*[\"']([\w.-]+)")
+_CDATA = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.S)
+_BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});)")
+_URL_LINE = re.compile(rb"(?:^|(?<=[\r\n]))[ \t]*(https?://[^\r\n]+)", re.IGNORECASE)
+
+Mention = tuple[str, str | None]  # an href, and a date
+
+
+def read_listing(body: bytes, url: str) -> tuple[list[Listed], int]:
+    """Each of the first 50,000 URLs once, and how many more there are."""
+    data = unpacked(body)
+    if len(data) >= MAX_LISTING_BYTES:  # half a URL would be another one
+        data = data[: max(data.rfind(b"</"), data.rfind(b"\n"), 0)]
+    root = find_root(data)
+    mentions = _in_xml(data, root, url) if root else _in_lines(data)
+    kind = Kind.SITEMAP if root and root[1] == b"sitemapindex" else Kind.PAGE
+    listed: dict[str, Listed] = {}
+    for href, date in islice(mentions, MAX_LISTED):
+        if len(href) <= LONGEST_URL and (forms := normal_forms(href, url)):
+            listed.setdefault(forms[0], Listed(*forms, kind, epoch_of(date)))
+    return list(listed.values()), sum(1 for _ in islice(mentions, MAX_LISTED))
+
+
+def epoch_of(date: str | None) -> float | None:
+    """A W3C date of any precision, or a feed's RFC 822 date."""
+    if not date or len(date) > 50:
+        return None
+    for parse in (_w3c_date, parsedate_to_datetime):
+        with contextlib.suppress(ValueError, OverflowError):
+            moment = parse(date)
+            return max(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), 0.0)
+    return None
+
+
+def _w3c_date(date: str) -> datetime:
+    return datetime.fromisoformat(date + {4: "-01-01", 7: "-01"}.get(len(date), ""))
+
+
+def _in_lines(data: bytes) -> Iterator[Mention]:
+    return ((line[1].decode("utf-8", "replace").strip(), None) for line in _URL_LINE.finditer(data))
+
+
+def _in_xml(data: bytes, root: re.Match[bytes], url: str) -> Iterator[Mention]:
+    """The parser sees neither a DOCTYPE nor a reference to an entity, so there is nothing that it could expand."""
+    parts = _CDATA.split(_in_utf8(data[root.start() :], data[: root.start()]))
+    parts[::2] = [_BARE_AMPERSAND.sub(b"&amp;", part) for part in parts[::2]]
+    events = etree.iterparse(io.BytesIO(b"".join(parts)), recover=True, resolve_entities=False, remove_comments=True)
+    wanted = _ITEMS.get(root[1])
+    with contextlib.suppress(etree.XMLSyntaxError):
+        for _, element in events:
+            if _name(element) == wanted:
+                if mention := _mention(element, url):
+                    yield mention
+                element.clear()
+
+
+def _mention(item: Any, url: str) -> Mention | None:
+    """Only the item's own children count: an image inside it has a `loc` too."""
+    texts: dict[str, str] = {}
+    for child in item:
+        name, value = _name(child), (child.text or "").strip()
+        if name == "link" and "href" in child.attrib:
+            value = child.get("href") if child.get("rel", "alternate") == "alternate" else ""
+        elif name == "guid" and (child.get("isPermaLink") == "false" or not value.startswith("http")):
+            value = ""
+        if value:
+            texts.setdefault(name, value)
+    if not (href := texts.get("loc") or texts.get("link") or texts.get("guid")):
+        return None
+    if bases := [base for one in (item.getparent(), item) if one is not None and (base := one.get(_XML_BASE))]:
+        href = reduce(lambda base, step: resolve(step, base) or base, [*bases, href], url)
+    return href, next((texts[name] for name in _DATES if name in texts), None)
+
+
+def _name(element: Any) -> str:
+    """Without its namespace, which sites get wrong in every way."""
+    return str(element.tag).rpartition("}")[2].rpartition(":")[2]
+
+
+def _in_utf8(data: bytes, prolog: bytes) -> bytes:
+    with contextlib.suppress(UnicodeError):
+        return data.decode().encode()
+    declared = _ENCODING.search(prolog)
+    with contextlib.suppress(LookupError, ValueError):
+        return data.decode(declared[1].decode() if declared else "utf-8", "replace").encode()
+    return data.decode("utf-8", "replace").encode()

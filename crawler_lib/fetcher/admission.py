@@ -1,0 +1,59 @@
+"""Which of a host's URLs get no request under the user's limits and the rules against traps."""
+
+from crawler_lib.records.rows import Entry
+from crawler_lib.records.vocabulary import Kind, Reason
+from crawler_lib.records.work import Assignment
+from crawler_lib.settings.model import Settings
+from crawler_lib.web.budget import Budget, Wait
+from crawler_lib.web.forgotten import forgotten
+
+LISTINGS_AT_FIRST = 5
+PAGES_PER_LISTING = 10
+
+
+class Admission:
+    def __init__(self, work: Assignment, settings: Settings) -> None:
+        self._state, self._settings, self._refusal = work.state, settings, work.refusal
+        self._max_pages = settings.for_host(work.state.host)[2]
+        self._forgotten = forgotten(settings.forgotten)
+        self._budget = Budget(work.state, work.entries, settings.trap_patience)
+        self._new_pages = self._pages = self._listings = 0  # of this round
+
+    @property
+    def has_served(self) -> bool:
+        return self._state.pages + self._pages > 0
+
+    @property
+    def has_had_its_listings(self) -> bool:
+        """An index of a thousand sitemaps must not keep the pages waiting."""
+        return self._listings >= LISTINGS_AT_FIRST + self._pages // PAGES_PER_LISTING
+
+    def count(self, entry: Entry) -> None:
+        """One that was served."""
+        if entry.kind == Kind.PAGE:
+            self._pages += 1
+            self._new_pages += not entry.is_revisit
+        else:
+            self._listings += 1
+            self._state.feeds += entry.kind == Kind.FEED and not entry.is_revisit
+
+    def refusal(self, entry: Entry, url: str) -> str | Wait | None:
+        """`url` is where its redirects have led."""
+        if self._forgotten.covers(url):
+            return Reason.FORGOTTEN
+        if self._refusal:
+            return self._refusal
+        if entry.reason == Reason.MIRROR:  # from the plan
+            return Reason.MIRROR
+        if entry.depth > self._settings.max_depth:
+            return Reason.TOO_DEEP
+        if entry.is_revisit:
+            return None
+        if self._max_pages is not None and self._state.pages + self._new_pages >= self._max_pages:
+            return Reason.HOST_PAGE_LIMIT
+        if entry.kind == Kind.FEED and entry.depth and self._state.feeds >= self._settings.trap_patience:
+            return Reason.TOO_MANY_FEEDS
+        return self.over_budget(entry)
+
+    def over_budget(self, entry: Entry) -> Reason | Wait | None:
+        return self._budget.check(entry, self._new_pages)

@@ -1,0 +1,111 @@
+"""Our standing with one origin that the user has rights to: its headers, its login, and the session's cookies.
+
+A session lives in memory for one round. Replies pass through `take` before anything else sees them.
+"""
+
+import re
+from urllib.parse import quote, quote_plus, urlencode
+
+from crawler_lib.fetcher.cookies import cookie_headers, remember_cookies
+from crawler_lib.fetcher.exchange import Reply, Request
+from crawler_lib.fetcher.login_form import login_form
+from crawler_lib.records.rows import Header
+from crawler_lib.records.vocabulary import Kind
+from crawler_lib.settings.access import Credentials
+from crawler_lib.web.redirects import MAX_HOPS, Chain
+from crawler_lib.web.robots import Robots
+from crawler_lib.web.urls import resolve, split_origin
+
+# A shorter value is left where it stands in a page, since it may well be an ordinary word.
+SHORTEST_SECRET = 6
+SHORTEST_SESSION_ID = 16
+MAX_LOGINS_IN_VAIN = 3
+_LOGOUT = re.compile(r"(?<![a-z])(?:log|sign)[_-]?(?:out|off)(?![a-z-])", re.IGNORECASE)
+
+
+class Login:
+    def __init__(self, origin: str, credentials: Credentials) -> None:
+        self._origin, self._credentials = origin, credentials
+        self._secrets = {
+            spelling(secret)
+            for secret in credentials.secrets
+            for spelling in (str, quote, quote_plus)
+            if len(secret) >= SHORTEST_SECRET
+        }
+        self._logins_in_vain = 0
+        self.failure: str | None = None
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self._session, self._hops, self._posted = Chain(), 0, False
+        self._next_url = self._credentials.login_url
+        self._form: bytes | None = None
+
+    def headers(self, url: str) -> list[Header]:
+        return [*(Header(*header) for header in self._credentials.headers.items()), *cookie_headers(self._session, url)]
+
+    def wanted(self, robots: Robots, timeout_s: float) -> Request | None:
+        """The next step of the login. None when it is over, and `failure` then says whether it went wrong."""
+        if self._next_url and not robots.allows(split_origin(self._next_url)[1]):
+            self._end(None if self._posted else "robots.txt closes the login page")
+        return Request(self._next_url, timeout_s, Kind.LOGIN, form=self._form) if self._next_url else None
+
+    def record(self, request: Request, reply: Reply, failed: bool) -> None:
+        """Takes the reply to a step. After a failure that may pass, the login starts over."""
+        self._posted, self._form = self._posted or request.form is not None, None
+        form = login_form(reply.body or b"", set(self._credentials.form))
+        if failed:
+            self._start_over()
+        elif target := reply.location(request.url):
+            self._hops += 1
+            if self._is_ours(target) and self._hops <= MAX_HOPS:
+                self._next_url = target
+            else:
+                self._end(None if self._posted else "the login page redirects to another origin, or without end")
+        elif reply.error or ((reply.http_status or 0) >= 400 and (request.form or not self._posted)):
+            self._end(f"the login was answered with {reply.error or reply.http_status}")
+        elif self._posted:
+            self._end("the site showed its login form again" if form else None)
+        elif not form:
+            self._end("the login page has no form with a password field")
+        elif not self._is_ours(action := resolve(form.action, request.url) or ""):
+            self._end("the login form goes to another origin")
+        else:
+            self._next_url, self._form = action, urlencode(form.hidden | self._credentials.form).encode()
+
+    def take(self, url: str, reply: Reply) -> None:
+        """Keeps the reply's cookies, and removes them and every secret from it."""
+        remember_cookies(self._session, url, reply)
+        values = (cookie.value or "" for cookie in self._session.cookies or ())
+        self._secrets.update(value for value in values if len(value) >= SHORTEST_SESSION_ID)
+        reply.headers = [header for header in reply.headers if header.name != "set-cookie"]
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            reply.headers = [Header(name, value.replace(secret, "removed")) for name, value in reply.headers]
+            reply.body = reply.body and reply.body.replace(secret.encode(errors="replace"), b"removed")
+            reply.detail = reply.detail and reply.detail.replace(secret, "removed")
+
+    def would_end_session(self, url: str) -> bool:
+        return bool(self._credentials.login_url) and bool(_LOGOUT.search(split_origin(url)[1]))
+
+    def is_turned_away(self, url: str, reply: Reply) -> bool:
+        """Whether the site asks for a login in place of this page."""
+        if not (login_url := self._credentials.login_url):
+            return False
+        target = reply.location(url) or ""
+        if reply.http_status == 401 or target.partition("?")[0] == login_url.partition("?")[0]:
+            return True
+        self._logins_in_vain = 0
+        return False
+
+    def renew(self) -> bool:
+        """False where logging in again has not helped."""
+        self._logins_in_vain += 1
+        if worth_it := self._logins_in_vain <= MAX_LOGINS_IN_VAIN:
+            self._start_over()
+        return worth_it
+
+    def _end(self, failure: str | None) -> None:
+        self._next_url, self.failure = None, failure
+
+    def _is_ours(self, url: str) -> bool:
+        return url.startswith(f"{self._origin}/")

@@ -1,0 +1,70 @@
+"""Logins and headers for an origin. Settings hold only the names of secrets, and the environment their values."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Self
+
+from pydantic import StringConstraints, model_validator
+
+from crawler_lib.errors import InputError
+from crawler_lib.settings.values import Strict
+
+# With a prefix of their own, a setting cannot send a site any other variable, such as the keys to S3.
+_SECRET = re.compile(r"\$\{(LAKECRAWL_SECRET_\w+)\}", re.ASCII)
+_SOUNDS_SECRET = re.compile(r"auth|cookie|pass|pwd|secret|token|key|session", re.IGNORECASE)
+_OURS = ("host", "user-agent", "accept-encoding", "connection", "content-length", "transfer-encoding")
+
+
+class Access(Strict):
+    headers: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")], str] = {}
+    login: Annotated[str, StringConstraints(pattern=r"^/[!-~]*$")] | None = None
+    form: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _hold_no_secret(self) -> Self:
+        if bool(self.login) != bool(self.form) or not (self.headers or self.form):
+            raise ValueError("give headers, or both login and form")
+        if ours := [name for name in self.headers if name.lower() in _OURS]:
+            raise ValueError(f"the header {ours[0]} cannot be set")
+        for name, value in (*self.headers.items(), *self.form.items()):
+            if "${" in _SECRET.sub("", value) or (_SOUNDS_SECRET.search(name) and not _SECRET.search(value)):
+                raise ValueError(
+                    f"settings are stored, so write {name} as ${{LAKECRAWL_SECRET_NAME}}, and set that variable"
+                )
+        return self
+
+
+@dataclass(frozen=True)
+class Credentials:
+    """They exist only in memory."""
+
+    login_url: str | None
+    headers: dict[str, str] = field(repr=False)
+    form: dict[str, str] = field(repr=False)
+    secrets: tuple[str, ...] = field(repr=False)
+
+
+Keyring = Mapping[str, Credentials]  # by origin
+
+
+def keyring_of(access: Mapping[str, Access], environ: Mapping[str, str]) -> Keyring:
+    return {origin: _credentials(origin, one, environ) for origin, one in access.items()}
+
+
+def _credentials(origin: str, access: Access, environ: Mapping[str, str]) -> Credentials:
+    secrets = []
+
+    def look_up(name: re.Match[str]) -> str:
+        if not (value := environ.get(name[1], "").strip("\r\n")):
+            raise InputError(f"The access to {origin} needs a secret. Set the variable {name[1]}.")
+        secrets.append(value)
+        return value
+
+    headers, form = (
+        {name: _SECRET.sub(look_up, value) for name, value in part.items()} for part in (access.headers, access.form)
+    )
+    for name, value in headers.items():
+        if not (value.isascii() and value.isprintable()):
+            raise InputError(f"The header {name} for {origin} is not one line of ASCII. Check it and its variable.")
+    return Credentials(access.login and origin + access.login, headers, form, tuple(secrets))

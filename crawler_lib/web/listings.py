@@ -1,0 +1,62 @@
+"""Tells sitemaps and feeds by their content, since they come under any name and any media type."""
+
+import codecs
+import re
+
+from zlib_ng import zlib_ng as zlib
+
+from crawler_lib.records.vocabulary import Kind
+
+# The sitemap protocol's limits. What lies beyond them is ignored.
+MAX_LISTING_BYTES = 50 << 20
+MAX_LISTED = 50_000
+USUAL_SITEMAP = "/sitemap.xml"
+SNIFF_BYTES = 16_384
+PIECE_BYTES = 65_536
+
+_ROOT = re.compile(
+    rb"<!--.*?(?:-->|\Z)|<(?:[\w.-]{1,50}:)?(urlset|sitemapindex|rss|feed|RDF|(?i:html|body))[\s>/]", re.S
+)
+_KINDS = dict.fromkeys((b"urlset", b"sitemapindex"), Kind.SITEMAP) | dict.fromkeys((b"rss", b"feed", b"RDF"), Kind.FEED)
+_URL_LINE = re.compile(rb"\s*https?://[^\s<>]+[ \t]*(?:[\r\n]|\Z)", re.IGNORECASE)
+_SITEMAP_NAME = re.compile(r"(?:site-?maps?[^/?]{0,60}\.(?:xml|txt)|\.xml(?=\.gz))(?:\.gz)?$", re.IGNORECASE)
+_FILE_NAME = re.compile(r"\.(?:xml|gz|txt|rss|atom)$", re.IGNORECASE)
+
+
+def kind_by_name(url: str) -> Kind:
+    """For a seed."""
+    return Kind.SITEMAP if _SITEMAP_NAME.search(url) else Kind.PAGE
+
+
+def may_be_a_page(url: str) -> bool:
+    """HTML at /sitemap.xml is an error page. HTML at /news is a page, whoever took it for a feed."""
+    return not _FILE_NAME.search(url)
+
+
+def listing_kind(body: bytes) -> Kind | None:
+    start = unpacked(body, SNIFF_BYTES)
+    if _URL_LINE.match(start):
+        return Kind.SITEMAP
+    root = find_root(start)
+    return _KINDS.get(root[1]) if root else None
+
+
+def find_root(data: bytes) -> re.Match[bytes] | None:
+    return next((match for match in _ROOT.finditer(data, 0, SNIFF_BYTES) if match[1]), None)
+
+
+def unpacked(body: bytes, limit: int = MAX_LISTING_BYTES) -> bytes:
+    """Without gzip, UTF-16 or a BOM. Of a damaged file it is the part before the damage."""
+    if body.startswith(b"\x1f\x8b"):
+        inflater, data = zlib.decompressobj(16 + zlib.MAX_WBITS), bytearray()
+        for start in range(0, len(body), PIECE_BYTES):
+            try:
+                data += inflater.decompress(body[start : start + PIECE_BYTES], limit - len(data))
+            except zlib.error:  # type: ignore[misc]
+                break
+            if len(data) >= limit or inflater.eof:
+                break
+        body = bytes(data)
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return body[:limit].decode("utf-16", "replace").encode()
+    return body[:limit].removeprefix(codecs.BOM_UTF8)

@@ -1,0 +1,41 @@
+"""Whether the stored copy of a page still stands.
+
+It does if the body is the same, and so are its *terms*: all that the site says of the page outside the body. A new
+opt-out in robots.txt or in a header has to reach the corpus even though the page has not changed.
+"""
+
+from crawler_lib.records.rows import Entry, Header, Page
+from crawler_lib.web.consent import CONTENT_SIGNAL, CONTENT_USAGE, MAX_EVIDENCE, TDM
+from crawler_lib.web.urls import normalize_url, url_key
+
+NOT_MODIFIED = 304
+RESTRICTED = "restricted"
+LONGEST_VALIDATOR = 256
+_HEADERS = ("x-robots-tag", TDM, CONTENT_SIGNAL, CONTENT_USAGE)
+
+
+def conditions(entry: Entry) -> list[Header]:
+    """The headers of a conditional GET. After a redirect they would be about another resource."""
+    if entry.body_hash is None or entry.final_url:
+        return []
+    validators = (("If-None-Match", entry.etag), ("If-Modified-Since", entry.last_modified))
+    return [Header(name, value) for name, value in validators if value]
+
+
+def validator(entry: Entry, value: str | None) -> str | None:
+    """An ETag or a Last-Modified, if it is of the entry's own URL and fit to be sent back."""
+    own = not entry.final_url or url_key(normalize_url(entry.final_url) or "") == entry.key
+    return value if own and value and len(value) <= LONGEST_VALIDATOR and value.isprintable() else None
+
+
+def terms_of(page: Page) -> str | None:
+    lines = [f"{source} {name}: {value}" for name, source, value in page.signals] + [RESTRICTED] * page.restricted
+    lines += [f"header {name}: {value[:MAX_EVIDENCE]}" for name, value in page.headers if name in _HEADERS]
+    return "\n".join(sorted(lines)) or None
+
+
+def is_unchanged(entry: Entry, page: Page) -> bool:
+    if page.http_status != NOT_MODIFIED:
+        return page.body_hash == entry.body_hash and terms_of(page) == entry.terms
+    old, new = (set((terms or "").splitlines()) for terms in (entry.terms, terms_of(page)))
+    return new <= old and all(line.startswith("header ") for line in old - new)  # a 304 need not repeat headers
