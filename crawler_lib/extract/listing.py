@@ -32,9 +32,9 @@ Mention = tuple[str, str | None]  # an href, and a date
 def read_listing(body: bytes, url: str) -> tuple[list[Listed], int]:
     """Each of the first 50,000 URLs once, and how many more there are."""
     data = unpacked(body)
-    if len(data) >= MAX_LISTING_BYTES:  # half a URL would be another one
-        data = data[: max(data.rfind(b"</"), data.rfind(b"\n"), 0)]
     root = find_root(data)
+    if root or len(data) >= MAX_LISTING_BYTES:  # it may be cut short, and half a URL would be another one
+        data = data[: data.rfind(b">" if root else b"\n") + 1]
     mentions = _in_xml(data, root, url) if root else _in_lines(data)
     kind = Kind.SITEMAP if root and root[1] == b"sitemapindex" else Kind.PAGE
     listed: dict[str, Listed] = {}

@@ -21,7 +21,7 @@ from crawler_lib.tables.queries import plain_files
 SMALL_BYTES = 32 << 20
 TINY_ROWS = 30_000
 # For so few rows, generating and compiling code takes far longer than running a query without it.
-_FOR_TINY_QUERIES = {
+FOR_TINY_QUERIES = {
     "spark.sql.codegen.wholeStage": "false",
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.shuffle.partitions": "1",
@@ -46,9 +46,9 @@ class Lake:
         """For the queries of one step, over the frontier and this many other rows."""
         limit = self.small_bytes // 16
         tiny = new_rows <= TINY_ROWS and plain_files(self.store, "frontier", limit) is not None
-        before = {name: self.spark.conf.get(name) for name in _FOR_TINY_QUERIES if tiny}
+        before = {name: self.spark.conf.get(name) for name in FOR_TINY_QUERIES if tiny}
         for name in before:
-            self.spark.conf.set(name, _FOR_TINY_QUERIES[name])
+            self.spark.conf.set(name, FOR_TINY_QUERIES[name])
         try:
             yield
         finally:

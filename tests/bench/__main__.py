@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tests.bench import curation, frontier, seeds, small, speed, text
+from tests.bench import curation, frontier, scheduling, seeds, small, speed, text
 
 BENCHMARKS = {
     "text": text.measure,
@@ -12,6 +12,8 @@ BENCHMARKS = {
     "chain": small.measure_chain,
     "frontier": frontier.measure,
     "curation": curation.measure,
+    "order": scheduling.measure_order,
+    "freshness": scheduling.measure_freshness,
     "seeds": seeds.measure,
 }
 
@@ -22,6 +24,8 @@ parser.add_argument("--pages", type=int, default=20_000, help="for speed (defaul
 parser.add_argument("--rounds", type=int, default=200, help="for round (default: 200)")
 parser.add_argument("--urls", type=int, nargs="+", default=[2_000_000, 20_000_000], help="for frontier")
 parser.add_argument("--texts", type=int, nargs="+", default=[20_000, 200_000], help="for curation")
+parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3], help="the webs of order and freshness")
+parser.add_argument("--cycle", type=float, default=30, help="recrawl_days, for freshness (default: 30)")
 options = parser.parse_args()
 if unknown := set(options.names) - set(BENCHMARKS):
     parser.error(f"there is no benchmark {min(unknown)}")

@@ -18,6 +18,7 @@ from tests.support.api import serving
 from tests.support.crawls import PROJECT, table, verdicts, wait_until
 from tests.support.processes import descendants, kill, running
 from tests.support.server import Web, closed_port
+from tests.support.slots import QUICK
 
 LOCAL = {"network": ["127.0.0.0/8"]}
 
@@ -25,6 +26,7 @@ LOCAL = {"network": ["127.0.0.0/8"]}
 class Airflow:
     def __init__(self, url, home, process, web):
         self.url, self.home, self.process, self.web = url, home, process, web
+        self.dag = "lakecrawl_crawl"
 
     @property
     def password(self):
@@ -40,7 +42,7 @@ class Airflow:
         return False
 
     def call(self, method, path, **options):
-        url, headers = f"{self.url}/api/v2/dags/lakecrawl_crawl{path}", {"Authorization": f"Bearer {self._token}"}
+        url, headers = f"{self.url}/api/v2/dags/{self.dag}{path}", {"Authorization": f"Bearer {self._token}"}
         return requests.request(method, url, headers=headers, timeout=60, **options)
 
     def trigger(self, name, **params):
@@ -71,9 +73,15 @@ def airflow(tmp_path_factory):
         environment = os.environ | {
             "AIRFLOW_HOME": str(home),
             "PORT": str(port),
+            "LAKECRAWL_REFRESH_ROOT": str(home / "refreshed"),
+            "LAKECRAWL_REFRESH_SCHEDULE": "@yearly",
             "LAKECRAWL_RETRY_AFTER_S": "10",
             "AIRFLOW_CONN_LAKECRAWL_ALERT": json.dumps({"conn_type": "generic", "host": web.origin("127.0.0.1")}),
         }
+        web.site("refreshed").page("/", "/a")
+        web.sites["refreshed.localhost"].page("/a")
+        Crawl(home / "refreshed").run(web.origin("refreshed.localhost"), recrawl_days=30, realtime_share=0, **QUICK)
+        Crawl(home / "refreshed").refresh()
         with running([PROJECT / "airflow_dags/run-local"], home / "log.txt", env=environment) as process:
             started = Airflow(f"http://127.0.0.1:{port}", home, process, web)
             wait_until(started.is_ready, 400)
@@ -90,6 +98,15 @@ FAILS_AT_ONCE = [("failed", {"crawl_round": ("failed", 1)})]
 )
 def test_bad_params_start_no_run(airflow, params):
     assert airflow.trigger("invalid", **params).status_code in (400, 422)
+
+
+def test_the_schedule_refreshes_ranks_and_curates(airflow, monkeypatch):
+    """With a schedule, the run of the present period starts by itself."""
+    monkeypatch.setattr(airflow, "dag", "lakecrawl_refresh")
+    wait_until(lambda: time.sleep(1) or airflow.call("GET", "/dagRuns").json().get("dag_runs"))
+    assert airflow.finish("scheduled") == [("success", {"refresh": ONCE, "rank": ONCE, "curate": ONCE})]
+    root = airflow.home / "refreshed"
+    assert (Crawl(root).status().revisited, len(table(root, "ranks")), len(table(root, "labels"))) == (2, 2, 2)
 
 
 def test_a_crawl_of_several_rounds_with_one_killed(airflow, web, tmp_path):
