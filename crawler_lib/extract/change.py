@@ -13,14 +13,20 @@ from xxhash import xxh3_64_digest, xxh32_digest, xxh32_intdigest
 SAMPLE = 16
 LEAST_CHANGE = 0.01
 LONGEST_NOTICE = 160
-_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
+    "|nov(?:ember)?|dec(?:ember)?"
+)
+_AGO = r"(?:sec|min|h|day|week|month|year)[a-z]* ago"
 # Each form starts with a digit, which lets the search skip most of a text.
 _MOMENT = re.compile(
     r"\d(?<!\d\d)(?:\d{3}[-/.年]\d\d?[-/.月]\d\d?|\d?[-/.]\d\d?[-/.]\d{4}|\d?/\d\d?/\d\d|\d?:\d\d(?::\d\d(?:[.,]\d+)?)?"
-    rf"|\d?(?:st|nd|rd|th|\.)?,? (?:(?:{_MONTH})[a-z]*\.?,? )?(?:19|20)\d\d\b|\d{{9}}(?:\d{{3}})?\b"
-    r"|[\d,.]{0,12}k? (?:(?:sec|min|h|day|week|month|year)[a-z]* ago|views|visits|visitors|hits|likes|shares))"
+    rf"|\d?(?:st|nd|rd|th|\.)?,? (?:(?:{_MONTH})\.?,? )?(?:19|20)\d\d\b|(?<=1)[6-9]\d{{8}}(?:\d{{3}})?\b"
+    rf"|[\d,.]{{0,12}}k? (?:{_AGO}|views|visits|visitors|hits|likes|shares))"
 )
-_AROUND_A_MOMENT = re.compile(rf"\b(?:(?:{_MONTH})[a-z]{{0,6}}|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}}|[ap]m)\b|\W")
+_A_WHILE_AGO = re.compile(rf"\ban? {_AGO}")
+_DAY = "(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
+_AROUND_A_MOMENT = re.compile(rf"(?:\b(?:{_MONTH}|{_DAY})[.,]? ){{0,2}}\0(?: ?[ap]m\b)?")
 _STAMP = re.compile(
     r"\W*(?:this )?(?:page )?(?:was )?(?:last )?(?:updated|modified|generated|rendered|refreshed)\b"
     r"(?:.{0,30}(?:\0|ago|today|yesterday|just now)[^\0]{0,12}\0?[^\0]{0,12}| in [\d.]+ ?\w+\.?)$"
@@ -48,8 +54,8 @@ def change_between(old: bytes, new: bytes) -> float:
 
 
 def _lasting_lines(text: str) -> Iterator[str]:
-    after_label = False
-    for line in _MOMENT.sub("\0", text.lower()).split("\n"):
+    text, after_label = _MOMENT.sub("\0", text.lower()), False
+    for line in (_A_WHILE_AGO.sub("\0", text) if " ago" in text else text).split("\n"):
         if len(line) > LONGEST_NOTICE:
             after_label = False
         elif advert := _ADVERT.match(line):
@@ -58,8 +64,4 @@ def _lasting_lines(text: str) -> Iterator[str]:
         elif after_label or _STAMP.match(line):
             after_label = False
             continue
-        yield ". ".join(map(_without_moments, line.split(". "))) if "\0" in line else line
-
-
-def _without_moments(sentence: str) -> str:
-    return _AROUND_A_MOMENT.sub("", sentence) if "\0" in sentence else sentence
+        yield _AROUND_A_MOMENT.sub("\0", line) if "\0" in line else line

@@ -1,6 +1,7 @@
 """The URLs of a sitemap or a feed, however badly it is formed."""
 
 import contextlib
+import html
 import io
 import re
 from collections.abc import Iterator
@@ -22,8 +23,15 @@ _ITEMS = {b"urlset": "url", b"sitemapindex": "sitemap", b"rss": "item", b"RDF": 
 _DATES = ("lastmod", "updated", "pubDate", "date", "published")
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _ENCODING = re.compile(rb"encoding\s*=\s*[\"']([\w.-]+)")
-_CDATA = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.S)
-_BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});)")
+# Prose is where feeds are most often broken, and none of it is needed.
+_CDATA_OR_PROSE = re.compile(
+    rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))"
+    rb"|<((?:\w{1,20}:)?(?:description|content|encoded|summary|title))(?:\s[^<>]*)?(?<!/)>.*?(?:</\2>|\Z)|&",
+    re.S,
+)
+_AMPERSAND = "\ue000"  # after any fault, libxml2 would drop every later &amp;
+_ESCAPE = re.compile(_AMPERSAND + r"((?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});)?")
+_CONTROLS = bytes(set(range(32)) - set(b"\t\r\n"))
 _URL_LINE = re.compile(rb"(?:^|(?<=[\r\n]))[ \t]*(https?://[^\r\n]+)", re.IGNORECASE)
 
 Mention = tuple[str, str | None]  # an href, and a date
@@ -65,9 +73,9 @@ def _in_lines(data: bytes) -> Iterator[Mention]:
 
 def _in_xml(data: bytes, root: re.Match[bytes], url: str) -> Iterator[Mention]:
     """The parser sees neither a DOCTYPE nor a reference to an entity, so there is nothing that it could expand."""
-    parts = _CDATA.split(_in_utf8(data[root.start() :], data[: root.start()]))
-    parts[::2] = [_BARE_AMPERSAND.sub(b"&amp;", part) for part in parts[::2]]
-    events = etree.iterparse(io.BytesIO(b"".join(parts)), recover=True, resolve_entities=False, remove_comments=True)
+    xml, ampersand = _in_utf8(data[root.start() :], data[: root.start()]), _AMPERSAND.encode()
+    xml = _CDATA_OR_PROSE.sub(lambda it: it[1] or (b"" if it[2] else ampersand), xml.translate(None, _CONTROLS))
+    events = etree.iterparse(io.BytesIO(xml), recover=True, resolve_entities=False, remove_comments=True)
     wanted = _ITEMS.get(root[1])
     with contextlib.suppress(etree.XMLSyntaxError):
         for _, element in events:
@@ -87,7 +95,7 @@ def _mention(item: Any, url: str) -> Mention | None:
         elif name == "guid" and (child.get("isPermaLink") == "false" or not value.startswith("http")):
             value = ""
         if value:
-            texts.setdefault(name, value)
+            texts.setdefault(name, _ESCAPE.sub(lambda it: html.unescape(f"&{it[1]}") if it[1] else "&", value))
     if not (href := texts.get("loc") or texts.get("link") or texts.get("guid")):
         return None
     if bases := [base for one in (item.getparent(), item) if one is not None and (base := one.get(_XML_BASE))]:

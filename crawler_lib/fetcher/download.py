@@ -96,6 +96,8 @@ class Client:
             body = _read(response, limit + 1)
         if body is None or len(body) > limit:
             raise FetchError(Reason.TOO_LARGE, f"over {limit} bytes")
+        if request.any_kind and (kind := listing_kind(body)):
+            return kind, body
         if not looks_like_html(body, declared):
             raise FetchError(Reason.NOT_HTML, "by its first bytes")
         return Kind.PAGE, body

@@ -24,6 +24,8 @@ from crawler_lib.web.redirects import REDIRECTS
 from crawler_lib.web.transitions import TOO_MANY_REQUESTS, Verdict, after, judge
 from crawler_lib.web.urls import host_of, split_origin
 
+REQUESTS_TO_LOG_IN = 6  # with their jitter, and the first page
+
 
 class HostQueue:
     def __init__(
@@ -76,7 +78,9 @@ class HostQueue:
 
     def record(self, request: Request, reply: Reply) -> Page:
         if login := self._login_at(request.url):
-            login.take(request.url, reply)
+            login.take_cookies(request.url, reply)
+            if self._current:  # robots.txt and the login's own pages have to be read as they are
+                login.redactor.clean(reply)
         error = error_of(reply, resolved_before=self.state.address is not None)
         page = page_row(request.url, reply.kind or request.kind, reply)
         self.state.address = reply.address or self.state.address
@@ -92,6 +96,8 @@ class HostQueue:
         elif login and request.kind == Kind.LOGIN:
             login.record(request, reply, failed)
             page.body, page.body_hash, page.detail = None, None, login.failure or page.detail
+        if login and not self._current:
+            login.redactor.clean(page)
         return page
 
     def cut_off(self, now: float) -> None:
@@ -127,7 +133,7 @@ class HostQueue:
             elif not robots.allows(target):
                 self._name_sitemaps(origin, visit.entry)
                 self._pass_over(Verdict(Status.BLOCKED, Reason.ROBOTS_TXT), now)
-            elif login and (step := login.wanted(robots, self._timeout_s)):
+            elif login and (step := login.wanted(robots, self._timeout_s, self._has_time_to_log_in)):
                 return step
             elif login and login.failure:
                 self._pass_over(Verdict(Status.FAILED, Reason.LOGIN_FAILED), now)
@@ -137,6 +143,10 @@ class HostQueue:
                 return Request(url, self._timeout_s, Kind.TDMREP)
         errand = self.state.errands[0]
         return Request(str(errand.url), self._timeout_s, Kind.ROBOTS, self.desk.headers(errand))
+
+    @property
+    def _has_time_to_log_in(self) -> bool:
+        return (self.state.delay_s or 0) < min(pacing.WORTH_WAITING_S, self._settings.round_s / REQUESTS_TO_LOG_IN)
 
     def _login_at(self, url: str) -> Login | None:
         return self._logins.get(split_origin(url)[0]) if self._logins else None

@@ -1,14 +1,15 @@
 """Our standing with one origin that the user has rights to: its headers, its login, and the session's cookies.
 
-A session lives in memory for one round. Replies pass through `take` before anything else sees them.
+A session lives in memory for one round.
 """
 
 import re
-from urllib.parse import quote, quote_plus, urlencode
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from crawler_lib.fetcher.cookies import cookie_headers, remember_cookies
 from crawler_lib.fetcher.exchange import Reply, Request
 from crawler_lib.fetcher.login_form import login_form
+from crawler_lib.fetcher.redaction import Redactor
 from crawler_lib.records.rows import Header
 from crawler_lib.records.vocabulary import Kind
 from crawler_lib.settings.access import Credentials
@@ -16,9 +17,6 @@ from crawler_lib.web.redirects import MAX_HOPS, Chain
 from crawler_lib.web.robots import Robots
 from crawler_lib.web.urls import resolve, split_origin
 
-# A shorter value is left where it stands in a page, since it may well be an ordinary word.
-SHORTEST_SECRET = 6
-SHORTEST_SESSION_ID = 16
 MAX_LOGINS_IN_VAIN = 3
 _LOGOUT = re.compile(r"(?<![a-z])(?:log|sign)[_-]?(?:out|off)(?![a-z-])", re.IGNORECASE)
 
@@ -26,12 +24,7 @@ _LOGOUT = re.compile(r"(?<![a-z])(?:log|sign)[_-]?(?:out|off)(?![a-z-])", re.IGN
 class Login:
     def __init__(self, origin: str, credentials: Credentials) -> None:
         self._origin, self._credentials = origin, credentials
-        self._secrets = {
-            spelling(secret)
-            for secret in credentials.secrets
-            for spelling in (str, quote, quote_plus)
-            if len(secret) >= SHORTEST_SECRET
-        }
+        self.redactor = Redactor(credentials.secrets)
         self._logins_in_vain = 0
         self.failure: str | None = None
         self._start_over()
@@ -42,10 +35,17 @@ class Login:
         self._form: bytes | None = None
 
     def headers(self, url: str) -> list[Header]:
-        return [*(Header(*header) for header in self._credentials.headers.items()), *cookie_headers(self._session, url)]
+        """There is one Cookie header, in which the session's cookies replace the user's of the same name."""
+        given = [Header(*header) for header in self._credentials.headers.items()]
+        lines = [value for name, value in (*given, *cookie_headers(self._session, url)) if name.lower() == "cookie"]
+        cookies = {pair.partition("=")[0]: pair for line in lines for pair in map(str.strip, line.split(";")) if pair}
+        others = [header for header in given if header.name.lower() != "cookie"]
+        return others + [Header("Cookie", "; ".join(cookies.values()))] * bool(cookies)
 
-    def wanted(self, robots: Robots, timeout_s: float) -> Request | None:
+    def wanted(self, robots: Robots, timeout_s: float, has_time: bool) -> Request | None:
         """The next step of the login. None when it is over, and `failure` then says whether it went wrong."""
+        if self._next_url and not has_time:
+            self._end("the host's delay leaves no time for a login and a page in one round")
         if self._next_url and not robots.allows(split_origin(self._next_url)[1]):
             self._end(None if self._posted else "robots.txt closes the login page")
         return Request(self._next_url, timeout_s, Kind.LOGIN, form=self._form) if self._next_url else None
@@ -73,16 +73,9 @@ class Login:
         else:
             self._next_url, self._form = action, urlencode(form.hidden | self._credentials.form).encode()
 
-    def take(self, url: str, reply: Reply) -> None:
-        """Keeps the reply's cookies, and removes them and every secret from it."""
+    def take_cookies(self, url: str, reply: Reply) -> None:
         remember_cookies(self._session, url, reply)
-        values = (cookie.value or "" for cookie in self._session.cookies or ())
-        self._secrets.update(value for value in values if len(value) >= SHORTEST_SESSION_ID)
-        reply.headers = [header for header in reply.headers if header.name != "set-cookie"]
-        for secret in sorted(self._secrets, key=len, reverse=True):
-            reply.headers = [Header(name, value.replace(secret, "removed")) for name, value in reply.headers]
-            reply.body = reply.body and reply.body.replace(secret.encode(errors="replace"), b"removed")
-            reply.detail = reply.detail and reply.detail.replace(secret, "removed")
+        self.redactor.note_cookies(cookie.value or "" for cookie in self._session.cookies or ())
 
     def would_end_session(self, url: str) -> bool:
         return bool(self._credentials.login_url) and bool(_LOGOUT.search(split_origin(url)[1]))
@@ -91,8 +84,9 @@ class Login:
         """Whether the site asks for a login in place of this page."""
         if not (login_url := self._credentials.login_url):
             return False
-        target = reply.location(url) or ""
-        if reply.http_status == 401 or target.partition("?")[0] == login_url.partition("?")[0]:
+        target, login = urlsplit(reply.location(url) or ""), urlsplit(login_url)
+        to_login = target[:3] == login[:3] and set(parse_qsl(login.query)) <= set(parse_qsl(target.query))
+        if reply.http_status == 401 or to_login:
             return True
         self._logins_in_vain = 0
         return False

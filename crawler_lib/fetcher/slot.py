@@ -203,6 +203,7 @@ class Slot:
         self._progress.pages += has_body and page.kind == Kind.PAGE and page.prior is None
         if lane.queue.ready_at > reply.ended_at + 1.5 * lane.queue.least_delay_s + GRACE_S:
             self._save_hosts_soon()
+        self._collect(lane)  # first, since a page may link to its own sitemap
         wants_links = len(self._busy) <= FEW_HOSTS or len(lane.queue.line.visits) < RUNNING_DRY
         if page.redirect_to or (has_body and wants_links and lane.queue.line.follows_links):
             self._follow(self._find_links(page))

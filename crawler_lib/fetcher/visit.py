@@ -84,15 +84,16 @@ class Visit:
         if unchanged:
             page.source, page.body, page.body_hash = Source.STORE, None, entry.body_hash
             return
+        if entry.changed_at:
+            page.prior = Prior(entry.text_hash, entry.parser, entry.sketch)
         if entry.sketch is None:
             entry.checked_at = entry.changed_at = reply.ended_at
-        if entry.sketch or entry.is_revisit:
-            page.prior = Prior(entry.text_hash, entry.parser, entry.sketch)
         entry.kind, entry.body_hash, entry.terms = page.kind, page.body_hash, revisits.terms_of(page)
 
     def _redirect(self, reply: Reply, page: Page) -> Verdict | None:
         chain, entry, code = self.chain, self.entry, reply.http_status or 0
-        chain.requests.add((page.url, cookie_for(chain, page.url)))
+        if not page.restricted:  # there the cookies are the login's, so the same request again may well get further
+            chain.requests.add((page.url, cookie_for(chain, page.url)))
         chain.keys.add(entry.key)
         remember_cookies(chain, page.url, reply)
         target = reply.location(page.url)

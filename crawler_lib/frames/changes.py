@@ -25,7 +25,7 @@ _OLD = (
     "scheduled_at",
 )
 _CHANGE = ("old_status", "old_kind", "more_revisits", "more_rank", "removed", "only_linked", "shortened", "rejected")
-_KEPT_BY_A_LINK = ("kind", "rank", "read_round", "scheduled_at")
+_KEPT_BY_A_LINK = ("rank", "read_round", "scheduled_at")
 _BY_THE_BUDGET = (Reason.BARREN_PATTERN, Reason.BARREN_HOST)
 _BY_WHERE_IT_WAS_FOUND = (Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
 
@@ -77,7 +77,11 @@ def frontier_changes(
     is_new = F.col("old").isNull()
     shortened = F.col("least_depth") < F.coalesce("old.depth", "depth")
     seeded_after_all = F.col("old.reason").isin(*_BY_THE_BUDGET) & (F.col("least_depth") == 0)
-    revived = F.coalesce(F.col("old.reason").isin(*_BY_WHERE_IT_WAS_FOUND) | seeded_after_all, F.lit(False))
+    unread = (F.col("old.reason") == Reason.NOT_HTML) | (F.col("old.status") == Status.QUEUED)
+    listing_after_all = (F.col("kind") != Kind.PAGE) & (F.col("old.kind") == Kind.PAGE) & unread
+    listing_after_all = F.coalesce(listing_after_all & F.col("old.read_round").isNull(), F.lit(False))
+    revived = F.col("old.reason").isin(*_BY_WHERE_IT_WAS_FOUND) | seeded_after_all | listing_after_all
+    revived = F.coalesce(revived, F.lit(False))
     only_linked = F.col("linked") & ~is_new
     modified = F.col("old.checked_at").isNotNull() & (
         F.col("last_modified_at") > F.greatest("old.checked_at", "old.modified_at")
@@ -85,6 +89,7 @@ def frontier_changes(
     rows = rows.where(~only_linked | shortened | revived | modified).withColumns(
         {
             **where_true(only_linked, {name: F.col(f"old.{name}") for name in _KEPT_BY_A_LINK}),
+            **where_true(only_linked & ~listing_after_all, {"kind": F.col("old.kind")}),
             "modified_at": F.greatest("last_modified_at", "old.modified_at"),
             "old_status": F.col("old.status"),
             "old_kind": F.col("old.kind"),

@@ -51,9 +51,9 @@ def lost_slot_news(assignments: DataFrame, quiet_at: float) -> DataFrame:
     return assignments.select("state.host", instant(quiet_at).alias("quiet_at"))
 
 
-def absent_slot_news(assignments: DataFrame, until: float) -> DataFrame:
+def absence_news(hosts: DataFrame, until: float) -> DataFrame:
     """The hosts of a region that is down step aside, so that the crawl can go on without them, or end as waiting."""
-    return assignments.select("state.host", instant(until).alias("absent_until"))
+    return hosts.select("host", instant(until).alias("absent_until"))
 
 
 def updated_hosts(

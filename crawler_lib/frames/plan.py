@@ -66,8 +66,10 @@ def assignments(
         takes_turn |= (F.col("reason") == Reason.MIRROR) & (F.col("place") <= MAX_URLS_PER_HOST)
     chosen = _with_capacities(chosen, mirrors, settings)
     urls = frontier.join(F.broadcast(chosen.select("host", "quota", "follows", "pace_s")), "host", "inner")
-    urls = _in_line(urls.where(queued | F.col("follows")), settings, now, has_revisits)
-    follows = F.col("follows")
+    # Only the plan can hold a round to its limits where there are revisits, so there a task follows no links.
+    follows = F.col("follows") if limits == Limits() or not has_revisits else F.lit(False)
+    urls = urls.where(F.col("scheduled_at").isNotNull()) if limits.new_urls == 0 else urls
+    urls = _in_line(urls.where(queued | follows), settings, now, has_revisits)
     cut = in_demand(urls.where(queued & takes_turn), limits, settings.new_url_share) if limits != Limits() else None
     if cut is not None or limits.new_urls == 0:
         follows = F.lit(False)
@@ -119,4 +121,5 @@ def _in_line(urls: DataFrame, settings: Settings, now: float, has_revisits: bool
     share = F.when(is_revisit, 1 - settings.new_url_share).otherwise(settings.new_url_share)
     number = F.row_number().over(Window.partitionBy("host", is_revisit).orderBy(*best_first))
     urls = urls.repartition("host").withColumn("turn", (number - 1) / share)
-    return urls.withColumn("place", F.row_number().over(by_host.orderBy(F.desc(queued), "turn", is_revisit)))
+    by_lot = F.when(F.col("quota") == 1, F.xxhash64("host", F.lit(now), is_revisit))  # a single place cannot be shared
+    return urls.withColumn("place", F.row_number().over(by_host.orderBy(F.desc(queued), "turn", by_lot, is_revisit)))

@@ -52,8 +52,7 @@ def read_again(frontier: DataFrame, documents: DataFrame) -> DataFrame:
     read = F.coalesce(F.when(parser_failed & (last["status"] != Status.FAILED), last), current)
     rows = frontier.join(reads, KEY, "inner").withColumn("read", read).where(F.col("read").isNotNull())
     from_parser = (F.col("status") == Status.PARSED) | F.col("reason").isin(*_BY_THE_PARSER)
-    copy = _copy(F.when(F.col("read.status") != Status.FAILED, F.col("read.round")))
-    verdict = _verdict()
+    copy, verdict = _copy(F.col("read.round")), _verdict()
     copy["body_hash"] = verdict.pop("body_hash")
     return rows.withColumns(where_true(from_parser, verdict) | copy).select(*ENTRY_COLUMNS)
 

@@ -13,7 +13,7 @@ from crawler_lib.web.pagerank import LEAST_RANK
 SEGMENTS = 12
 RARE_CYCLES = 4  # between two visits to a duplicate, or to a URL that gave no page
 # The change frequency
-MEMORY = 0.95  # what is left of the earlier visits' weight after one more
+MEMORY = 0.95  # what is left of the earlier visits' weight after a day, or after one visit if that takes longer
 WHOLE_CHANGE = 0.25  # of a text's sentences; less counts in proportion
 LEAST_WEIGHT = 0.1
 # Changes a day
@@ -39,8 +39,9 @@ def observed(entries: DataFrame, change: Column) -> DataFrame:
     compared = (F.col("status") == Status.PARSED) & (F.col("fetched_at") > F.col("checked_at"))
     weight = F.when(change > 0, F.least(F.greatest(change / WHOLE_CHANGE, F.lit(LEAST_WEIGHT)), F.lit(1.0)))
     days = (F.col("fetched_at").cast("double") - F.col("checked_at").cast("double")) / DAY_S
+    memory = F.pow(MEMORY, F.least(days, F.lit(1.0)))
     checks, changes, watched_days = (
-        MEMORY * F.coalesce(name, F.lit(0.0)) + F.coalesce(more, F.lit(0.0))
+        memory * F.coalesce(name, F.lit(0.0)) + F.coalesce(more, F.lit(0.0))
         for name, more in (("checks", F.lit(1.0)), ("changes", weight), ("watched_days", days))
     )
     history = {

@@ -70,7 +70,7 @@ class Entry:
 # wanted, stays as it is.
 REVISITABLE = (
     "status != 'queued' and coalesce(reason, '') != 'forgotten' "
-    "and (status != 'skipped' or kind != 'page' or changed_at is not null or scheduled_at is not null)"
+    "and (status != 'skipped' or changed_at is not null or (kind != 'page' and fetched_at is not null))"
 )
 
 

@@ -21,7 +21,7 @@ def carry_on(work: Workspace, last: Round | None, merged: list[Changes], totals:
     saved = requests or any(changes["outcomes"] or changes["new_urls"] for changes in merged)
     if saved or not crawled or sealed["absent_slots"]:
         carry.idle_rounds = 0
-    elif not scheduled:
+    elif work.result("plan")["slots"] or not scheduled:
         carry.idle_rounds += 1
 
     if relinked := crawled and opening["relink"]:

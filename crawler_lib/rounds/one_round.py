@@ -131,8 +131,7 @@ class OneRound:
         elif decision and not holdup.is_only_an_outage(work):
             staged = self._step("stage_decided", stage, parsed, sealed, True)
         documents = partial(publish.publish_documents, work, parsed, rounds)
-        texts, removals = partial(publish.publish_texts, lake, parsed), partial(publish.publish_removals, lake, staged)
-        self._step("merge", self._merge, staged, documents, texts, removals)
+        self._step("merge", self._merge, staged, documents, partial(publish.publish_texts, lake, parsed))
 
     def _forget(self) -> None:
         lake, work = self.lake, self.outlook.work
@@ -145,9 +144,8 @@ class OneRound:
             self._step("erase_files", erase.purge, lake)
 
     def _merge(self, staged: changes.Changes, *beside: Callable[[], None]) -> None:
-        together(
-            partial(publish.merge_frontier, self.lake, staged), partial(publish.merge_hosts, self.lake, staged), *beside
-        )
+        merges = (publish.merge_frontier, publish.merge_hosts, publish.merge_removals)
+        together(*(partial(merge, self.lake, staged) for merge in merges), *beside)
 
     def _step(self, name: str, stage: Callable[..., Any], *arguments: Any) -> Any:
         self.reporter.stage(name.partition("_")[0])

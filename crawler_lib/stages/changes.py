@@ -16,6 +16,8 @@ from pyspark.sql import functions as F
 from crawler_lib.frames import changes as frames
 from crawler_lib.frames import hosts as host_frames
 from crawler_lib.frames import readings
+from crawler_lib.frames.columns import instant
+from crawler_lib.frames.regions import with_slots
 from crawler_lib.frames.views import current_documents
 from crawler_lib.records.rows import Document, Entry
 from crawler_lib.records.vocabulary import Kind, Status
@@ -30,7 +32,7 @@ from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.lake import Lake, spark_schema
 
 UNKNOWN_SIZE = 1 << 62
-ABSENCE_S = 120.0  # until a region that is down gets another slot
+ABSENCE_S = 300.0  # until a region that is down gets another slot
 LISTINGS, REVISITS = "listings", "revisits"  # counted beside the statuses of pages
 
 
@@ -81,9 +83,10 @@ class Stager:
         if counts["pages"]:
             news.append(host_frames.harvest_news(documents, self.lake.snapshot("texts"), most_rows))
         if sealed["lost_slots"]:
-            news.append(host_frames.lost_slot_news(self._plan_of(sealed["lost_slots"]), sealed["quiet_at"]))
+            lost = self.lake.read(Assignment, [self.work.key(f"plan/slot={slot}") for slot in sealed["lost_slots"]])
+            news.append(host_frames.lost_slot_news(lost, sealed["quiet_at"]))
         if sealed["absent_slots"]:
-            news.append(host_frames.absent_slot_news(self._plan_of(sealed["absent_slots"]), time.time() + ABSENCE_S))
+            news.append(self._absence_news(sealed["absent_slots"]))
         return self._stage(results, found, news, most_rows, outage, logs_removals=True)
 
     def from_reparse(self, parsed: Parsed) -> Changes:
@@ -95,7 +98,7 @@ class Stager:
     def from_rows(self, folder: str, erasing: bool = False) -> Changes:
         """Whole new rows of the frontier, which are staged already."""
         rows, none = self.lake.read(Entry, [folder]), self._read(Entry, [])
-        return self._stage(rows, none, [], self.lake.staged_rows(folder), erasing=erasing)
+        return self._stage(rows, none, [], self.lake.staged_rows(folder), erasing=erasing, logs_removals=erasing)
 
     def _stage(
         self,
@@ -132,8 +135,12 @@ class Stager:
                 removals = lake.store.keys(f"{folder}/removals")
         return _sum_up(kinds, accepted, lake.store.keys(f"{folder}/hosts"), removals)
 
-    def _plan_of(self, slots: list[int]) -> DataFrame:
-        return self.lake.read(Assignment, [self.work.key(f"plan/slot={slot}") for slot in slots])
+    def _absence_news(self, slots: list[int]) -> DataFrame:
+        """For all the hosts that would come to these slots, and not only those that were planned."""
+        hosts, until = self.lake.snapshot("hosts"), time.time() + ABSENCE_S
+        due = hosts.where(F.col("due_at") <= instant(until)).select("host", "domain")
+        due = with_slots(due, hosts, self.work.result("plan")["home_slots"], self.settings.regions)
+        return host_frames.absence_news(due.where(F.col("slot").isin(slots)), until)
 
     def _read(self, record: type, files: Sequence[DataFile]) -> DataFrame:
         return self.lake.read(record, keys_of(files))

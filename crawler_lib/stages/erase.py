@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypedDict
 
-from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.frames.columns import KEY
@@ -24,7 +23,8 @@ from crawler_lib.tables.queries import data_files
 from crawler_lib.web.forgotten import Forgotten
 
 TASKS_PER_CORE = 4
-_NAMING = (*KEY, "url", "host", "depth", "redirects", "fetched_at", "status", "text_hash")
+_NAMING = (*KEY, "url", "host", "depth", "redirects", "fetched_at", "status", "redirect_to", "round", "text_hash")
+_MARKED = "key_hi long, key_lo long, round long, text_hash string, theirs boolean"
 
 
 @dataclass(frozen=True)
@@ -41,20 +41,17 @@ class Survey(TypedDict):
     rewrites: list[Rewrite]
 
 
-def changed_entries(lake: Lake, gone: Forgotten) -> DataFrame:
-    suspects = lake.snapshot("frontier").where(F.concat_ws(" ", "url", "final_url", "found_on").rlike(gone.pattern))
-    return suspects.mapInArrow(partial(scrub_entries, gone), spark_schema(Entry))
-
-
 def survey(lake: Lake, gone: Forgotten, work: Workspace | None) -> Survey:
     """Counts what is to go. With a workspace it also stages that, and writes the files that will replace others."""
-    documents = lake.snapshot("documents")
-    changed = changed_entries(lake, gone)
+    documents, frontier = lake.snapshot("documents").select(*_NAMING), lake.snapshot("frontier")
+    suspect = F.concat_ws(" ", "url", "redirect_to").rlike(gone.pattern)
+    marked = documents.where(suspect).mapInArrow(partial(mark_documents, gone), _MARKED)
+    losing = marked.where("theirs").select(*KEY, F.col("round").alias("read_round"), "theirs").distinct()
+    suspects = frontier.join(losing, [*KEY, "read_round"], "left")
+    suspects = suspects.where(F.col("theirs") | F.concat_ws(" ", "url", "final_url", "found_on").rlike(gone.pattern))
+    changed = suspects.mapInArrow(partial(scrub_entries, gone), spark_schema(Entry))
     changed = lake.staged(changed, work.key("entries")) if work else changed
-    with_text = documents.where(F.col("text_hash").isNotNull()).select(*_NAMING)
-    suspect = F.concat_ws(" ", "url", "host").rlike(gone.pattern)
-    marked = with_text.where(suspect).mapInArrow(partial(mark_documents, gone), "text_hash string, theirs boolean")
-    marked = marked.union(with_text.where(~suspect).select("text_hash", F.lit(False)))
+    marked = marked.select("text_hash", "theirs").union(documents.where(~suspect).select("text_hash", F.lit(False)))
     # Every text that no document will name goes: nobody can say whose those are that `reparse` left behind.
     owners = marked.groupBy("text_hash").agg(F.max("theirs").alias("theirs"), F.min("theirs").alias("only_theirs"))
     texts = lake.snapshot("texts").select("text_hash").join(owners, "text_hash", "left")

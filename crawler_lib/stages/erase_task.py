@@ -41,16 +41,17 @@ class Rewrite(NamedTuple):
 
 
 def scrub_entries(gone: Forgotten, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """The frontier's rows that change."""
+    """The frontier's rows that change. `theirs` marks those whose current document goes."""
     for batch in batches:
-        changed = [new for entry in from_table(Entry, batch) if (new := _entry(gone, entry)) != entry]
+        rows = zip(from_table(Entry, batch), batch["theirs"].to_pylist(), strict=True)
+        changed = [new for entry, theirs in rows if (new := _entry(gone, entry, theirs)) != entry]
         yield from to_table(Entry, changed).to_batches()
 
 
 def mark_documents(gone: Forgotten, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         theirs = pa.array([_is_theirs(gone, row) for row in from_table(Document, batch)], pa.bool_())
-        yield batch.select(["text_hash"]).append_column("theirs", theirs)
+        yield batch.select(["key_hi", "key_lo", "round", "text_hash"]).append_column("theirs", theirs)
 
 
 def rewrite(store: Store, gone: Forgotten, dry_run: bool, file: DataFile) -> list[Rewrite]:
@@ -69,10 +70,10 @@ def rewrite(store: Store, gone: Forgotten, dry_run: bool, file: DataFile) -> lis
     return [Rewrite(file, writer.close(), dict(removed))]
 
 
-def _entry(gone: Forgotten, entry: Entry) -> Entry:
+def _entry(gone: Forgotten, entry: Entry, loses_copy: bool | None) -> Entry:
     if gone.covers(entry.url):
         return replace(entry, status=Status.DELETED, reason=None)
-    if gone.covers(entry.final_url):
+    if loses_copy or gone.covers(entry.final_url):
         entry = replace(without_copy(entry), status=Status.SKIPPED, reason=Reason.FORGOTTEN, final_url=None)
     return replace(entry, found_on=None) if gone.covers(entry.found_on) else entry
 

@@ -3,12 +3,15 @@
 import os
 import tempfile
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from crawler_lib.fetcher.slot import Slot, Terms
+from crawler_lib.fetcher.tdm_desk import TRIES
 from crawler_lib.records.rows import Entry, Host, Page
 from crawler_lib.records.vocabulary import Reason, Status, Via
 from crawler_lib.records.work import Assignment, Outcome, Snapshot
+from crawler_lib.seeds.files import SeedReport, read_urls
 from crawler_lib.settings.access import keyring_of
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.parquet import read_records
@@ -18,6 +21,7 @@ from crawler_lib.storage.workspace import Workspace
 from crawler_lib.web.discovery import new_entry
 from crawler_lib.web.pacing import WORTH_WAITING_S
 from crawler_lib.web.redirects import MAX_HOPS
+from crawler_lib.web.urls import host_of
 
 MAX_PASSES = 4 * MAX_HOPS  # each other host that a redirect leads to takes one, also that of a robots.txt
 
@@ -28,7 +32,7 @@ class Probed(NamedTuple):
 
 
 def probe(seed: Entry, settings: Settings) -> Probed:
-    """It ends at the first failure."""
+    """It gives up sooner than a round: a failing tdmrep.json is all that it sits out."""
     entry, hosts, requests = seed, dict[str, Host](), list[Page]()
     with tempfile.TemporaryDirectory() as folder:
         for number in range(MAX_PASSES):
@@ -45,10 +49,14 @@ def probe(seed: Entry, settings: Settings) -> Probed:
 
 def _pass(work: Workspace, entry: Entry, hosts: dict[str, Host], settings: Settings) -> tuple[Entry, list[Page]]:
     def refusal(name: str) -> Reason | None:
-        return Reason.DENIED if any(f".{name}".endswith(f".{blocked}") for blocked in settings.block) else None
+        listed = (
+            (host_of(url) for url, _ in read_urls(settings.block_file, SeedReport())) if settings.block_file else ()
+        )
+        blocked = chain(settings.block, listed)
+        return Reason.DENIED if any(f".{name}".endswith(f".{domain}") for domain in blocked) else None
 
     def all_is_well() -> bool:
-        return not any(host.failures for host in hosts.values())
+        return all(host.failures <= (TRIES if host.robots else 0) for host in hosts.values())
 
     plan = [Assignment(host, [entry] * (name == entry.host), None, refusal(name)) for name, host in hosts.items()]
     keyring, terms = keyring_of(settings.access, os.environ), Terms(work.round, WORTH_WAITING_S)

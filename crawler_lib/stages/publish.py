@@ -35,7 +35,7 @@ def merge_frontier(lake: Lake, changes: Changes) -> None:
     merges.run_merge(lake, merges.FRONTIER, changes["frontier"])
 
 
-def publish_removals(lake: Lake, changes: Changes) -> None:
+def merge_removals(lake: Lake, changes: Changes) -> None:
     merges.run_merge(lake, merges.REMOVALS, changes["removals"])
 
 

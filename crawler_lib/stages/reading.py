@@ -1,5 +1,6 @@
 """Tables and views by name."""
 
+import logging
 from collections.abc import Callable
 
 from pyspark.sql import DataFrame
@@ -9,8 +10,10 @@ from crawler_lib.frames import corpus, history, links, views
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.lake import Lake
-from crawler_lib.tables.queries import last_round
+from crawler_lib.tables.queries import last_round, rows
 from crawler_lib.tables.session import get_session
+
+log = logging.getLogger("lakecrawl")
 
 VIEWS: dict[str, tuple[Callable[..., DataFrame], tuple[str, ...]]] = {
     "corpus": (corpus.corpus, ("documents", "frontier", "labels", "duplicates", "ranks", "texts")),
@@ -45,3 +48,5 @@ def check_rounds(store: Store, since: int | None, until: int | None = None) -> N
         raise InputError(
             f"Bad rounds {given}. Give numbers from 0 to the crawl's last, {last}, and the earlier as since."
         )
+    if since and rows(store, "rounds", f"""select 1 from rounds where kind = 'reparse' and "round" > {since}"""):
+        log.warning("What `reparse` did after round %s counts as no change. A full export has its texts.", since)

@@ -139,13 +139,15 @@ def seal(work: Workspace, ended_by: str, quiet_at: float, regional: Sequence[int
     flushed = {*outcomes, *store.names(work.key("flushed"))}
     folder, slots = pages_folder(work.round), read_progress(work)
     at_home = [progress for slot, progress in slots.items() if slot not in regional]
+    had_its_chance = ended_by in ("done", "long_tail")
+    absent = [n for n in regional if n in slots and (slots[n].outage or (slots[n].declined and had_its_chance))]
     return Sealed(
         pages=describe(store, [f"{folder}/{name}" for name in store.names(folder) if name in flushed]),
         outcomes=describe(store, [work.key(f"outcomes/{name}") for name in outcomes]),
         snapshots=describe(store, store.keys(work.key("snapshots"))),
         requests=sum(slot.requests for slot in slots.values()),
         lost_slots=lost_slots,
-        absent_slots=[slot for slot in regional if slot in slots and (slots[slot].declined or slots[slot].outage)],
+        absent_slots=absent,
         quiet_at=quiet_at,
         outage=next((slot.outage for slot in at_home if slot.outage), None),
         ended_by="lost_worker" if lost_slots and ended_by == "done" else ended_by,

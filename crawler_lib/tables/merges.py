@@ -46,7 +46,7 @@ def _from_source(names: Sequence[str]) -> Assignments:
 
 
 _ENTRY, _HOST, _TEXT, _LABEL = (_from_source(schema_of(record).names) for record in (Entry, Host, Text, Label))
-_SHORTER_WAY = _from_source(("depth", "status", "reason", "found_via", "found_on", "modified_at")) | {
+_SHORTER_WAY = _from_source(("depth", "status", "reason", "found_via", "found_on", "kind", "modified_at")) | {
     "score": "case when old.score < 0 then old.score else new.score end"  # a postponed URL stays so
 }
 FRONTIER = Merge(
@@ -55,7 +55,7 @@ FRONTIER = Merge(
     key=("key_hi", "key_lo"),
     insert=_ENTRY,
     updates=(
-        ("new.only_linked and (new.shortened or new.status != old.status)", _SHORTER_WAY),
+        ("new.only_linked and (new.shortened or new.status != old.status or new.kind != old.kind)", _SHORTER_WAY),
         ("new.only_linked", _from_source(["modified_at"])),
         (None, _ENTRY),
     ),

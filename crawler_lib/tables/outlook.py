@@ -66,7 +66,8 @@ def look_ahead(store: Store, settings: Settings, now: float) -> Outlook:
         due_in_s = None if due_at is None else due_at - now
         idle = due_in_s is None or due_in_s > WORTH_WAITING_S
         # Links that a cap or the depth turned away get their second chance when there is nothing else to do.
-        second_chance = carry.relink_due and idle and (due_in_s is None or last.requests > 0)
+        only_revisits = last.totals.get("queued", 0) == last.totals.get("revisits", -1)
+        second_chance = carry.relink_due and (due_in_s is None or ((idle or only_revisits) and last.requests > 0))
         relink = pages_left != 0 and (carry.link_rules != link_rules(settings) or second_chance)
         if settings.recrawl_days:
             outdated = carry.recrawl_rules != recrawl_rules(settings) or (carry.reschedule_due and idle)

@@ -23,6 +23,8 @@ def test_known_urls_are_left_alone_unless_a_shorter_way_a_seed_or_an_upgrade_rea
     found += [url("near", depth=1), url("cut", depth=0), url("new"), url("new", "https")]
     frontier += [url("earlier", status="redirected"), url("now"), url("loop", "https", status="redirected")]
     found += [url(name, "https", found_via="redirect") for name in ("earlier", "now", "loop")]
+    frontier += [url("map", status="skipped", reason="not_html"), url("dated", status="parsed", checked_at=5.0)]
+    found += [url("map", kind="sitemap"), url("dated", modified_at=6.0), url("dated", modified_at=4.0)]
     results = [url("now", status="redirected")]
 
     spark = get_session()
@@ -32,6 +34,8 @@ def test_known_urls_are_left_alone_unless_a_shorter_way_a_seed_or_an_upgrade_rea
     assert {row.url: (row.status, row.depth, row.only_linked) for row in changes} == {
         "http://a.test/near": ("parsed", 1, True),
         "http://a.test/cut": ("queued", 0, True),
+        "http://a.test/map": ("queued", 2, True),
+        "http://a.test/dated": ("parsed", 2, True),
         "https://a.test/new": ("queued", 2, False),
         "https://a.test/earlier": ("queued", 2, False),
         "https://a.test/now": ("queued", 2, False),

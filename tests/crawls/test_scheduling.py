@@ -97,6 +97,11 @@ def test_revisits_go_by_rank_squared_frequency_and_age_and_new_urls_keep_their_s
     assert "new" not in names(planned(entries, Limits(new_urls=0), recrawl_days=7)["a.test"].entries)
 
 
+def test_at_the_page_target_even_a_host_with_one_place_gets_its_revisit():
+    entries = [url("new"), stored("again", status="queued")]
+    assert names(planned(entries, Limits(new_urls=0), {"a.test": {"delay_s": 999.0}})["a.test"].entries) == ["again"]
+
+
 def scheduled(entries, now=NOW, **settings):
     rows = schedule.untouched(frame_of(Entry, entries))
     rows = schedule.with_revisits(rows, Settings(**{"recrawl_days": 12} | settings), now).collect()
@@ -109,13 +114,13 @@ def test_layers_and_when_each_is_due():
     entries += [stored("monument", rank=50.0), stored("launch", rank=20.0, change_rate=None, scheduled_at=None)]
     entries += [stored("copy", rank=9.0, change_rate=5.0, duplicate=True), stored("gone", status="gone", sketch=None)]
     entries += [stored("map", kind="sitemap"), stored("touched", 0.001, modified_at=NOW)]
-    entries += [url("file", status="skipped", reason="not_html", checked_at=0.0)]
+    entries += [url("file", status="skipped", checked_at=0.0), url("cut", status="skipped", kind="feed")]
     rows = scheduled(entries, realtime_share=0.02)
     fast = {name: row.layer for name, row in rows.items() if row.layer != "base"}
     assert fast == {"news": "realtime", "launch": "realtime", "blog": "daily", "map": "daily"}
     days = {name: (row.due_epoch_s - NOW) / DAY for name, row in rows.items() if row.due_epoch_s}
     assert max(days["news"], days["launch"], days["touched"]) <= 300 / DAY < days["blog"] <= 1
-    assert 36 < days["copy"] <= 48 and 36 < days["gone"] <= 48 and "file" not in days
+    assert 36 < days["copy"] <= 48 and 36 < days["gone"] <= 48 and not {"file", "cut"} & days.keys()
     assert {round(days[name]) for name in days if name.startswith("plain")} == set(range(1, SEGMENTS + 1))
 
 

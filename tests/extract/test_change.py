@@ -24,6 +24,7 @@ def change(old, new):
         ("Friday, May 1, 2026 at 9:05 am", "Saturday, November 21, 2026 at 11:40 pm"),
         ("Stand: 01.05.2026, 10:00 Uhr", "Stand: 2.6.2026, 9:15 Uhr"),
         ("By Ann, 5 minutes ago, 1,204 views", "By Ann, 2 hours ago, 1,377 views"),
+        ("By Ann, 59 minutes ago", "By Ann, an hour ago"),
         ("Last updated yesterday", "Last updated 3 days ago"),
         ("Page generated in 0.031 seconds", "Page generated in 0.2 seconds"),
         ("Server time 1777629600.", "Server time 1777716000."),
@@ -39,6 +40,9 @@ def test_a_timestamp_or_an_advert_is_no_change(old, new):
     ("old", "new"),
     [
         ("It costs $10.", "It costs $12."),
+        ("On 2026-05-01 it cost $1.50, +5%.", "On 2026-05-01 it cost $150, -5%."),
+        ("At 10:30 it was decided.", "At 10:30 it was declined."),
+        ("Call 2025550100.", "Call 2025550199."),
         ("Version 1.2.3 is out.", "Version 1.2.4 is out."),
         ("It opened in 1907.", "It opened in 1908."),
         ("On 1 May 2026 it was safe.", "On 1 May 2026 it was unsafe."),

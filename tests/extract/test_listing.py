@@ -62,6 +62,13 @@ def test_ampersands_and_charsets():
     assert urls(latin.encode("latin-1")) == urls(latin.encode()) == ["http://a.test/%C3%A9"]
 
 
+@pytest.mark.parametrize("fault", ["<br>", "</p>", "a < b", "\x0b", "&#0;", "&#55357;&#56832;"])
+@pytest.mark.parametrize("element", ["description", "content:encoded"])
+def test_a_fault_in_one_item_spoils_no_url(element, fault):
+    items = "".join(f"<item><{element}>{fault}</{element}><link>/?a={n}&amp;b</link></item>" for n in (1, 2))
+    assert urls(f"<rss><x>&#0;</x>{items}</rss>".encode()) == ["http://a.test/?a=1&b", "http://a.test/?a=2&b"]
+
+
 def test_no_entity_is_expanded(tmp_path):
     (tmp_path / "secret").write_text("told")
     doctype = f'<!DOCTYPE urlset [<!ENTITY a "aaaa"><!ENTITY f SYSTEM "file://{tmp_path}/secret">]>'

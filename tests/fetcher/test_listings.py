@@ -12,7 +12,7 @@ XML = {"Content-Type": "text/xml"}
 def test_robots_and_the_usual_place_are_read_once_and_robots_rules_hold(web):
     site = web.site("a")
     site.robots("User-agent: *\nSitemap: /index\nDisallow: /closed\nSitemap: /closed.xml")
-    site.page("/")
+    site.page("/", "/sitemap.xml")
     site.routes["/index"] = Answer(sitemap("/index", "/part", root="sitemapindex", item="sitemap"), headers=XML)
     site.routes["/part"] = Answer(sitemap("/a", "/closed"))
     site.routes["/sitemap.xml"] = Answer(site.url("/b").encode(), headers={"Content-Type": "text/plain"})

@@ -1,18 +1,21 @@
 """A site that the user has rights to. Secrets go to its origin, and nowhere else."""
 
+import html
+
 import pytest
 
 from crawler_lib import CrawlError
 from crawler_lib.settings.access import keyring_of
 from crawler_lib.settings.sources import resolve
 from tests.support.pages import page
-from tests.support.server import Answer, redirect
+from tests.support.server import Answer, in_turn, redirect
 from tests.support.slots import fetch
 
 PASSWORD, TOKEN = "corr&ct horse", "token-0123456789"
 FORM = """<form action=/search><input name=q></form>
-<form method=post action="{action}"><input type=hidden name=csrf value="c&amp;1"><input name=user>
+<form method=post action="{action}"><input type=hidden name=csrf value="c&amp;csrf-0123456789ab"><input name=user>
 <input type=password name=password></form>"""
+VISITOR = "token=csrf-0123456789ab"
 LOGIN = {"login": "/login", "form": {"user": "ann", "password": "${LAKECRAWL_SECRET_PASSWORD}"}}
 
 
@@ -26,7 +29,10 @@ def wiki(web, action="/session", pages_per_session=99):
     site, sessions = web.site("wiki"), {}
 
     def log_in(hit):
-        if hit.form != {"csrf": "c&1", "user": "ann", "password": PASSWORD} or hit.headers["Cookie"] != "visitor=1":
+        if (
+            hit.form != {"csrf": "c&csrf-0123456789ab", "user": "ann", "password": PASSWORD}
+            or hit.headers["Cookie"] != VISITOR
+        ):
             return redirect(302, "/login")
         sessions[name := f"session-{len(sessions):012}"] = pages_per_session
         return redirect(302, "/welcome", **{"Set-Cookie": f"id={name}"})
@@ -36,10 +42,10 @@ def wiki(web, action="/session", pages_per_session=99):
         if not sessions.get(name) or hit.target == "/admin":
             return redirect(302, f"/login?next={hit.target}")
         sessions[name] -= 1
-        return Answer(page(hit.target, "/logout", "/admin", head=f"<!-- {name} {PASSWORD} -->"))
+        return Answer(page(hit.target, "/logout", "/admin", head=f"<!-- {name} {html.escape(PASSWORD)} -->"))
 
     site.robots("")
-    site.routes["/login"] = Answer(FORM.format(action=action).encode(), headers={"Set-Cookie": "visitor=1"})
+    site.routes["/login"] = Answer(FORM.format(action=action).encode(), headers={"Set-Cookie": VISITOR})
     site.routes |= {"/session": log_in, "/welcome": Answer(b"<p>Hello, Ann")}
     site.fallback = private
     return site
@@ -67,7 +73,7 @@ def test_a_form_login_lasts_is_renewed_and_leaves_no_secret(web):
         ("failed", "login_failed"),
     ]
     assert [one.restricted for one in result.pages if one.kind == "page" and one.body] == [True] * 3
-    assert not any(secret in repr(result) for secret in (PASSWORD, "session-0", "Hello, Ann"))
+    assert not any(secret in repr(result) for secret in ("ct horse", "session-0", "Hello, Ann"))
     assert min(site.gaps) >= 0.02
 
 
@@ -84,6 +90,17 @@ def test_a_login_that_fails_is_tried_once_and_fails_its_urls(web, monkeypatch, t
     assert {result.verdict(url) for url in result.entries} == {("failed", "login_failed")}
     assert (sum(hit.form is not None for hit in site.hits), other.hits) == (posts, [])
     assert why in result.pages[-1].detail if why else site.targets == ["/robots.txt"]
+
+
+def test_a_given_cookie_lasts_and_neither_links_nor_robots_are_rewritten(web, monkeypatch):
+    monkeypatch.setenv("LAKECRAWL_SECRET_USER", "lakecrawl")
+    site, path = web.site("a"), "/wiki/Getting_started_2"
+    site.robots("User-agent: lakecrawl\nDisallow: /closed")
+    site.routes["/"] = in_turn(redirect(302, "/", **{"Set-Cookie": f"last={path}"}), Answer(page("a", path, "/closed")))
+    headers = {"Cookie": "sid=${LAKECRAWL_SECRET_TOKEN}", "X-User": "${LAKECRAWL_SECRET_USER}"}
+    fetch([site.url()], access={site.origin: {"headers": headers}})
+    assert site.targets == ["/robots.txt", "/", "/", path]
+    assert site.hits[-1].headers["Cookie"] == f"sid={TOKEN}; last={path}"
 
 
 def test_headers_go_only_to_their_origin(web):

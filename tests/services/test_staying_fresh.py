@@ -10,7 +10,7 @@ import pytest
 from crawler_lib import Crawl
 from tests.support.crawls import table
 from tests.support.pages import frame, page, sitemap, text_about
-from tests.support.server import Answer, conditional
+from tests.support.server import Answer, conditional, redirect
 from tests.support.slots import QUICK
 from tests.support.stored import decoded_files
 
@@ -86,3 +86,17 @@ def test_restricted_pages_are_left_out_and_no_file_has_a_secret(web, tmp_path, m
     assert (row["exclusion"], json.loads(row["fields"])) == ("restricted", [{"name": "author", "value": "[email]"}])
     assert [path for path, text in decoded_files(tmp_path) if "open-sesame" in text] == []
     assert table(root, "documents", "restricted") == [{"restricted": True}]
+
+
+def test_forgetting_where_a_queued_page_led_erases_that_text_and_withdraws_the_page(web, tmp_path):
+    site, crawl = web.site("a"), Crawl(tmp_path / "crawl")
+    site.routes["/"] = redirect(302, "/quagga")
+    site.routes["/quagga"] = Answer(frame("<p>The quagga was a kind of zebra.</p>"))
+    first = crawl.run(site.url(), **QUICK).rounds
+    site.routes["/"] = Answer(status=429, headers={"Retry-After": "3600"})
+    crawl.refresh()
+    assert crawl.run().urls["queued"] == 1
+    assert crawl.forget(site.url("/quagga")).texts == 1
+    assert [path for path, text in decoded_files(tmp_path) if "quagga" in text.replace(str(tmp_path), "")] == []
+    assert table(tmp_path / "crawl", "frontier", "read_round, text_hash") == [{"read_round": None, "text_hash": None}]
+    assert crawl.export(tmp_path / "out", since=first).withdrawn == 1

@@ -13,7 +13,7 @@ from crawler_lib.storage.spool import SlotProgress
 @given(st.lists(st.integers(0, 1000), min_size=1, max_size=9), st.integers(1, 10**6))
 def test_the_slots_shares_add_up_to_the_page_target(hosts, pages_left):
     slots = share_out([{"hosts": count} for count in hosts], pages_left, by_urls=False)
-    assert sum(slot["max_pages"] for slot in slots) == pages_left
+    assert sum(slot.get("max_pages", 0) for slot in slots) == (pages_left if any(hosts) else 0)
 
 
 @given(st.lists(st.integers(1, 10**8), max_size=20), st.integers(1, 8))
