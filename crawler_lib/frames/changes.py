@@ -12,20 +12,9 @@ from crawler_lib.records.vocabulary import Kind, Reason, Status, Via
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.inbox import RefreshRequest, RetryRequest
 
-_OLD = (
-    "status",
-    "reason",
-    "depth",
-    "scheme",
-    "kind",
-    "rank",
-    "read_round",
-    "checked_at",
-    "modified_at",
-    "scheduled_at",
-)
-_CHANGE = ("old_status", "old_kind", "more_revisits", "more_rank", "removed", "only_linked", "shortened", "rejected")
 _KEPT_BY_A_LINK = ("rank", "read_round", "scheduled_at")
+_OLD = ("status", "reason", "depth", "scheme", "kind", "checked_at", "modified_at", *_KEPT_BY_A_LINK)
+_CHANGE = ("old_status", "old_kind", "more_revisits", "more_rank", "removed", "only_linked", "shortened", "rejected")
 _BY_THE_BUDGET = (Reason.BARREN_PATTERN, Reason.BARREN_HOST)
 _BY_WHERE_IT_WAS_FOUND = (Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
 
@@ -39,7 +28,7 @@ def requeued(
     for keys, host in refreshes:
         refreshed |= (F.col("key_hi").isin(keys) if keys else F.lit(True)) & _at(host)
     retried, refreshed = retried & (F.col("status") != Status.QUEUED), refreshed & F.expr(REVISITABLE)
-    again = where_true(F.lit(True), queued_again()) | where_true(refreshed, {"scheduled_at": instant(now)})
+    again = where_true(retried | refreshed, queued_again()) | where_true(refreshed, {"scheduled_at": instant(now)})
     return frontier.where(retried | refreshed).withColumns(again)
 
 
@@ -52,6 +41,19 @@ def frontier_changes(
     reach it by a shorter way, or say that it was modified.
     """
     both = results.withColumn("linked", F.lit(False)).unionByName(found.withColumn("linked", F.lit(True)))
+    rows = _laid_over_old(_one_row_each(both, among(frontier, both.select(*KEY), most_rows)))
+    stays = F.col("status") != Status.DELETED
+    effects = {
+        "more_revisits": _is_revisit("") - _is_revisit("old."),
+        "more_rank": F.coalesce(F.when(stays, F.col("rank")), F.lit(0.0)) - F.coalesce("old.rank", F.lit(0.0)),
+        "removed": stays & F.col("old.read_round").isNotNull() & F.col("read_round").isNull(),
+    }
+    columns = (effects[name].alias(name) if name in effects else name for name in (*ENTRY_COLUMNS, *_CHANGE))
+    return _with_rejections(rows, hosts, settings).select(*columns)
+
+
+def _one_row_each(both: DataFrame, known: DataFrame) -> DataFrame:
+    """The best entry of each key, with the `old` row if there is one."""
     preference = F.struct(
         "linked", "depth", F.col("kind") == Kind.PAGE, F.col("scheme") != "https", "redirects", "found_on", "url"
     )
@@ -62,7 +64,6 @@ def frontier_changes(
         F.min("depth").alias("least_depth"),
         F.max("modified_at").alias("last_modified_at"),
     )
-    known = among(frontier, both.select(*KEY), most_rows)
     known = known.select(*KEY, F.struct(*_OLD).alias("old"))
     # An http URL may redirect to its https twin by way of a meta refresh or another host. The twin has its key,
     # so it takes its row.
@@ -72,8 +73,11 @@ def frontier_changes(
     )
     entry = F.coalesce(F.when((status == Status.REDIRECTED) & (scheme == "http"), F.col("https_twin")), "entry")
     rows = one_each.join(known, KEY, "left").withColumn("entry", entry)
-    rows = rows.select("entry.*", "least_depth", "last_modified_at", "old")
+    return rows.select("entry.*", "least_depth", "last_modified_at", "old")
 
+
+def _laid_over_old(rows: DataFrame) -> DataFrame:
+    """Drops the links that are no news, and marks with `applies` the rows that ask for a place in the queue."""
     is_new = F.col("old").isNull()
     shortened = F.col("least_depth") < F.coalesce("old.depth", "depth")
     seeded_after_all = F.col("old.reason").isin(*_BY_THE_BUDGET) & (F.col("least_depth") == 0)
@@ -86,7 +90,7 @@ def frontier_changes(
     modified = F.col("old.checked_at").isNotNull() & (
         F.col("last_modified_at") > F.greatest("old.checked_at", "old.modified_at")
     )
-    rows = rows.where(~only_linked | shortened | revived | modified).withColumns(
+    return rows.where(~only_linked | shortened | revived | modified).withColumns(
         {
             **where_true(only_linked, {name: F.col(f"old.{name}") for name in _KEPT_BY_A_LINK}),
             **where_true(only_linked & ~listing_after_all, {"kind": F.col("old.kind")}),
@@ -101,14 +105,6 @@ def frontier_changes(
             "applies": F.col("linked") & (is_new | revived) & (F.col("least_depth") > 0),
         }
     )
-    stays = F.col("status") != Status.DELETED
-    effects = {
-        "more_revisits": _is_revisit("") - _is_revisit("old."),
-        "more_rank": F.coalesce(F.when(stays, F.col("rank")), F.lit(0.0)) - F.coalesce("old.rank", F.lit(0.0)),
-        "removed": stays & F.col("old.read_round").isNotNull() & F.col("read_round").isNull(),
-    }
-    columns = (effects[name].alias(name) if name in effects else name for name in (*ENTRY_COLUMNS, *_CHANGE))
-    return _with_rejections(rows, hosts, settings).select(*columns)
 
 
 def _with_rejections(rows: DataFrame, hosts: DataFrame, settings: Settings) -> DataFrame:

@@ -1,5 +1,6 @@
 """How often each URL changes, which layer it is in, and when it is due again."""
 
+import math
 from typing import NamedTuple
 
 from pyspark.sql import Column, DataFrame
@@ -24,10 +25,10 @@ REALTIME_LISTING_RATE = 2.0
 
 
 class Bars(NamedTuple):
-    """The least daily score of each fast layer. None closes it."""
+    """Least daily scores. None, or none, closes a layer."""
 
-    daily: float | None
     realtime: float | None
+    every: dict[int, float]  # for a visit every 1, 2, 4... days
 
 
 def observed(entries: DataFrame, change: Column) -> DataFrame:
@@ -63,35 +64,45 @@ def daily_score() -> Column:
     return floored_rank() * floored_rank() * _rate()
 
 
-def layer_bars(frontier: DataFrame, settings: Settings) -> Bars:
-    """The fast layers hold fixed shares of the pages, so that their cost is known beforehand."""
-    shares = (min(settings.daily_share + settings.realtime_share, 1), settings.realtime_share)
+def layer_bars(frontier: DataFrame, settings: Settings, cycle_days: float) -> Bars:
+    """Each bar lets in a fixed share of the pages, so that the cost is known beforehand.
+
+    Twice the days go with twice the share: between the daily layer and a whole cycle there is then no cliff.
+    """
+    days = [1, *(2**step for step in range(1, 12) if 1.5 * 2**step <= cycle_days)] if settings.daily_share else []
+    shares = [settings.realtime_share + settings.daily_share * step for step in (0, *days)]
     pages = frontier.where(~_is_rare() & (F.col("kind") == Kind.PAGE))
-    quantiles = F.percentile_approx(untied(daily_score()), [1 - share for share in shares], 100_000)
-    daily, realtime = pages.agg(quantiles).collect()[0][0] or (None, None)
-    return Bars(daily if settings.daily_share else None, realtime if settings.realtime_share else None)
+    quantiles = F.percentile_approx(untied(daily_score()), [max(1 - share, 0.0) for share in shares], 100_000)
+    realtime, *others = pages.agg(quantiles).collect()[0][0] or [math.inf] * len(shares)
+    return Bars(realtime if settings.realtime_share else None, dict(zip(days, others, strict=True)))
 
 
-def layer(bars: Bars, cycle_days: float) -> Column:
-    """However important a page is, it stays in a fast layer only while it changes often enough."""
+def layer(bars: Bars) -> Column:
+    """However important a page is, it is watched in real time only while it changes often."""
     score, is_listing = untied(daily_score()), F.col("kind") != Kind.PAGE
     listing = F.when(_rate() >= REALTIME_LISTING_RATE, Layer.REALTIME if bars.realtime else Layer.DAILY)
     return (
         F.when(_is_rare(), Layer.BASE)
         .when(is_listing, listing.otherwise(Layer.DAILY))
         .when((score >= F.lit(bars.realtime)) & (_rate() >= REALTIME_RATE), Layer.REALTIME)
-        .when((score >= F.lit(bars.daily)) & (_rate() * cycle_days >= 1), Layer.DAILY)
+        .when(score >= F.lit(bars.every.get(1)), Layer.DAILY)
         .otherwise(Layer.BASE)
     )
 
 
+def period_days(bars: Bars, cycle_days: float) -> Column:
+    period = F.when(F.col("layer") != Layer.BASE, min(cycle_days, 1.0)).when(_is_rare(), cycle_days)
+    for days, bar in bars.every.items():
+        period = period.when(untied(daily_score()) >= bar, min(cycle_days, days))
+    return period.otherwise(cycle_days)
+
+
 def due_epoch_s(cycle_days: float, round_s: float) -> Column:
-    """A layer's period is divided among its segments. A URL is due at the first turn of its own after its last visit,
-    so a turn that no round met is made up for, and rounds at fixed times do not drift.
+    """For rows with `period_days`, which is divided among the segments. A URL is due at its segment's first turn after
+    its last visit, so a turn that no round met is made up for, and rounds at fixed times do not drift.
     """
-    cycle_s = cycle_days * DAY_S
+    cycle_s, period_s = cycle_days * DAY_S, F.col("period_days") * DAY_S
     last_s = F.coalesce(F.greatest("scheduled_at", "fetched_at"), "checked_at").cast("double")
-    period_s = F.when(F.col("layer") == Layer.BASE, cycle_s).otherwise(min(cycle_s, DAY_S))
     turn_s = F.pmod("key_lo", F.lit(SEGMENTS)) * period_s / SEGMENTS
     rest_s = F.when(_is_rare(), (RARE_CYCLES - 1) * cycle_s).when(F.col("scheduled_at").isNull(), period_s / SEGMENTS)
     from_s = F.coalesce(last_s + F.coalesce(rest_s, F.lit(0.0)), F.lit(0.0))

@@ -36,8 +36,9 @@ def with_duplicates(rows: DataFrame, duplicates: DataFrame) -> DataFrame:
 def with_revisits(rows: DataFrame, settings: Settings, now: float) -> DataFrame:
     """Moves URLs between the layers, and queues those that are due. `due_epoch_s` is when the others will be."""
     assert settings.recrawl_days
-    layer = recrawl.layer(recrawl.layer_bars(rows, settings), settings.recrawl_days)
+    layer = recrawl.layer(bars := recrawl.layer_bars(rows, settings, settings.recrawl_days))
     rows = rows.withColumns({"layer": layer, "touched": F.col("touched") | (layer != F.col("layer"))})
+    rows = rows.withColumn("period_days", recrawl.period_days(bars, settings.recrawl_days))
     due_epoch_s = F.when(F.expr(REVISITABLE), recrawl.due_epoch_s(settings.recrawl_days, settings.round_s))
     queued = recrawl.queued_again() | {"scheduled_at": instant(now), "touched": F.lit(True), "due_epoch_s": F.lit(None)}
     return rows.withColumn("due_epoch_s", due_epoch_s).withColumns(where_true(F.col("due_epoch_s") <= now, queued))

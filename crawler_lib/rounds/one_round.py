@@ -69,8 +69,7 @@ class OneRound:
             if opening["kind"] == "forget":
                 self._forget()
             else:
-                if opening["schedule"]:
-                    self._schedule()
+                self._schedule(opening["schedule"])
                 self._crawl()
         finished = summarize(work, outlook.last, self.lake.cores)
         append_round(work.store, finished)
@@ -85,11 +84,11 @@ class OneRound:
             self._step("inbox_merge", self._merge, staged)
             Inbox(work.store).remove(keys)
 
-    def _schedule(self) -> None:
-        scheduled = self._step(
-            "schedule", schedule.run_schedule, self.lake, self.outlook.work, self.settings, self.outlook.last
-        )
-        self._step("schedule_merge", self._merge, scheduled["changes"])
+    def _schedule(self, is_due: bool) -> None:
+        if is_due:
+            work, last = self.outlook.work, self.outlook.last
+            scheduled = self._step("schedule", schedule.run_schedule, self.lake, work, self.settings, last)
+            self._step("schedule_merge", self._merge, scheduled["changes"])
 
     def _crawl(self) -> None:
         lake, work = self.lake, self.outlook.work

@@ -41,8 +41,8 @@ class Settings(Strict):
     max_ranked_urls: Count = Field(default=100_000_000, ge=0)
     # Recrawl
     recrawl_days: Number | None = Field(default=None, gt=0, le=3_650)
-    daily_share: Share = 0.1
-    realtime_share: Share = 0.002
+    daily_share: Share = 0.01
+    realtime_share: Share = 0.001
     new_url_share: Share = Field(default=0.25, gt=0, lt=1)
     # Politeness
     contact: Contact | None = None

@@ -5,10 +5,11 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 import pyarrow as pa
 from pyspark import TaskContext
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
 from crawler_lib.errors import CrawlError, InputError
@@ -16,7 +17,7 @@ from crawler_lib.frames import corpus, export, history
 from crawler_lib.records.vocabulary import Exclusion
 from crawler_lib.settings.export import ExportOptions
 from crawler_lib.settings.model import Settings
-from crawler_lib.stages.curate import SCRATCH, SOURCES, run_curation
+from crawler_lib.stages.curate import SCRATCH, run_curation
 from crawler_lib.stages.export_task import write_shard
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.lake import Lake
@@ -61,38 +62,19 @@ def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Setting
     """The caller holds the curation's lease."""
     last = last_round(lake.store)
     versions = run_curation(lake).versions | versions_of(lake.store, ("pages", "labels", "duplicates", "removals"))
-    frontier, documents, texts = (lake.snapshot(name, versions[name]) for name in SOURCES)
-    labels, duplicates = lake.snapshot("labels"), lake.snapshot("duplicates")
-    pages = corpus.pages_with_text(documents, frontier)
-    groups, ranks = corpus.stored_groups(duplicates), lake.snapshot("ranks", versions["ranks"])
-    verdicts = corpus.judged(pages, labels, groups, duplicates, ranks, options.keep, export.failed_filter(options))
     with lake.tuned_for(0):
-        # A page of a round that is being published may not have its text yet, and so has no labels.
-        rows = lake.staged(export.with_removals(verdicts.where(F.col("words").isNotNull()), options), f"{_WORK}/all")
-        withdrawn = None
-        if options.since is not None:
-            changes = history.page_changes(
-                documents, lake.snapshot("removals", versions["removals"]), frontier, options.since, None
-            )
-            changes = lake.staged(changes, f"{_WORK}/changes")
-            rows = lake.staged(export.only_news(rows, changes, lake.snapshot("near_pairs")), f"{_WORK}/news")
-            withdrawn = lake.staged(export.withdrawn(rows, changes), f"{_WORK}/withdrawn")
+        rows, withdrawn = _judged(lake, versions, options)
         steps = {step.removed_by: step for step in export.removals(rows).collect()}
-        written: dict[str, int] = {}
-        if kept := steps.pop(None, None):
-            chosen = rows.where(F.col("removed_by").isNull())
-            if options.format == "warc":
-                content, size = export.page_places(chosen, lake.snapshot("pages")), kept.pages * WARC_BYTES_PER_PAGE
-            else:
-                content, size = export.text_rows(chosen, texts), kept.characters
-            shards = max(math.ceil(size / (options.shard_mb * 1e6)), min(lake.cores, kept.pages // ROWS_WORTH_A_CORE))
-            written = _write(lake, out, options, content, max(min(shards, kept.pages // LEAST_ROWS_PER_SHARD), 1))
-            if sum(written.values()) != kept.pages:
-                raise CrawlError(f"The export wrote {sum(written.values())} of {kept.pages} rows. Run it again.")
-    removed = {step: steps[step].pages for step in sorted(steps, key=_order_of_steps)}
-    total = sum(written.values())
-    files, gone = [f"{_DATA}/{name}" for name in written], 0 if withdrawn is None else withdrawn.count()
-    report = ExportReport(total + sum(removed.values()), removed, total, files, gone, last.round if last else 0)
+        kept = steps.pop(None, None)
+        written = _write(lake, out, options, rows, kept, versions["texts"]) if kept else {}
+    report = ExportReport(
+        pages=sum(written.values()) + sum(step.pages for step in steps.values()),
+        removed={step: steps[step].pages for step in sorted(steps, key=_order_of_steps)},
+        rows=sum(written.values()),
+        files=[f"{_DATA}/{name}" for name in written],
+        withdrawn=0 if withdrawn is None else withdrawn.count(),
+        round=last.round if last else 0,
+    )
     facts = {
         "lakecrawl": VERSION,
         "exported_at": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -100,22 +82,50 @@ def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Setting
         "options": options.model_dump(mode="json"),
         "settings": settings.model_dump(mode="json", exclude={"forgotten"}),
     }
+    _publish(out, report, facts, withdrawn)
+    lake.store.delete_folder(_WORK)
+    return report
+
+
+def _judged(lake: Lake, versions: dict[str, int], options: ExportOptions) -> tuple[DataFrame, DataFrame | None]:
+    """Each page with the step that removes it, and for an export since a round, the URLs to withdraw."""
+    frontier, documents, labels, duplicates, ranks = (
+        lake.snapshot(name, versions[name]) for name in ("frontier", "documents", "labels", "duplicates", "ranks")
+    )
+    pages, groups = corpus.pages_with_text(documents, frontier), corpus.stored_groups(duplicates)
+    verdicts = corpus.judged(pages, labels, groups, duplicates, ranks, options.keep, export.failed_filter(options))
+    # A page of a round that is being published may not have its text yet, and so has no labels.
+    rows = lake.staged(export.with_removals(verdicts.where(F.col("words").isNotNull()), options), f"{_WORK}/all")
+    if options.since is None:
+        return rows, None
+    removals = lake.snapshot("removals", versions["removals"])
+    changes = lake.staged(history.page_changes(documents, removals, frontier, options.since, None), f"{_WORK}/changes")
+    rows = lake.staged(export.only_news(rows, changes, lake.snapshot("near_pairs")), f"{_WORK}/news")
+    return rows, lake.staged(export.withdrawn(rows, changes), f"{_WORK}/withdrawn")
+
+
+def _publish(out: Store, report: ExportReport, facts: dict[str, Any], withdrawn: DataFrame | None) -> None:
     out.delete(MANIFEST)
     out.delete(WITHDRAWN)
     out.delete_folder(_DATA)
     if withdrawn is not None:
         with out.writing(WITHDRAWN) as draft, draft.open("w") as file:
             file.writelines(f"{row.url}\n" for row in withdrawn.toLocalIterator())
-    lake.store.delete_folder(_WORK)
-    if written:
+    if report.files:
         out.move_folder(_UNFINISHED, _DATA)
     out.delete_folder(_UNFINISHED)
     out.put(MANIFEST, facts | asdict(report))
-    return report
 
 
-def _write(lake: Lake, out: Store, options: ExportOptions, content: DataFrame, shards: int) -> dict[str, int]:
-    root = lake.store
+def _write(lake: Lake, out: Store, options: ExportOptions, rows: DataFrame, kept: Row, texts: int) -> dict[str, int]:
+    """Returns the rows in each shard. `kept` has the counts, and `texts` is that table's version."""
+    root, chosen = lake.store, rows.where(F.col("removed_by").isNull())
+    if options.format == "warc":
+        content, size = export.page_places(chosen, lake.snapshot("pages")), kept.pages * WARC_BYTES_PER_PAGE
+    else:
+        content, size = export.text_rows(chosen, lake.snapshot("texts", texts)), kept.characters
+    shards = max(math.ceil(size / (options.shard_mb * 1e6)), min(lake.cores, kept.pages // ROWS_WORTH_A_CORE))
+    shards = max(min(shards, kept.pages // LEAST_ROWS_PER_SHARD), 1)
 
     def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         context = TaskContext.get()
@@ -125,6 +135,8 @@ def _write(lake: Lake, out: Store, options: ExportOptions, content: DataFrame, s
     by_shard = content.repartition(shards, *content.columns[:2])
     written = {row.name: row.rows for row in by_shard.mapInArrow(task, "name string, rows long").collect()}
     out.keep_only(_UNFINISHED, {f"{_UNFINISHED}/{name}" for name in written})
+    if sum(written.values()) != kept.pages:
+        raise CrawlError(f"The export wrote {sum(written.values())} of {kept.pages} rows. Run it again.")
     return written
 
 

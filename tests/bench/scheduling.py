@@ -116,7 +116,7 @@ def measure_freshness(options):
         ratios.append(layers / round_robin)
         print(
             f"  web {seed}, {counts[-1]:,} fetches: layers {layers:.1%} fresh by rank, round robin {round_robin:.1%},"
-            f" ratio {layers / round_robin:.2f}",
+            f" ratio {layers / round_robin:.2f}; with known rates, {_best_freshness(web, counts[-1] / DAYS):.1%}",
             flush=True,
         )
     print(f"  mean ratio {mean(ratios):.2f}")
@@ -155,6 +155,17 @@ def _freshness(web, visits):
             until_next_round = -np.expm1(-web.rates * step) / (web.rates * step)
             shares.append(web.ranks @ (np.exp(-web.rates * (day - last_days)) * until_next_round))
     return mean(shares)
+
+
+def _best_freshness(web, fetches_a_day):
+    """What the best fixed interval for each page would give. A price on fetches keeps them few enough."""
+    frequencies = np.r_[1e-9, np.geomspace(0.005, ROUNDS_A_DAY, 80)]
+    missed = web.rates[:, None] / frequencies
+    worth, low, high = web.ranks[:, None] * -np.expm1(-missed) / missed, 1e-9, 1.0
+    for _ in range(30):
+        best = (worth - (price := math.sqrt(low * high)) * frequencies).argmax(axis=1)
+        low, high = (price, high) if frequencies[best].sum() > fetches_a_day else (low, price)
+    return worth[np.arange(FRESH_PAGES), best].sum()
 
 
 def _number(url):

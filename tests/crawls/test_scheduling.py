@@ -115,9 +115,10 @@ def test_layers_and_when_each_is_due():
     entries += [stored("copy", rank=9.0, change_rate=5.0, duplicate=True), stored("gone", status="gone", sketch=None)]
     entries += [stored("map", kind="sitemap"), stored("touched", 0.001, modified_at=NOW)]
     entries += [url("file", status="skipped", checked_at=0.0), url("cut", status="skipped", kind="feed")]
-    rows = scheduled(entries, realtime_share=0.02)
+    rows = scheduled(entries, realtime_share=0.015, daily_share=0.02)
     fast = {name: row.layer for name, row in rows.items() if row.layer != "base"}
-    assert fast == {"news": "realtime", "launch": "realtime", "blog": "daily", "map": "daily"}
+    assert fast == {"news": "realtime", "launch": "realtime", "monument": "daily", "blog": "daily", "map": "daily"}
+    assert Counter(row.period_days for row in rows.values() if row.layer == "base").keys() == {2, 4, 8, 12}
     days = {name: (row.due_epoch_s - NOW) / DAY for name, row in rows.items() if row.due_epoch_s}
     assert max(days["news"], days["launch"], days["touched"]) <= 300 / DAY < days["blog"] <= 1
     assert 36 < days["copy"] <= 48 and 36 < days["gone"] <= 48 and not {"file", "cut"} & days.keys()
@@ -127,7 +128,7 @@ def test_layers_and_when_each_is_due():
 def test_one_segment_is_active_at_a_time_and_a_missed_turn_is_made_up_for():
     entries = [stored(number) for number in range(120)]
     for days in (1, 3, 12):
-        rows = scheduled(entries, NOW + days * DAY).values()
+        rows = scheduled(entries, NOW + days * DAY, daily_share=0).values()
         assert {row.key_lo % SEGMENTS for row in rows if row.status == "queued"} == {
             (20_000 + day) % SEGMENTS for day in range(1, days + 1)
         }
