@@ -25,7 +25,8 @@ def measures(
     failed = F.col("error").isNotNull() & ~F.col("error").isin(Reason.NOT_HTML, Reason.TOO_LARGE, Reason.NOT_A_LISTING)
     is_error = failed | (F.col("http_status") >= F.when(F.col("kind") == Kind.PAGE, 400).otherwise(500))
     request = _name("request", *KEY, "fetched_at")
-    hashes = documents.where(F.col("gist").isNotNull()).select("text_hash")  # the others keep the text that they had
+    keeps_its_text = F.col("change").eqNullSafe(0) & F.col("gist").isNull()
+    hashes = documents.where(~keeps_its_text).select("text_hash").dropna()
     request_or_other = F.when(is_readable, request).otherwise("other")
     text, url = _name("text", "text_hash"), F.when(F.col("url").isNotNull(), _name("url", *KEY))
     impossible = (F.col("queued") < 0) | (F.col("queued") > F.col("known"))

@@ -51,7 +51,7 @@ def render_report(store: Store, settings: Settings) -> str:
         seconds=_seconds_by_stage(rounds),
         funnel=funnel(store),
         top_hosts=_hosts(store, "fresh", "fresh > 0"),
-        wasteful_hosts=_hosts(store, "wasted", "known - queued > fresh"),
+        wasteful_hosts=_hosts(store, "wasted", "known - queued + revisits > fresh"),
         budgets=_budgets(store),
         layers=_layers(store) if settings.recrawl_days else [],
         ways=rows(store, "frontier", _WAYS),
@@ -89,7 +89,7 @@ def _seconds_by_stage(rounds: Sequence[Round]) -> dict[str, float]:
 
 
 def _hosts(store: Store, order: str, condition: str) -> list[dict[str, Any]]:
-    columns = "host, pages, fresh, queued, known - queued - fresh as wasted"
+    columns = "host, pages, fresh, queued, known - queued + revisits - fresh as wasted"
     sql = f"select {columns} from hosts where {condition} order by {order} desc, host limit {MOST_ROWS}"
     return rows(store, "hosts", sql)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from crawler_lib.settings.access import Access
-from crawler_lib.settings.sections import HostSettings, Region, SiteRule
+from crawler_lib.settings.sections import HostSettings, Region, SiteRule, as_rules
 from crawler_lib.settings.values import (
     PUBLIC,
     Contact,
@@ -66,7 +66,7 @@ class Settings(Strict):
     # Text
     extractor: Literal["quick", "trafilatura", "trafilatura-markdown"] = "quick"
     parse_timeout_s: Number = Field(default=20, gt=0)
-    rules: Annotated[tuple[SiteRule, ...], BeforeValidator(lambda value: value or ())] = ()
+    rules: Annotated[tuple[SiteRule, ...], BeforeValidator(as_rules)] = ()
     # Rounds
     round_s: Number = Field(default=300, ge=1)
     hosts_per_slot: Count = Field(default=1_000, ge=1)

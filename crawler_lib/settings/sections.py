@@ -74,6 +74,11 @@ class SiteRule(Strict):
         return [re.compile(translate(re.sub(r"[?\[]", r"[\g<0>]", part))) for part in self.url.split("/", 1)]
 
 
+def as_rules(value: Any) -> Any:
+    """`[rules]` with one pair of brackets is one rule."""
+    return [value] if isinstance(value, dict) else value or ()
+
+
 class Region(Strict):
     suffixes: Annotated[tuple[Hostname, ...], Words] = ()
     domains: Annotated[tuple[Hostname, ...], Words] = ()

@@ -103,7 +103,7 @@ def test_the_summary_and_the_status_add_up(it):
     }  # fmt: skip
     assert status["rejected"] == {"out_of_scope": 1, "too_deep": 1}
     assert {(row["known"], row["queued"]) for row in table(it.root, "hosts", where="host = 'home.localhost'")} == {
-        (8, 0)
+        (9, 0)  # with /sitemap.xml
     }
 
 
