@@ -5,7 +5,17 @@ from collections.abc import Sequence
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from crawler_lib.frames.columns import ENTRY_COLUMNS, KEY, among, domains, in_scope, instant, where_true
+from crawler_lib.frames.columns import (
+    ENTRY_COLUMNS,
+    KEY,
+    among,
+    domains,
+    in_scope,
+    instant,
+    only,
+    struct_of,
+    where_true,
+)
 from crawler_lib.frames.recrawl import queued_again
 from crawler_lib.records.rows import REVISITABLE
 from crawler_lib.records.vocabulary import Kind, Reason, Status, Via
@@ -48,8 +58,7 @@ def frontier_changes(
         "more_rank": F.coalesce(F.when(stays, F.col("rank")), F.lit(0.0)) - F.coalesce("old.rank", F.lit(0.0)),
         "removed": stays & F.col("old.read_round").isNotNull() & F.col("read_round").isNull(),
     }
-    columns = (effects[name].alias(name) if name in effects else name for name in (*ENTRY_COLUMNS, *_CHANGE))
-    return _with_rejections(rows, hosts, settings).select(*columns)
+    return only(_with_rejections(rows, hosts, settings).withColumns(effects), [*ENTRY_COLUMNS, *_CHANGE])
 
 
 def _one_row_each(both: DataFrame, known: DataFrame) -> DataFrame:
@@ -59,12 +68,12 @@ def _one_row_each(both: DataFrame, known: DataFrame) -> DataFrame:
     )
     redirected_to = F.col("linked") & (F.col("found_via") == Via.REDIRECT) & (F.col("scheme") == "https")
     one_each = both.groupBy(*KEY).agg(
-        F.min_by(F.struct(*ENTRY_COLUMNS, "linked"), preference).alias("entry"),
-        F.min(F.when(redirected_to, F.struct(*ENTRY_COLUMNS, F.lit(False).alias("linked")))).alias("https_twin"),
+        F.min_by(struct_of(ENTRY_COLUMNS, "linked"), preference).alias("entry"),
+        F.min(F.when(redirected_to, struct_of(ENTRY_COLUMNS, "false as linked"))).alias("https_twin"),
         F.min("depth").alias("least_depth"),
         F.max("modified_at").alias("last_modified_at"),
     )
-    known = known.select(*KEY, F.struct(*_OLD).alias("old"))
+    known = known.select(*KEY, struct_of(_OLD).alias("old"))
     # An http URL may redirect to its https twin by way of a meta refresh or another host. The twin has its key,
     # so it takes its row.
     status, scheme = (

@@ -1,5 +1,7 @@
 """Expressions that several transformations share."""
 
+from collections.abc import Sequence
+
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
@@ -12,6 +14,16 @@ HOST_COLUMNS: list[str] = schema_of(Host).names
 MAX_BROADCAST_ROWS = 2_000_000
 QUANTILE_ERROR = 1e-4
 DAY_S = 86_400.0
+
+
+def struct_of(names: Sequence[str], *expressions: str) -> Column:
+    """As `F.struct`, which for a table's worth of names would call the JVM a hundred times."""
+    return F.expr(f"struct({', '.join([*(f'`{name}`' for name in names), *expressions])})")
+
+
+def only(rows: DataFrame, names: Sequence[str]) -> DataFrame:
+    """As `select`, for the same reason."""
+    return rows.select(struct_of(names).alias("row")).select("row.*")
 
 
 def instant(epoch_s: float) -> Column:

@@ -5,7 +5,7 @@ from functools import reduce
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from crawler_lib.frames.columns import HOST_COLUMNS, among, instant
+from crawler_lib.frames.columns import HOST_COLUMNS, among, instant, struct_of
 from crawler_lib.records.vocabulary import SILENCE, Status
 
 
@@ -67,7 +67,7 @@ def updated_hosts(
     most_rows: int,
 ) -> DataFrame:
     stored = among(hosts, reduce(DataFrame.union, (part.select("host") for part in news)), most_rows)
-    stored = stored.select("host", F.lit(0).cast("long").alias("step"), F.struct(*HOST_COLUMNS).alias("state"))
+    stored = stored.select("host", F.lit(0).cast("long").alias("step"), struct_of(HOST_COLUMNS).alias("state"))
     everything = reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), news, stored)
     empty = {
         "domain": F.lit(None).cast("string"),
@@ -109,7 +109,7 @@ def updated_hosts(
         for name, pardon in (("failures", F.lit(1)), ("next_allowed_at", rested_at)):
             columns[name] = F.when(wronged, pardon).otherwise(columns[name])
     rows = sums.select(*(value.alias(name) for name, value in columns.items()), "absent_until")
-    return rows.select(*(_due_at(now).alias(name) if name == "due_at" else name for name in HOST_COLUMNS))
+    return rows.withColumn("due_at", _due_at(now)).drop("absent_until")
 
 
 def without_urls(hosts: DataFrame) -> DataFrame:
@@ -122,17 +122,17 @@ def repaired(hosts: DataFrame) -> DataFrame:
     return hosts.dropna(subset="host").dropDuplicates(["host"]).withColumn("queued", possible)
 
 
+_AT_FIRST = {
+    **dict.fromkeys(("robots", "tdm", "errands", "yields"), "array()"),
+    **dict.fromkeys(("failures", "refused", "feeds", "known", "queued", "revisits", "rank", "pages", "fresh"), "0"),
+    "seeded": "false",
+}
 _SUMMED = ("more_known", "more_queued", "more_revisits", "more_rank", "harvest.pages", "harvest.fresh")
 
 
 def _kept(name: str) -> Column:
     """A column of the host's latest state, or its value for a new host."""
-    value = F.col(f"state.{name}")
-    if name in ("robots", "tdm", "errands", "yields"):
-        return F.coalesce(value, F.array())
-    if name in ("failures", "refused", "feeds", "known", "queued", "revisits", "rank", "pages", "fresh"):
-        return F.coalesce(value, F.lit(0))
-    return F.coalesce(value, F.lit(False)) if name == "seeded" else value
+    return F.expr(f"coalesce(state.{name}, {_AT_FIRST.get(name, 'null')})")
 
 
 def _after_delay(moment: Column, least_delay_s: float) -> Column:

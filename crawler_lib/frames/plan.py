@@ -4,7 +4,16 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from crawler_lib.frames import order
-from crawler_lib.frames.columns import ENTRY_COLUMNS, HOST_COLUMNS, domains, host_suffixes, in_scope, instant
+from crawler_lib.frames.columns import (
+    ENTRY_COLUMNS,
+    HOST_COLUMNS,
+    domains,
+    host_suffixes,
+    in_scope,
+    instant,
+    only,
+    struct_of,
+)
 from crawler_lib.frames.demand import Limits, in_demand
 from crawler_lib.frames.mirrors import with_copies_marked
 from crawler_lib.frames.regions import with_slots
@@ -43,7 +52,7 @@ def with_refusals(chosen: DataFrame, hosts: DataFrame, blocked: DataFrame | None
     if settings.scope == "domain":
         chosen = chosen.join(domains(hosts.where("seeded")), "domain", "left")
     refusal = F.when(denied, Reason.DENIED).when(~in_scope(settings.scope), Reason.OUT_OF_SCOPE)
-    return chosen.select(*HOST_COLUMNS, "slot", refusal.alias("refusal"))
+    return only(chosen.withColumn("refusal", refusal), [*HOST_COLUMNS, "slot", "refusal"])
 
 
 def assignments(
@@ -74,7 +83,7 @@ def assignments(
     if cut is not None or limits.new_urls == 0:
         follows = F.lit(False)
     wanted = queued if cut is None else queued & cut
-    planned = F.when(wanted & takes_turn, F.struct("place", F.struct(*ENTRY_COLUMNS).alias("it")))
+    planned = F.when(wanted & takes_turn, F.struct("place", struct_of(ENTRY_COLUMNS).alias("it")))
     lists = urls.groupBy("host").agg(
         F.sort_array(F.collect_list(planned)).getField("it").alias("entries"),
         F.sort_array(F.collect_list(F.when(follows, F.col("key_hi")))).alias("keys"),
@@ -84,7 +93,7 @@ def assignments(
     chosen = chosen.withColumn("address_share", F.count("*").over(in_slot) / F.count("*").over(everywhere))
     return chosen.join(lists, "host", "left").select(
         "slot",
-        F.struct(*HOST_COLUMNS).withField("demand", F.coalesce("wanted", F.lit(0))).alias("state"),
+        struct_of(HOST_COLUMNS).withField("demand", F.coalesce("wanted", F.lit(0))).alias("state"),
         F.coalesce("entries", F.array()).alias("entries"),
         F.when(follows, F.coalesce("keys", F.array())).alias("known_keys"),
         "refusal",

@@ -3,7 +3,7 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from crawler_lib.frames.columns import ENTRY_COLUMNS, KEY, where_true
+from crawler_lib.frames.columns import KEY, struct_of, where_true
 from crawler_lib.frames.recrawl import observed
 from crawler_lib.records.vocabulary import SILENCE, Reason, Status
 
@@ -31,12 +31,12 @@ def found_by_fetcher(outcomes: DataFrame) -> DataFrame:
 def with_readings(entries: DataFrame, documents: DataFrame, has_revisits: bool) -> DataFrame:
     """A fetched URL takes its status from its document. Without one it stays `fetched`, which the gate refuses."""
     same_request = [*KEY, "fetched_at"]
-    rows = entries.join(documents.select(*same_request, F.struct(*_READ).alias("read")), same_request, "left")
+    rows = entries.join(documents.select(*same_request, struct_of(_READ).alias("read")), same_request, "left")
     fetched = (F.col("status") == Status.FETCHED) & F.col("read").isNotNull()
     # If the parser fails on a new version, the old one stays.
     copy = where_true(fetched & (F.col("read.status") != Status.FAILED), _copy(F.col("fetch_round")))
     rows = rows.withColumns(where_true(fetched, _verdict()) | copy)
-    return (observed(rows, F.col("read.change")) if has_revisits else rows).select(*ENTRY_COLUMNS)
+    return (observed(rows, F.col("read.change")) if has_revisits else rows).drop("read")
 
 
 def read_again(frontier: DataFrame, documents: DataFrame) -> DataFrame:
@@ -54,7 +54,7 @@ def read_again(frontier: DataFrame, documents: DataFrame) -> DataFrame:
     from_parser = (F.col("status") == Status.PARSED) | F.col("reason").isin(*_BY_THE_PARSER)
     copy, verdict = _copy(F.col("read.round")), _verdict()
     copy["body_hash"] = verdict.pop("body_hash")
-    return rows.withColumns(where_true(from_parser, verdict) | copy).select(*ENTRY_COLUMNS)
+    return rows.withColumns(where_true(from_parser, verdict) | copy).drop("read", "reads")
 
 
 def _verdict() -> dict[str, Column]:

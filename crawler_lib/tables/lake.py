@@ -6,6 +6,7 @@ So a small table takes a short cut: `deltalake` lists its files, and Spark reads
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 
 from delta.tables import DeltaTable
 from pyspark.sql import DataFrame, SparkSession
@@ -29,6 +30,7 @@ FOR_TINY_QUERIES = {
 }
 
 
+@cache
 def spark_schema(record: type) -> StructType:
     return from_arrow_schema(schema_of(record))
 
