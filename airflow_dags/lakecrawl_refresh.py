@@ -14,7 +14,7 @@ ROOT = os.environ.get("LAKECRAWL_REFRESH_ROOT")
 PARAMS = {
     "root": Param(ROOT, **ROOT_PARAM) if ROOT else Param(**ROOT_PARAM),
     "max_rounds": Param(10, type="integer", minimum=1, description="Then the side jobs get their turn"),
-    "recrawl_days": Param(None, type=["null", "number"], exclusiveMinimum=0, description="If the crawl has none yet"),
+    "recrawl_days": Param(None, type=["null", "number"], exclusiveMinimum=0, description="Changes that setting"),
 }
 OUTCOME = "refresh"
 

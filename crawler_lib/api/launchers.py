@@ -18,7 +18,7 @@ from crawler_lib.tables.jars import cache_folder, find_java
 
 START_S = 45.0
 DAG = "lakecrawl_crawl"
-_KEPT_VARIABLES = ("LAKECRAWL_JARS", "LAKECRAWL_MAVEN_MIRROR", "LAKECRAWL_SPARK_PROFILE")
+_KEPT = ("LAKECRAWL_JARS", "LAKECRAWL_MAVEN_MIRROR", "LAKECRAWL_SPARK_PROFILE", "LAKECRAWL_SECRET_")
 
 
 class Launcher(Protocol):
@@ -39,7 +39,7 @@ class LocalLauncher:
         log = cache_folder() / "drivers" / f"{crawl_id}.log"
         log.parent.mkdir(parents=True, exist_ok=True)
         # The driver goes by the crawl's stored settings, and never sees the API's token.
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("LAKECRAWL_") or k in _KEPT_VARIABLES}
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("LAKECRAWL_") or k.startswith(_KEPT)}
         with log.open("ab") as out:
             driver = subprocess.Popen(
                 [sys.executable, "-P", "-m", "crawler_lib.cli", "run", "--", str(store)],

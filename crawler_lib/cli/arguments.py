@@ -57,7 +57,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     command("rank", "compute the PageRank of the known URLs", "The next round's plan goes by it.")
     command("curate", "label new texts and find their duplicates", "`export` does this by itself.")
-    _add_export_options(command("export", "write the corpus to files", "Duplicates, opt-outs and junk are left out."))
+    _add_export_options(
+        command("export", "write the corpus to files", "It leaves out duplicates, opt-outs, restricted pages and junk.")
+    )
     forget = command("forget", "block a domain or a URL for good, and erase it", "This cannot be undone.")
     forget.add_argument("what", metavar="DOMAIN_OR_URL", help="example.org with its subdomains, or one URL")
     forget.add_argument("--dry-run", action="store_true", help="only count what would be erased")
@@ -144,7 +146,7 @@ def _add_export_options(parser: argparse.ArgumentParser) -> None:
     add("--quality", metavar="gopher,fineweb", help="only texts that pass these sets of rules")
     add("--min-words", type=int, metavar="N")
     add("--max-words", type=int, metavar="N")
-    add("--mask", metavar="email,phone,ip", help="replace these in the text and the title")
+    add("--mask", metavar="email,phone,ip", help="replace these in the text, the title and the fields")
     add("--keep", metavar=",".join(Keep), help="do not leave these out")
     add("--since", type=int, metavar="ROUND", help="only what was added or changed after this round")
     add("--shard-mb", type=float, metavar="N", help="text in one file, before compression (default: 500)")

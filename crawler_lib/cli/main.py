@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def crawl_round(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="crawl_round.py", description="Runs one round of a crawl.")
-    parser.add_argument("root", metavar="ROOT", help="the crawl's folder")
+    parser.add_argument("root", metavar="ROOT", help="the crawl's folder, or s3://BUCKET/PREFIX")
     add_crawl_options(parser)
     parser.add_argument(
         "--outcome",
@@ -39,7 +39,7 @@ def crawl_round(argv: Sequence[str] | None = None) -> int:
 
 def fetch_region(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="fetch_region.py", description="Fetches one region's slots of each round.")
-    parser.add_argument("root", metavar="ROOT", help="the crawl's folder")
+    parser.add_argument("root", metavar="ROOT", help="the crawl's folder, or s3://BUCKET/PREFIX")
     parser.add_argument("region", metavar="REGION", help="its name in the crawl's settings")
     parser.add_argument(
         "--idle", type=float, default=3600, metavar="SECONDS", help="end after this long without work (default: 3600)"

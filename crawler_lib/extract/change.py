@@ -21,8 +21,8 @@ _AGO = r"(?:sec|min|h|day|week|month|year)[a-z]* ago"
 # Each form starts with a digit, which lets the search skip most of a text.
 _MOMENT = re.compile(
     r"\d(?<!\d\d)(?:\d{3}[-/.年]\d\d?[-/.月]\d\d?|\d?[-/.]\d\d?[-/.]\d{4}|\d?/\d\d?/\d\d|\d?:\d\d(?::\d\d(?:[.,]\d+)?)?"
-    rf"|\d?(?:st|nd|rd|th|\.)?,? (?:(?:{_MONTH})\.?,? )?(?:19|20)\d\d\b|(?<=1)[6-9]\d{{8}}(?:\d{{3}})?\b"
-    rf"|[\d,.]{{0,12}}k? (?:{_AGO}|views|visits|visitors|hits|likes|shares))"
+    rf"|\d?(?:st|nd|rd|th|\.)?,? (?:(?:{_MONTH})\.?,? )?(?:19|20)\d\d\b"
+    rf"|[\d,.]{{0,12}}k? (?:{_AGO}|views|visits|visitors|hits|likes))"
 )
 _A_WHILE_AGO = re.compile(rf"\ban? {_AGO}")
 _DAY = "(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"

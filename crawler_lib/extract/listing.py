@@ -25,8 +25,9 @@ _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _ENCODING = re.compile(rb"encoding\s*=\s*[\"']([\w.-]+)")
 # Prose is where feeds are most often broken, and none of it is needed.
 _CDATA_OR_PROSE = re.compile(
-    rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))"
-    rb"|<((?:\w{1,20}:)?(?:description|content|encoded|summary|title))(?:\s[^<>]*)?(?<!/)>.*?(?:</\2>|\Z)|&",
+    rb"(<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))"
+    rb"|<((?:\w{1,20}:)?(?:description|content|encoded|summary|title))(?:\s[^<>]*)?(?<!/)>"
+    rb".*?(?:</(?i:\2)\s*>|(?=</(?:item|entry|url)>)|\Z)|&",
     re.S,
 )
 _AMPERSAND = "\ue000"  # after any fault, libxml2 would drop every later &amp;

@@ -78,7 +78,7 @@ class Login:
         self.redactor.note_cookies(cookie.value or "" for cookie in self._session.cookies or ())
 
     def would_end_session(self, url: str) -> bool:
-        return bool(self._credentials.login_url) and bool(_LOGOUT.search(split_origin(url)[1]))
+        return bool(_LOGOUT.search(split_origin(url)[1]))
 
     def is_turned_away(self, url: str, reply: Reply) -> bool:
         """Whether the site asks for a login in place of this page."""

@@ -10,6 +10,7 @@ from crawler_lib.fetcher.exchange import Reply
 from crawler_lib.records.rows import Header, Page
 from crawler_lib.records.vocabulary import Kind
 from crawler_lib.web.listings import unpacked
+from crawler_lib.web.urls import split_origin
 
 SHORTEST_SECRET = 6  # a shorter one may well be an ordinary word
 # Other cookies hold paths and titles, which are in the links too.
@@ -36,6 +37,9 @@ class Redactor:
             it.headers = [Header(name, value.replace(secret, _REMOVED)) for name, value in it.headers]
             it.body = it.body and it.body.replace(secret.encode(errors="replace"), _REMOVED.encode())
             it.detail = it.detail and it.detail.replace(secret, _REMOVED)
+            if isinstance(it, Page):  # a form's action can have the session in it
+                origin, target = split_origin(it.url)
+                it.url = origin + target.replace(secret, _REMOVED)
 
 
 def _spellings(secret: str) -> set[str]:

@@ -1,1 +1,1 @@
-"""DataFrame in, DataFrame out. Nothing here reads, writes or collects."""
+"""DataFrame in, DataFrame out. Nothing here reads or writes a table, and only thresholds are ever collected."""

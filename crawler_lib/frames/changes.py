@@ -54,7 +54,7 @@ def frontier_changes(
     rows = _laid_over_old(_one_row_each(both, among(frontier, both.select(*KEY), most_rows)))
     stays = F.col("status") != Status.DELETED
     effects = {
-        "more_revisits": _is_revisit("") - _is_revisit("old."),
+        "more_revisits": _awaits_revisit("") - _awaits_revisit("old."),
         "more_rank": F.coalesce(F.when(stays, F.col("rank")), F.lit(0.0)) - F.coalesce("old.rank", F.lit(0.0)),
         "removed": stays & F.col("old.read_round").isNotNull() & F.col("read_round").isNull(),
     }
@@ -147,7 +147,7 @@ def removals(changes: DataFrame, round_number: int) -> DataFrame:
     return changes.where("removed").select(*KEY, "url", F.lit(round_number).cast("long").alias("round"), "reason")
 
 
-def _is_revisit(side: str) -> Column:
+def _awaits_revisit(side: str) -> Column:
     return (F.col(f"{side}status").eqNullSafe(Status.QUEUED) & F.col(f"{side}scheduled_at").isNotNull()).cast("long")
 
 

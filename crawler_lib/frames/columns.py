@@ -44,6 +44,10 @@ def host_suffixes() -> Column:
     )
 
 
+def is_revisit() -> Column:
+    return F.col("scheduled_at").isNotNull()
+
+
 def untied(score: Column) -> Column:
     """So that a threshold can divide URLs of one score."""
     return score * (1 + F.col("key_hi") * 1e-28)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from crawler_lib.frames.columns import QUANTILE_ERROR, untied
+from crawler_lib.frames.columns import QUANTILE_ERROR, is_revisit, untied
 
 
 class Limits(NamedTuple):
@@ -27,8 +27,8 @@ def places(new: int, revisits: int, limits: Limits, new_url_share: float) -> tup
 
 def in_demand(servable: DataFrame, limits: Limits, new_url_share: float) -> Column | None:
     """A condition on `priority`, from its quantiles and with no sort. None where every URL gets a place."""
-    is_revisit, priority = F.col("scheduled_at").isNotNull(), untied(F.col("priority"))
-    scores = servable.select(is_revisit.alias("revisit"), priority.alias("score")).localCheckpoint()
+    priority = untied(F.col("priority"))
+    scores = servable.select(is_revisit().alias("revisit"), priority.alias("score")).localCheckpoint()
     counts = {row.revisit: row["count"] for row in scores.groupBy("revisit").count().collect()}
     waiting = (counts.get(False, 0), counts.get(True, 0))
     if (taken := places(*waiting, limits, new_url_share)) == waiting:
@@ -40,4 +40,4 @@ def in_demand(servable: DataFrame, limits: Limits, new_url_share: float) -> Colu
         share_below = (waiting[revisit] - taken[revisit] + 0.5) / waiting[revisit]
         return scores.where(F.col("revisit") == revisit).approxQuantile("score", [share_below], QUANTILE_ERROR)[0]
 
-    return priority >= F.when(is_revisit, bar(True)).otherwise(bar(False))
+    return priority >= F.when(is_revisit(), bar(True)).otherwise(bar(False))

@@ -3,6 +3,7 @@
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from crawler_lib.frames.columns import is_revisit
 from crawler_lib.records.vocabulary import Reason, Status
 
 LEAST_PAGES = 10
@@ -41,7 +42,7 @@ def with_copies_marked(frontier: DataFrame, known_mirrors: DataFrame) -> DataFra
     at_originals = frontier.where(F.col("status").isin(Status.QUEUED, Status.PARSED))
     twins = at_originals.select(F.col("host").alias("original"), _path().alias("path")).join(pairs, "original", "inner")
     twins = twins.select("host", "path", F.lit(True).alias("has_twin")).distinct()
-    spared = (F.col("depth") == 0) | F.col("scheduled_at").isNotNull() | (F.pmod("key_lo", F.lit(SAMPLE_ONE_IN)) == 0)
+    spared = (F.col("depth") == 0) | is_revisit() | (F.pmod("key_lo", F.lit(SAMPLE_ONE_IN)) == 0)
     is_copy = F.col("has_twin") & (F.col("status") == Status.QUEUED) & ~spared
     rows = frontier.join(pairs, "host", "left_semi").withColumn("path", _path()).join(twins, ["host", "path"], "left")
     marked = rows.withColumn("reason", F.when(is_copy, Reason.MIRROR).otherwise(F.col("reason")))

@@ -11,6 +11,7 @@ from crawler_lib.frames.columns import (
     host_suffixes,
     in_scope,
     instant,
+    is_revisit,
     only,
     struct_of,
 )
@@ -77,7 +78,7 @@ def assignments(
     urls = frontier.join(F.broadcast(chosen.select("host", "quota", "follows", "pace_s")), "host", "inner")
     # Only the plan can hold a round to its limits where there are revisits, so there a task follows no links.
     follows = F.col("follows") if limits == Limits() or not has_revisits else F.lit(False)
-    urls = urls.where(F.col("scheduled_at").isNotNull()) if limits.new_urls == 0 else urls
+    urls = urls.where(is_revisit()) if limits.new_urls == 0 else urls
     urls = _in_line(urls.where(queued | follows), settings, now, has_revisits)
     cut = in_demand(urls.where(queued & takes_turn), limits, settings.new_url_share) if limits != Limits() else None
     if cut is not None or limits.new_urls == 0:
@@ -119,16 +120,16 @@ def _with_capacities(chosen: DataFrame, mirrors: DataFrame | None, settings: Set
 
 def _in_line(urls: DataFrame, settings: Settings, now: float, has_revisits: bool) -> DataFrame:
     """Adds `priority`, and each queued URL's `place` at its host. New URLs and revisits take turns by their shares."""
-    queued, is_revisit = F.col("status") == Status.QUEUED, F.col("scheduled_at").isNotNull()
+    queued, again = F.col("status") == Status.QUEUED, is_revisit()
     priority, by_host = order.new_url_priority(settings.order), Window.partitionBy("host")
     best_first = (F.desc(queued), F.col("attempts"), F.desc("priority"), F.col("key_hi"))
     if not has_revisits:
         return urls.withColumn("priority", priority).withColumn(
             "place", F.row_number().over(by_host.orderBy(*best_first))
         )
-    urls = urls.withColumn("priority", F.when(is_revisit, order.crawl_score(settings, now)).otherwise(priority))
-    share = F.when(is_revisit, 1 - settings.new_url_share).otherwise(settings.new_url_share)
-    number = F.row_number().over(Window.partitionBy("host", is_revisit).orderBy(*best_first))
+    urls = urls.withColumn("priority", F.when(again, order.crawl_score(settings, now)).otherwise(priority))
+    share = F.when(again, 1 - settings.new_url_share).otherwise(settings.new_url_share)
+    number = F.row_number().over(Window.partitionBy("host", again).orderBy(*best_first))
     urls = urls.repartition("host").withColumn("turn", (number - 1) / share)
-    by_lot = F.when(F.col("quota") == 1, F.xxhash64("host", F.lit(now), is_revisit))  # a single place cannot be shared
-    return urls.withColumn("place", F.row_number().over(by_host.orderBy(F.desc(queued), "turn", by_lot, is_revisit)))
+    by_lot = F.when(F.col("quota") == 1, F.xxhash64("host", F.lit(now), again))  # a single place cannot be shared
+    return urls.withColumn("place", F.row_number().over(by_host.orderBy(F.desc(queued), "turn", by_lot, again)))

@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from crawler_lib.records.rows import Check
+from crawler_lib.records.rounds import Check
 from crawler_lib.records.vocabulary import OWN_NETWORK
 from crawler_lib.settings.model import Settings
 

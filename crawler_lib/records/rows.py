@@ -1,4 +1,4 @@
-"""One class for each table. docs/tables.md describes the columns."""
+"""One class for each table of URLs, hosts and what they gave. docs/tables.md describes the columns."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
@@ -279,57 +279,3 @@ class Text:
     text: str
     gist: int
     round: int
-
-
-class Check(NamedTuple):
-    """One expectation of the gate: `observed` is at most `most`."""
-
-    name: str
-    blocks: bool
-    passed: bool
-    observed: float
-    most: float
-
-
-@dataclass(slots=True)
-class Carry:
-    """What the driver takes from one round to the next."""
-
-    link_rules: str = ""  # the settings that links were judged by
-    relink_due: bool = False
-    erased: int = 0  # how many of the settings' `forgotten`
-    idle_rounds: int = 0
-    pages_at_mirrors: int = 0
-    adopted: dict[str, int] = field(default_factory=dict)  # the versions of the side jobs' tables in the frontier
-    recrawl_rules: str = ""
-    refresh_at: Instant | None = None  # when a settled URL is next due
-    reschedule_due: bool = False  # requests were made since that was worked out
-    revisit_at: Instant | None = None  # when a host with queued revisits is next due
-
-
-@dataclass(slots=True)
-class Round:
-    """A finished round: a row of `rounds`."""
-
-    round: int
-    kind: str  # "crawl", "reparse" or "forget"
-    started_at: Instant
-    finished_at: Instant
-    ended_by: str | None
-    hosts: int
-    requests: int
-    pages: int
-    unchanged: int
-    changed: int
-    new_urls: int
-    new_texts: int
-    outcomes: dict[str, int]
-    rejected: dict[str, int]
-    seconds: dict[str, float]
-    totals: dict[str, int]
-    next_due_at: Instant | None
-    outage: str | None
-    cores: int
-    checks: list[Check]
-    decision: str | None
-    carry: Carry

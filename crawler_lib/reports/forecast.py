@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crawler_lib.records.rows import Round
+from crawler_lib.records.rounds import Round
 from crawler_lib.settings.model import Settings
 
 RECENT_ROUNDS = 20

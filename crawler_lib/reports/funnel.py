@@ -50,7 +50,7 @@ def funnel(store: Store) -> list[Level]:
 
 
 def _left_out(store: Store) -> list[Loss]:
-    """Of the pages that curation has not seen, only opt-outs and exact copies are known."""
+    """Of the pages that curation has not seen, only opt-outs, restricted ones and exact copies are known."""
     sql = """
         select coalesce(d.opt_outs[1]['name'], case when d.restricted then 'restricted' end, u.exclusion) as why,
                cardinality(d.opt_outs) > 0 as opts_out,

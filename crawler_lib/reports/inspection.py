@@ -18,6 +18,7 @@ from crawler_lib.settings.sections import SiteRule
 from crawler_lib.stages.probe import probe
 from crawler_lib.web.discovery import new_entry
 from crawler_lib.web.listings import MAX_LISTING_BYTES, kind_by_name, listing_kind
+from crawler_lib.web.transitions import judge
 from crawler_lib.web.urls import host_of, normalize_url
 
 MOST_LINKS = 20
@@ -58,8 +59,8 @@ def _from_web(text: str, settings: Settings) -> Page:
     last = requests[-1] if requests else None
     if entry.reason:
         why = explain(entry.reason) + (f": {last.detail}" if last and last.detail else "")
-    elif last and (last.error or (last.http_status or 0) in (408, 429) or (last.http_status or 0) >= 500):
-        why = f"at {last.url}, {explain(last.error or f'http_{last.http_status}')}"
+    elif last and (verdict := judge(last.http_status, last.error)).status == Status.QUEUED:
+        why = f"at {last.url}, {explain(str(verdict.reason))}"
     else:
         why = "its host asks for a long wait between requests. Save the page, and inspect the file"
     raise CrawlError(printable(f"{entry.url} gave no page: {why}."))

@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from crawler_lib.records.arrow import from_table
-from crawler_lib.records.rows import Round
+from crawler_lib.records.rounds import Round
 from crawler_lib.reports.failures import failure_groups
 from crawler_lib.reports.forecast import forecast
 from crawler_lib.reports.funnel import funnel

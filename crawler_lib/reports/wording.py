@@ -49,7 +49,7 @@ MEANINGS: dict[str, str] = {
     Reason.URL_TOO_LONG: "it is longer than max_url_length",
     Reason.REPEATING_PATH: "a segment appears three times in its path, as in a trap",
     Reason.TOO_MANY_PARAMETERS: "its query has more than 12 parameters, as in a trap",
-    Reason.TOO_MANY_LINKS: "its page has more links than max_links_per_page",
+    Reason.TOO_MANY_LINKS: "its page has more links than max_links_per_page, or its sitemap over 50,000",
     Reason.TOO_MANY_SUBDOMAINS: "its domain has too many hosts that gave no new text; see trap_patience",
     Reason.HOST_QUEUE_FULL: "its host already had max_queued_per_host URLs queued",
     Reason.FRONTIER_FULL: "it made room for better URLs when the frontier had max_queued",

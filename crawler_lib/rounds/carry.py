@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from crawler_lib.records.rows import Carry, Round
+from crawler_lib.records.rounds import Carry, Round
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.stages.changes import Changes
 from crawler_lib.storage.workspace import Workspace

@@ -12,7 +12,7 @@ from itertools import chain
 from typing import Any
 
 from crawler_lib.gate.expectations import load_early
-from crawler_lib.records.rows import Round
+from crawler_lib.records.rounds import Round
 from crawler_lib.records.vocabulary import Decision
 from crawler_lib.rounds.faults import refuse_if_blocked
 from crawler_lib.rounds.progress import Reporter

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 
-from crawler_lib.records.rows import Round
+from crawler_lib.records.rounds import Round
 from crawler_lib.records.vocabulary import Decision
 from crawler_lib.rounds.carry import carry_on
 from crawler_lib.stages.parse_task import combine

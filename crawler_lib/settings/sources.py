@@ -20,6 +20,7 @@ Values = dict[str, Any]
 ENV_PREFIX = "LAKECRAWL_"
 MAX_FILE_BYTES = 10_000_000
 _PATHS = ("block_file", "ca_file")
+_WHOLE = {"access", "regions"}  # a header that is taken out of the file must not live on in the stored settings
 _UNSET = ("none", "")
 _SECTIONS: dict[str, tuple[str, type[BaseModel]]] = {
     "hosts": ('[hosts."example.org"]', HostSettings),
@@ -30,9 +31,10 @@ _SECTIONS: dict[str, tuple[str, type[BaseModel]]] = {
 
 
 def resolve(stored: Values, file: str | Path | None, environ: Mapping[str, str], given: Values) -> Settings:
+    in_file = _from_file(Path(file)) if file else {}
     layers = [
-        ("the stored settings", stored),
-        (str(file), _from_file(Path(file)) if file else {}),
+        ("the stored settings", {key: value for key, value in stored.items() if key not in _WHOLE & in_file.keys()}),
+        (str(file), in_file),
         ("the environment", _anchored(_from_environment(environ), Path.cwd())),
         ("the options given", _anchored(given, Path.cwd())),
     ]

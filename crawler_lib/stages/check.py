@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from crawler_lib.frames.measures import measures
 from crawler_lib.gate.expectations import Measures, judge
-from crawler_lib.records.rows import Check, Document, Host, Page, Text
+from crawler_lib.records.rounds import Check
+from crawler_lib.records.rows import Document, Host, Page, Text
 from crawler_lib.records.work import Change
 from crawler_lib.settings.model import Settings
 from crawler_lib.stages.changes import Changes

@@ -2,7 +2,7 @@
 
 from crawler_lib.frames.corpus import pages_with_text
 from crawler_lib.frames.mirrors import LEAST_PAGES, mirrors
-from crawler_lib.records.rows import Round
+from crawler_lib.records.rounds import Round
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.merges import replace_all

@@ -7,7 +7,7 @@ from pyspark.sql import functions as F
 
 from crawler_lib.frames import schedule as frames
 from crawler_lib.frames.columns import ENTRY_COLUMNS
-from crawler_lib.records.rows import Round
+from crawler_lib.records.rounds import Round
 from crawler_lib.settings.model import Settings
 from crawler_lib.stages.changes import Changes, Stager
 from crawler_lib.storage.workspace import Workspace

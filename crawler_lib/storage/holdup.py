@@ -1,6 +1,6 @@
 """A round that failed a check stays open and unpublished, until an operator decides what becomes of it."""
 
-from crawler_lib.records.rows import Check
+from crawler_lib.records.rounds import Check
 from crawler_lib.records.vocabulary import OWN_NETWORK, Decision
 from crawler_lib.storage.workspace import Workspace
 

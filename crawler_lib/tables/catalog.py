@@ -7,7 +7,8 @@ from deltalake import DeltaTable
 
 from crawler_lib.records.arrow import schema_of
 from crawler_lib.records.curation import Duplicate, Label, Mirror, NearPair, Rank
-from crawler_lib.records.rows import Document, Entry, Host, Page, Removal, Round, Text
+from crawler_lib.records.rounds import Round
+from crawler_lib.records.rows import Document, Entry, Host, Page, Removal, Text
 from crawler_lib.storage.store import Store
 
 

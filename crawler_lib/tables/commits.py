@@ -8,7 +8,7 @@ from deltalake import write_deltalake
 from deltalake.transaction import AddAction, RemoveAction
 
 from crawler_lib.records.arrow import to_table
-from crawler_lib.records.rows import Round
+from crawler_lib.records.rounds import Round
 from crawler_lib.storage.parquet import DataFile
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.catalog import open_delta

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from crawler_lib.records.rows import Round
+from crawler_lib.records.rounds import Round
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.inbox import Inbox
 from crawler_lib.storage.store import Store

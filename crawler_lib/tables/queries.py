@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from deltalake import QueryBuilder
 
 from crawler_lib.records.arrow import from_table
-from crawler_lib.records.rows import Round
+from crawler_lib.records.rounds import Round
 from crawler_lib.storage.parquet import DataFile
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog

@@ -122,7 +122,8 @@ def test_layers_and_when_each_is_due():
     days = {name: (row.due_epoch_s - NOW) / DAY for name, row in rows.items() if row.due_epoch_s}
     assert max(days["news"], days["launch"], days["touched"]) <= 300 / DAY < days["blog"] <= 1
     assert 36 < days["copy"] <= 48 and 36 < days["gone"] <= 48 and not {"file", "cut"} & days.keys()
-    assert {round(days[name]) for name in days if name.startswith("plain")} == set(range(1, SEGMENTS + 1))
+    slowest = [name for name in days if name.startswith("plain") and rows[name].period_days == 12]
+    assert {round(days[name]) for name in slowest} == set(range(1, SEGMENTS + 1))
 
 
 def test_one_segment_is_active_at_a_time_and_a_missed_turn_is_made_up_for():

@@ -69,6 +69,11 @@ def test_a_fault_in_one_item_spoils_no_url(element, fault):
     assert urls(f"<rss><x>&#0;</x>{items}</rss>".encode()) == ["http://a.test/?a=1&b", "http://a.test/?a=2&b"]
 
 
+@pytest.mark.parametrize("fault", ["<title>x</Title >", "<!-- <title> -->", "<media:content url='/x'>"])
+def test_prose_that_never_ends_costs_no_other_item(fault):
+    assert urls(f"<rss><item><link>/a</link>{fault}</item><item><link>/b</link></item></rss>".encode()) == [A, B]
+
+
 def test_no_entity_is_expanded(tmp_path):
     (tmp_path / "secret").write_text("told")
     doctype = f'<!DOCTYPE urlset [<!ENTITY a "aaaa"><!ENTITY f SYSTEM "file://{tmp_path}/secret">]>'

@@ -10,7 +10,7 @@ import pytest
 import requests
 
 from crawler_lib import Crawl
-from crawler_lib.records.rows import Check
+from crawler_lib.records.rounds import Check
 from crawler_lib.storage import lease
 from crawler_lib.storage.roots import open_store
 from crawler_lib.storage.workspace import Workspace

@@ -16,6 +16,12 @@ def test_flags_beat_environment_beats_file_beats_stored(tmp_path):
     assert (settings.max_depth, settings.max_pages, settings.timeout_s, settings.delay_s) == (4, 3, 2, 1.5)
 
 
+def test_a_file_replaces_the_stored_access_whole(tmp_path):
+    (tmp_path / "c.toml").write_text('[access."https://a.test"]\nheaders = { X-New = "1" }')
+    settings = resolve({"access": {"https://a.test": {"headers": {"X-Old": "1"}}}}, tmp_path / "c.toml", {}, {})
+    assert settings.access["https://a.test"].headers == {"X-New": "1"}
+
+
 def test_assignments():
     given = from_assignments(
         ['hosts."A.test".delay_s=0.2', "hosts.b.test.max_pages=3", "block=x.test,*.y.test", "max_pages=none"]
