@@ -74,13 +74,15 @@ def airflow(tmp_path_factory):
             "AIRFLOW_HOME": str(home),
             "PORT": str(port),
             "LAKECRAWL_REFRESH_ROOT": str(home / "refreshed"),
-            "LAKECRAWL_REFRESH_SCHEDULE": "@yearly",
+            "LAKECRAWL_REFRESH_SCHEDULE": "* * * * *",
             "LAKECRAWL_RETRY_AFTER_S": "10",
             "AIRFLOW_CONN_LAKECRAWL_ALERT": json.dumps({"conn_type": "generic", "host": web.origin("127.0.0.1")}),
         }
         web.site("refreshed").page("/", "/a")
         web.sites["refreshed.localhost"].page("/a")
-        Crawl(home / "refreshed").run(web.origin("refreshed.localhost"), recrawl_days=30, realtime_share=0, **QUICK)
+        Crawl(home / "refreshed").run(
+            web.origin("refreshed.localhost"), recrawl_days=30, realtime_share=0, daily_share=0, **QUICK
+        )
         Crawl(home / "refreshed").refresh()
         with running([PROJECT / "airflow_dags/run-local"], home / "log.txt", env=environment) as process:
             started = Airflow(f"http://127.0.0.1:{port}", home, process, web)
@@ -101,10 +103,18 @@ def test_bad_params_start_no_run(airflow, params):
 
 
 def test_the_schedule_refreshes_ranks_and_curates(airflow, monkeypatch):
-    """With a schedule, the run of the present period starts by itself."""
     monkeypatch.setattr(airflow, "dag", "lakecrawl_refresh")
-    wait_until(lambda: time.sleep(1) or airflow.call("GET", "/dagRuns").json().get("dag_runs"))
-    assert airflow.finish("scheduled") == [("success", {"refresh": ONCE, "rank": ONCE, "curate": ONCE})]
+
+    def runs():
+        time.sleep(1)
+        return airflow.call("GET", "/dagRuns", params={"order_by": "id"}).json().get("dag_runs")
+
+    try:
+        wait_until(runs, 300)
+        assert (first := runs()[0])["run_type"] == "scheduled"
+        assert airflow.finish(first["dag_run_id"]) == [("success", {"refresh": ONCE, "rank": ONCE, "curate": ONCE})]
+    finally:
+        airflow.call("PATCH", "", json={"is_paused": True})
     root = airflow.home / "refreshed"
     assert (Crawl(root).status().revisited, len(table(root, "ranks")), len(table(root, "labels"))) == (2, 2, 2)
 
