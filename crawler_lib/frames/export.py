@@ -5,6 +5,7 @@ from pyspark.sql import functions as F
 
 from crawler_lib.frames.columns import KEY
 from crawler_lib.frames.corpus import LABELS
+from crawler_lib.frames.history import REMOVED
 from crawler_lib.frames.near import both_ways
 from crawler_lib.settings.export import ExportOptions
 
@@ -38,7 +39,7 @@ def withdrawn(rows: DataFrame, changes: DataFrame) -> DataFrame:
     changes, written = _mattering(changes), rows.where(F.col("removed_by").isNull())
     unseated = rows.where(F.col("removed_by") != UNCHANGED).join(written, "group_id", "left_semi").select("url")
     unseated = unseated.join(changes.where(F.col("old_text_hash").isNull()), "url", "left_anti")
-    outdated = changes.where(F.col("old_text_hash").isNotNull()).select("url")
+    outdated = changes.where(F.col("old_text_hash").isNotNull() | (F.col("change") == REMOVED)).select("url")
     return outdated.union(unseated).distinct().join(written, "url", "left_anti")
 
 

@@ -4,7 +4,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.frames.columns import KEY
-from crawler_lib.records.vocabulary import Kind, Status
+from crawler_lib.records.vocabulary import Kind, Reason, Status
 
 ADDED, CHANGED, REMOVED = "added", "changed", "removed"
 
@@ -30,7 +30,7 @@ def page_changes(
     old_text, text = F.col("old.said.text_hash"), F.col("new.said.text_hash")
     change = (
         F.when(old_text.isNull() & text.isNotNull(), ADDED)
-        .when(old_text.isNotNull() & text.isNull(), REMOVED)
+        .when((old_text.isNotNull() | F.col("was_erased")) & text.isNull(), REMOVED)
         .when(text.isNotNull() & F.col("was_edited") & (F.col("old.said") != F.col("new.said")), CHANGED)
     )
     return rows.select(
@@ -81,7 +81,7 @@ def _two_versions(
     """For each page that anything happened to in between: its `old` and `new` content, or null where it had none."""
     pages = documents.where((F.col("kind") == Kind.PAGE) & (F.col("status") != Status.FAILED))
     events = pages.select(*KEY, "round", "change", content.alias("content"))
-    events = events.unionByName(removals.select(*KEY, "round"), allowMissingColumns=True)
+    events = events.unionByName(removals.select(*KEY, "round", "reason"), allowMissingColumns=True)
     events = events if until is None else events.where(F.col("round") <= until)
     is_later = F.col("round") > since
     versions = (
@@ -91,6 +91,8 @@ def _two_versions(
             F.max_by("content", F.when(~is_later, F.col("round"))).alias("old"),
             F.max_by("content", "round").alias("new"),
             F.max("round").alias("round"),
+            # The page led to what was forgotten, and so its old document is gone too.
+            F.bool_or(is_later & (F.col("reason") == Reason.FORGOTTEN)).alias("was_erased"),
             F.least(F.sum(F.when(is_later, F.coalesce("change", F.lit(1.0)))), F.lit(1.0)).alias("amount"),
         )
     )

@@ -124,9 +124,8 @@ def _in_line(urls: DataFrame, settings: Settings, now: float, has_revisits: bool
     priority, by_host = order.new_url_priority(settings.order), Window.partitionBy("host")
     best_first = (F.desc(queued), F.col("attempts"), F.desc("priority"), F.col("key_hi"))
     if not has_revisits:
-        return urls.withColumn("priority", priority).withColumn(
-            "place", F.row_number().over(by_host.orderBy(*best_first))
-        )
+        place = F.row_number().over(by_host.orderBy(*best_first))
+        return urls.withColumn("priority", priority).withColumn("place", place)
     urls = urls.withColumn("priority", F.when(again, order.crawl_score(settings, now)).otherwise(priority))
     share = F.when(again, 1 - settings.new_url_share).otherwise(settings.new_url_share)
     number = F.row_number().over(Window.partitionBy("host", again).orderBy(*best_first))
