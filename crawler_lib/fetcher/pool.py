@@ -20,7 +20,8 @@ REVIEW_S = 0.05
 class Pool(Generic[T]):
     def __init__(self) -> None:
         self._jobs: queue.SimpleQueue[Callable[[], T] | None] = queue.SimpleQueue()
-        self._results: queue.SimpleQueue[T | BaseException] = queue.SimpleQueue()
+        # A SimpleQueue can wait for ever if its time-out runs out inside `get`.
+        self._results: queue.Queue[T | BaseException] = queue.Queue()
         self._threads = 0
         self._width = FEWEST
         self._reviewed = (time.monotonic(), time.process_time())
