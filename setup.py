@@ -11,7 +11,7 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.11",
     packages=find_packages(include=["crawler_lib*"]),
-    package_data={"crawler_lib": ["py.typed", "*/*.html", "*/*.npz", "*/*.properties", "*/*.toml"]},
+    package_data={"crawler_lib": ["py.typed", "**/*.html", "**/*.npz", "**/*.properties", "**/*.toml"]},
     install_requires=[
         # Spark, Delta and the jars in crawler_lib/tables/jars.py move together.
         "pyspark==4.1.4",
@@ -34,7 +34,9 @@ setup(
         "lxml>=5",
         "threadpoolctl>=3.5",
         "trafilatura~=2.4",
-        "charset-normalizer~=3.4",
+        "w3lib~=2.6",
+        "frostwork>=0.2.2",
+        "filetype~=1.2",
         "webencodings>=0.6",
         "xxhash>=3.5",
         "pydantic~=2.11",
@@ -42,6 +44,7 @@ setup(
         "py3langid~=0.4",
         "warcio~=1.7",
         "boto3>=1.36",
+        "obstore~=0.12",
         "great-expectations~=1.25",
         "jinja2>=3.1",
         "fastapi>=0.115",

@@ -11,12 +11,11 @@ from crawler_lib.version import VERSION as __version__
 if TYPE_CHECKING:
     from crawler_lib.crawl import Crawl
     from crawler_lib.errors import CrawlError
-    from crawler_lib.extract.text import extract_text
     from crawler_lib.web.urls import normalize_url
 
 __all__ = ["Crawl", "CrawlError", "__version__", "extract_text", "normalize_url"]
 
-_HOMES = {"Crawl": "crawl", "CrawlError": "errors", "extract_text": "extract.text", "normalize_url": "web.urls"}
+_HOMES = {"Crawl": "crawl", "CrawlError": "errors", "extract_text": "extract.html.text", "normalize_url": "web.urls"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,1 +1,4 @@
-"""The operator API. It holds no Spark session and no state: all that it knows, it reads from the crawls."""
+"""The operator API: HTTP in, JSON out.
+
+It holds no Spark session and no state. All that it knows, it reads from the crawls.
+"""

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from crawler_lib.seeds.address import seed_forms
+from crawler_lib.frontier.seeds.address import seed_forms
 from crawler_lib.settings.model import LONGEST_URL
 
 State = Literal["running", "scheduled", "finished", "waiting", "paused", "stopped", "blocked"]

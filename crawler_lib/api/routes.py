@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from crawler_lib.api import models
-from crawler_lib.api.fleet import Fleet
+from crawler_lib.api.crawl_directory import CrawlDirectory
 from crawler_lib.api.metrics import render_metrics
 from crawler_lib.errors import InputError
 from crawler_lib.reports.status import CrawlStatus
@@ -17,37 +17,37 @@ CrawlId = Annotated[str, Path(alias="crawlId")]
 _CRAWL = "/api/v1/crawls/{crawlId}"
 
 
-def routes_for(fleet: Fleet) -> APIRouter:
+def routes_for(crawls: CrawlDirectory) -> APIRouter:
     router = APIRouter(responses={"4XX": {"model": models.Problem}, "5XX": {"model": models.Problem}})
 
     def standing(crawl_id: str, status: CrawlStatus | None = None) -> dict[str, Any]:
-        state = (status or fleet.crawl(crawl_id).status()).state
-        return {"crawl_id": crawl_id, "status": fleet.shown_state(crawl_id, state)}
+        state = (status or crawls.crawl(crawl_id).status()).state
+        return {"crawl_id": crawl_id, "status": crawls.shown_state(crawl_id, state)}
 
     def statuses() -> dict[str, CrawlStatus]:
         found = {}
-        for crawl_id in fleet.ids():
+        for crawl_id in crawls.ids():
             with contextlib.suppress(InputError):  # one crawl that this release cannot read must not hide the others
-                found[crawl_id] = fleet.crawl(crawl_id).status()
+                found[crawl_id] = crawls.crawl(crawl_id).status()
         return found
 
     @router.post("/api/v1/crawls", status_code=201)
     def start_a_crawl(wanted: models.NewCrawl) -> models.Summary:
-        crawl_id = fleet.create(wanted)
-        return models.Summary(crawl_id=crawl_id, status="running", created_at=fleet.created_at(crawl_id))
+        crawl_id = crawls.create(wanted)
+        return models.Summary(crawl_id=crawl_id, status="running", created_at=crawls.created_at(crawl_id))
 
     @router.get("/api/v1/crawls")
     def list_crawls() -> models.Listing:
         return models.Listing(
             crawls=[
-                models.Summary(**standing(crawl_id, status), created_at=fleet.created_at(crawl_id))
+                models.Summary(**standing(crawl_id, status), created_at=crawls.created_at(crawl_id))
                 for crawl_id, status in statuses().items()
             ]
         )
 
     @router.get(f"{_CRAWL}/status")
     def read_status(crawl_id: CrawlId) -> models.Report:
-        status = fleet.crawl(crawl_id).status()
+        status = crawls.crawl(crawl_id).status()
         stats = models.Stats(
             urls_queued=status.urls["queued"],
             urls_fetched=status.pages,
@@ -63,26 +63,26 @@ def routes_for(fleet: Fleet) -> APIRouter:
     @router.post(f"{_CRAWL}/pause")
     def pause(crawl_id: CrawlId) -> models.Standing:
         """Requests stop within five seconds."""
-        fleet.crawl(crawl_id).pause()
+        crawls.crawl(crawl_id).pause()
         return models.Standing(**standing(crawl_id))
 
     @router.post(f"{_CRAWL}/resume")
     def resume(crawl_id: CrawlId) -> models.Standing:
         """Lifts the pause, and starts a driver. It is also the way to go on with a crawl that has stopped."""
-        fleet.crawl(crawl_id).resume()
-        fleet.start(crawl_id)
+        crawls.crawl(crawl_id).resume()
+        crawls.start(crawl_id)
         return models.Standing(**standing(crawl_id))
 
     @router.post(f"{_CRAWL}/seeds")
     def add_seeds(crawl_id: CrawlId, seeds: models.Seeds) -> models.Added:
         """A crawl that is not paused goes on with them."""
-        added = fleet.crawl(crawl_id).seed(seeds.seed_urls).added
-        fleet.start(crawl_id)
+        added = crawls.crawl(crawl_id).seed(seeds.seed_urls).added
+        crawls.start(crawl_id)
         return models.Added(**standing(crawl_id), added=added)
 
     @router.get(f"{_CRAWL}/report", response_class=HTMLResponse)
     def read_report(crawl_id: CrawlId) -> str:
-        return fleet.crawl(crawl_id).report()
+        return crawls.crawl(crawl_id).report()
 
     @router.get("/metrics", response_class=Response)
     def read_metrics() -> Response:

@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
-from crawler_lib.api.fleet import Fleet
+from crawler_lib.api.crawl_directory import CrawlDirectory
 from crawler_lib.api.guard import Guard, is_loopback
 from crawler_lib.api.launchers import AirflowLauncher, LocalLauncher
 from crawler_lib.api.routes import routes_for
@@ -35,7 +35,7 @@ def serve(base: str, settings: Settings, host: str, port: int, airflow: str | No
     if store.exists(FORMAT_MARKER) or os.path.isfile(str(store)):
         raise InputError(f"{store} is a crawl or a file. BASE is the folder that holds crawls.")
     launcher = AirflowLauncher(airflow) if airflow else LocalLauncher()
-    app = build_app(Fleet(store, settings, launcher, None if airflow else most_running), token)
+    app = build_app(CrawlDirectory(store, settings, launcher, None if airflow else most_running), token)
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
@@ -45,12 +45,12 @@ def serve(base: str, settings: Settings, host: str, port: int, airflow: str | No
     uvicorn.Server(uvicorn.Config(app, lifespan="off", ws="none", log_level="warning")).run([listener])
 
 
-def build_app(fleet: Fleet, token: str | None) -> FastAPI:
+def build_app(crawls: CrawlDirectory, token: str | None) -> FastAPI:
     app = FastAPIOffline(
         title="lakecrawl", version=VERSION, redoc_url=None, swagger_ui_parameters={"validatorUrl": None}
     )
     # The guard checks the token. This only gives the docs a place to enter it.
-    app.include_router(routes_for(fleet), dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [])
+    app.include_router(routes_for(crawls), dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [])
     app.add_middleware(Guard, token=token)
 
     @app.exception_handler(CrawlError)

@@ -28,6 +28,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     def command(name: str, summary: str, more: str = "", root: bool = True) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}. {more}")
+        add_verbose(sub)
         if root:
             sub.add_argument("root", metavar="ROOT", help="the crawl's folder, or s3://BUCKET/PREFIX")
         return sub
@@ -88,9 +89,14 @@ def build_parser() -> argparse.ArgumentParser:
     serve.add_argument("--airflow", metavar="URL", help="start crawls as DAG runs there, not as local processes")
     serve.add_argument("--max-running", type=int, default=4, metavar="N", help="local crawls at once (default: 4)")
     _add_setting_flags(serve)
+    command("migrate", "bring a crawl of an older format up to date", "It can be stopped and run again.")
     jars = command("jars", "fetch Delta's jars, and list them for spark-submit --jars", root=False)
     jars.add_argument("--s3", action="store_true", help="also those for a ROOT on S3, about 650 MB")
     return parser
+
+
+def add_verbose(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--verbose", action="store_true", help="log each decision, such as a parked host or a trap")
 
 
 def add_crawl_options(parser: argparse.ArgumentParser) -> None:

@@ -82,7 +82,7 @@ def seed(given: Namespace) -> None:
     crawl = Crawl(given.root)
     report = crawl.seed(given.urls, seeds=given.seeds, column=given.column)
     skipped = f", and skipped {plural(report.bad, 'bad line')}" if report.bad else ""
-    print(f"Added {plural(report.added, 'seed')}{skipped}. {_who_takes_it(crawl, given.root)}")
+    print(f"Added {plural(report.added, 'seed')}{skipped}. {_next_step_hint(crawl, given.root)}")
 
 
 def status(given: Namespace) -> None:
@@ -98,7 +98,7 @@ def pause(given: Namespace) -> None:
 def resume(given: Namespace) -> None:
     crawl = Crawl(given.root)
     crawl.resume()
-    print(f"The pause is lifted. {_who_takes_it(crawl, given.root)}")
+    print(f"The pause is lifted. {_next_step_hint(crawl, given.root)}")
 
 
 def unblock(given: Namespace) -> None:
@@ -126,7 +126,7 @@ def serve(given: Namespace) -> None:
 
 def fetch_region(given: Namespace) -> None:
     store = open_store(given.root)
-    serve_region(store, resolve(_stored_settings(given.root), None, {}, {}), given.region, given.idle, _tell)
+    serve_region(store, resolve(_stored_settings(given.root), None, {}, {}), given.region, given.idle, _print_with_time)
 
 
 def inspect(given: Namespace) -> None:
@@ -186,13 +186,15 @@ def failed(given: Namespace) -> None:
 def retry(given: Namespace) -> None:
     crawl = Crawl(given.root)
     count = crawl.retry(reason=given.reason, host=given.host)
-    print(f"Queued {plural(count, 'URL')} again. {_who_takes_it(crawl, given.root)}" if count else "Nothing to retry.")
+    print(
+        f"Queued {plural(count, 'URL')} again. {_next_step_hint(crawl, given.root)}" if count else "Nothing to retry."
+    )
 
 
 def refresh(given: Namespace) -> None:
     crawl = Crawl(given.root)
     if count := crawl.refresh(given.urls, host=given.host):
-        print(f"Queued {plural(count, 'URL')} for another visit. {_who_takes_it(crawl, given.root)}")
+        print(f"Queued {plural(count, 'URL')} for another visit. {_next_step_hint(crawl, given.root)}")
     else:
         print("No visited URL matches. `lakecrawl seed` adds a new one.")
 
@@ -202,6 +204,12 @@ def reparse(given: Namespace) -> None:
     with showing_progress() as show:
         crawl.reparse(config=given.config, on_progress=show, **settings_in(given))
     _conclude(crawl, given.root)
+
+
+def migrate(given: Namespace) -> None:
+    done = Crawl(given.root).migrate(on_progress=_print_with_time)
+    was = "already had" if done.from_format == done.to_format else f"had format {done.from_format}, and now has"
+    print(f"The crawl {was} format {done.to_format}.")
 
 
 def jars(given: Namespace) -> None:
@@ -214,8 +222,8 @@ def _stored_settings(root: str) -> dict[str, Any]:
     return control.settings()
 
 
-def _tell(news: str) -> None:
-    print(time.strftime("%H:%M:%S"), news, flush=True)
+def _print_with_time(message: str) -> None:
+    print(time.strftime("%H:%M:%S"), message, flush=True)
 
 
 def _conclude(crawl: Crawl, root: str) -> None:
@@ -226,7 +234,7 @@ def _conclude(crawl: Crawl, root: str) -> None:
     print(next_steps(current, root))
 
 
-def _who_takes_it(crawl: Crawl, root: str) -> str:
+def _next_step_hint(crawl: Crawl, root: str) -> str:
     if crawl.status().state == "running":
         return "The running crawl takes it from here."
     return f"Go on with `lakecrawl run {shlex.quote(root)}`."

@@ -4,10 +4,12 @@ import argparse
 import logging
 import os
 import sys
+import time
 from collections.abc import Sequence
 
-from crawler_lib.cli.arguments import add_crawl_options, build_parser
+from crawler_lib.cli.arguments import add_crawl_options, add_verbose, build_parser
 from crawler_lib.errors import BlockedError, BusyError, CrawlError, InputError
+from crawler_lib.logs import log, logging_at
 
 _EXIT_STATUS = {InputError: 2, BusyError: 3, BlockedError: 4}
 _INTERRUPTED = 130
@@ -26,6 +28,7 @@ def crawl_round(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="crawl_round.py", description="Runs one round of a crawl.")
     parser.add_argument("root", metavar="ROOT", help="the crawl's folder, or s3://BUCKET/PREFIX")
     add_crawl_options(parser)
+    add_verbose(parser)
     parser.add_argument(
         "--outcome",
         metavar="NAME",
@@ -44,6 +47,7 @@ def fetch_region(argv: Sequence[str] | None = None) -> int:
     parser.add_argument(
         "--idle", type=float, default=3600, metavar="SECONDS", help="end after this long without work (default: 3600)"
     )
+    add_verbose(parser)
     parser.set_defaults(command="fetch_region")
     return _execute(_parse(parser, argv))
 
@@ -61,11 +65,12 @@ def _parse(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> argpa
 def _execute(given: argparse.Namespace) -> int:
     from crawler_lib.cli import commands
 
-    logging.getLogger("lakecrawl").addHandler(warnings := _Warnings())
+    log.addHandler(printer := _LogPrinter())
     for noisy in ("py4j", ""):  # py4j logs a traceback, also to the root logger, for each call to a JVM that is gone
         logging.getLogger(noisy).addHandler(logging.NullHandler())
     try:
-        getattr(commands, given.command)(given)
+        with logging_at("info" if given.verbose else "warning"):
+            getattr(commands, given.command)(given)
     except CrawlError as error:
         print(f"lakecrawl: {error}", file=sys.stderr)
         return _EXIT_STATUS.get(type(error), 1)
@@ -75,12 +80,13 @@ def _execute(given: argparse.Namespace) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     finally:
-        logging.getLogger("lakecrawl").removeHandler(warnings)
+        log.removeHandler(printer)
     return 0
 
 
-class _Warnings(logging.Handler):
+class _LogPrinter(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)  # whichever it is now: the live display stands in for it
+        moment = time.strftime("%H:%M:%S ", time.localtime(record.created)) * (record.levelno < logging.WARNING)
+        print(moment + record.getMessage(), file=sys.stderr)  # looked up now, since the live display replaces it
         if record.levelno >= logging.CRITICAL:
             os._exit(1)  # and the JVM with us: a commit that is being retried must not land after a takeover

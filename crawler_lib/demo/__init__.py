@@ -1,1 +1,1 @@
-"""A small web on loopback, for `lakecrawl demo`."""
+"""A small web on loopback, for `lakecrawl demo`. It needs no network."""

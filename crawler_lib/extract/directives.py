@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser
-
 from crawler_lib.records.rows import Header, Signal
 from crawler_lib.web.redirects import parse_refresh
 from crawler_lib.web.robots import PRODUCT_TOKEN
@@ -16,18 +14,6 @@ _WITH_VALUE = ("max-snippet", "max-image-preview", "max-video-preview", "unavail
 class Meta(NamedTuple):
     name: str
     content: str
-
-
-def metas_of(tree: LexborHTMLParser) -> list[Meta]:
-    """A refresh inside noscript is left out: it leads to a plea for JavaScript."""
-    metas = []
-    for tag in tree.tags("meta"):
-        attributes = tag.attributes
-        if name := attributes.get("name"):
-            metas.append(Meta(name.strip().lower(), attributes.get("content") or ""))
-        elif (header := attributes.get("http-equiv")) and not (tag.parent and tag.parent.tag == "noscript"):
-            metas.append(Meta(f"http-equiv:{header.strip().lower()}", attributes.get("content") or ""))
-    return metas
 
 
 def robots_directives(metas: Sequence[Meta], headers: Sequence[Header]) -> list[str]:

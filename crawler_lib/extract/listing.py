@@ -22,7 +22,6 @@ from crawler_lib.web.urls import normal_forms, resolve
 _ITEMS = {b"urlset": "url", b"sitemapindex": "sitemap", b"rss": "item", b"RDF": "item", b"feed": "entry"}
 _DATES = ("lastmod", "updated", "pubDate", "date", "published")
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
-_ENCODING = re.compile(rb"encoding\s*=\s*[\"']([\w.-]+)")
 # Prose is where feeds are most often broken, and none of it is needed.
 _CDATA_OR_PROSE = re.compile(
     rb"(<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))"
@@ -69,12 +68,12 @@ def _w3c_date(date: str) -> datetime:
 
 
 def _in_lines(data: bytes) -> Iterator[Mention]:
-    return ((line[1].decode("utf-8", "replace").strip(), None) for line in _URL_LINE.finditer(data))
+    return ((line[1].decode().strip(), None) for line in _URL_LINE.finditer(data))
 
 
 def _in_xml(data: bytes, root: re.Match[bytes], url: str) -> Iterator[Mention]:
     """The parser sees neither a DOCTYPE nor a reference to an entity, so there is nothing that it could expand."""
-    xml, ampersand = _in_utf8(data[root.start() :], data[: root.start()]), _AMPERSAND.encode()
+    xml, ampersand = data[root.start() :], _AMPERSAND.encode()
     xml = _CDATA_OR_PROSE.sub(lambda it: it[1] or (b"" if it[2] else ampersand), xml.translate(None, _CONTROLS))
     events = etree.iterparse(io.BytesIO(xml), recover=True, resolve_entities=False, remove_comments=True)
     wanted = _ITEMS.get(root[1])
@@ -107,12 +106,3 @@ def _mention(item: Any, url: str) -> Mention | None:
 def _name(element: Any) -> str:
     """Without its namespace, which sites get wrong in every way."""
     return str(element.tag).rpartition("}")[2].rpartition(":")[2]
-
-
-def _in_utf8(data: bytes, prolog: bytes) -> bytes:
-    with contextlib.suppress(UnicodeError):
-        return data.decode().encode()
-    declared = _ENCODING.search(prolog)
-    with contextlib.suppress(LookupError, ValueError):
-        return data.decode(declared[1].decode() if declared else "utf-8", "replace").encode()
-    return data.decode("utf-8", "replace").encode()

@@ -11,12 +11,12 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from crawler_lib.extract.document import Reading, blank_document, read_page
+from crawler_lib.extract.document import ParseResult, blank_document, read_page
 from crawler_lib.records.rows import Page
-from crawler_lib.records.vocabulary import Reason, Status
+from crawler_lib.records.vocabulary import Reason
 from crawler_lib.settings.model import Settings
 
-Reader = Callable[[Page, Settings, bool], Reading]
+PageParser = Callable[[Page, Settings, bool], ParseResult]
 WALL_PER_CPU = 10  # the limit is on CPU time, which a busy machine does not stretch; this one ends a parser that sleeps
 MAX_MEMORY_BYTES = 4 << 30
 PIPE_BYTES = 1 << 20  # a whole page, so that passing it takes one switch between the processes
@@ -24,13 +24,13 @@ _TIMED_OUT = (-signal.SIGPROF, -signal.SIGALRM)
 
 
 class Sandbox:
-    def __init__(self, reader: Reader = read_page) -> None:
+    def __init__(self, reader: PageParser = read_page) -> None:
         self._reader = reader
         self._child: subprocess.Popen[bytes] | None = None
         self._settings: Settings | None = None
         self._lock = threading.Lock()
 
-    def read(self, page: Page, settings: Settings, limit_s: float, with_text: bool = True) -> Reading:
+    def read(self, page: Page, settings: Settings, limit_s: float, with_text: bool = True) -> ParseResult:
         if page.body is None:
             return self._reader(page, settings, with_text)
         with self._lock:
@@ -39,15 +39,15 @@ class Sandbox:
                 result = self._ask(page, settings, limit_s, with_text)
         if isinstance(result, int):
             reason = Reason.PARSER_TIMEOUT if result in _TIMED_OUT else Reason.PARSER_CRASH
-            return Reading(blank_document(page, Status.FAILED, reason))
+            return ParseResult(blank_document(page, reason))
         return result
 
-    def _ask(self, page: Page, settings: Settings, limit_s: float, with_text: bool) -> Reading | int:
+    def _ask(self, page: Page, settings: Settings, limit_s: float, with_text: bool) -> ParseResult | int:
         """The reading, or the exit status of a child that died."""
         child = self._child or self._start()
-        news, self._settings = None if settings is self._settings else settings, settings
+        new_settings, self._settings = None if settings is self._settings else settings, settings
         try:
-            reading: Reading = _exchange(child, (page, news, limit_s, with_text))
+            reading: ParseResult = _exchange(child, (page, new_settings, limit_s, with_text))
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             self._child = self._settings = None
             child.communicate()
@@ -87,17 +87,17 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     questions, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not reach the pipe
-    reader: Reader = pickle.load(questions)
+    reader: PageParser = pickle.load(questions)
     reading, settings = None, Settings()
     gc.set_threshold(50_000)  # reading makes many objects and no cycles
     while True:
         pickle.dump(reading, answers, pickle.HIGHEST_PROTOCOL)
         answers.flush()
         try:
-            page, news, limit_s, with_text = pickle.load(questions)
+            page, new_settings, limit_s, with_text = pickle.load(questions)
         except EOFError:
             return
-        settings = news or settings
+        settings = new_settings or settings
         _set_timers(limit_s)
         try:
             reading = reader(page, settings, with_text)

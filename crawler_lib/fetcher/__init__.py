@@ -1,5 +1,6 @@
-"""One slot of a round, on an executor.
+"""The fetch step: the driver supervises one task for each slot, and each task makes its hosts' requests.
 
-A host has one `HostQueue`, which is in the schedule or has one request in flight, never both. Its next turn is
-set only when that request has ended. All queues are driven by one thread; the others only download.
+A host has one `HostQueue`, which is either in the schedule or has one request in flight. Its next turn is set only
+when that request has ended, which is what keeps the rate limit. One thread drives all queues, and the others only
+download.
 """

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from crawler_lib.fetcher.exchange import Reply
+from crawler_lib.fetcher.http.messages import Reply
+from crawler_lib.logs import log
 from crawler_lib.records.rows import Host
 from crawler_lib.web import pacing
 
@@ -30,6 +31,11 @@ class HostClock:
             state.failures += 1
         state.failing_url = url if state.failures == 1 or same_page_again else None
         state.last_error = reason
+        if state.failures >= pacing.FAILURES_TO_PARK:
+            wait_s = pacing.host_wait_s(state.failures)
+            log.info(
+                "%s is parked for %.0f s, after %s failures in a row (%s).", state.host, wait_s, state.failures, reason
+            )
 
     def rest_after(self, reply: Reply, crawl_delay_s: float, failed: bool) -> None:
         state = self._state
@@ -38,9 +44,10 @@ class HostClock:
         state.delay_s = pacing.delay_s(self._least_delay_s, crawl_delay_s, state.latency_s)
         wait_s = max(state.delay_s, pacing.host_wait_s(state.failures) if failed else 0)
         if (reply.http_status or 0) >= 300:
-            wait_s = max(
-                wait_s, pacing.retry_after_s(reply.header("retry-after"), reply.ended_at, reply.header("date"))
-            )
+            asked_s = pacing.retry_after_s(reply.header("retry-after"), reply.ended_at, reply.header("date"))
+            if asked_s > wait_s:
+                log.info("%s rests for %.0f s, as its Retry-After asks.", state.host, asked_s)
+                wait_s = asked_s
         state.last_request_at = reply.ended_at
         state.next_allowed_at = reply.ended_at + wait_s + pacing.jitter_s(wait_s, self._chance())
 

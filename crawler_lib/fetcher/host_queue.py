@@ -1,17 +1,19 @@
 """One host's work in a round: which request comes next, and what each reply changes. It does no I/O."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 
 from crawler_lib.fetcher.admission import Admission
-from crawler_lib.fetcher.exchange import Reply, Request
 from crawler_lib.fetcher.host_clock import HostClock
-from crawler_lib.fetcher.login import Login
-from crawler_lib.fetcher.robots_desk import RobotsDesk, judge_robots
-from crawler_lib.fetcher.tdm_desk import TdmDesk
+from crawler_lib.fetcher.http.messages import Reply, Request
+from crawler_lib.fetcher.login.session import Login
+from crawler_lib.fetcher.robots_cache import RobotsCache, judge_robots
+from crawler_lib.fetcher.tdm_cache import TdmCache
+from crawler_lib.fetcher.url_queue import UrlQueue
 from crawler_lib.fetcher.visit import Visit, error_of, page_row
-from crawler_lib.fetcher.visit_line import VisitLine
-from crawler_lib.records.rows import Entry, Errand, Page
+from crawler_lib.logs import log
+from crawler_lib.records.rows import Entry, Page, RobotsRequest
 from crawler_lib.records.vocabulary import IN_FRONTIER, Kind, Reason, Status
 from crawler_lib.records.work import Assignment
 from crawler_lib.settings.access import Keyring
@@ -21,7 +23,8 @@ from crawler_lib.web.budget import POSTPONED_SCORE, Wait, fold_yields
 from crawler_lib.web.consent import site_signals
 from crawler_lib.web.discovery import sitemaps_of
 from crawler_lib.web.redirects import REDIRECTS
-from crawler_lib.web.transitions import TOO_MANY_REQUESTS, Verdict, after, judge
+from crawler_lib.web.status import Verdict, verdict_for
+from crawler_lib.web.transitions import TOO_MANY_REQUESTS, after, judge
 from crawler_lib.web.urls import host_of, split_origin
 
 REQUESTS_TO_LOG_IN = 6  # with their jitter, and the first page
@@ -44,23 +47,24 @@ class HostQueue:
         self.outcomes: list[Entry] = []
         self.sitemaps: list[Entry] = []
 
-        self.desk = RobotsDesk(state, now)
-        self._tdm = TdmDesk(state, self.desk)
+        self.robots = RobotsCache(state, now)
+        self._tdm = TdmCache(state, self.robots)
         self._logins = {name: Login(name, keys) for name, keys in keyring.items() if host_of(name) == state.host}
         self._clock = HostClock(state, self.least_delay_s, chance)
         self._admission = Admission(work, settings)
-        self.line = VisitLine(work, self._admission, settings.order == "depth-first")
+        self.urls = UrlQueue(work, self._admission, settings.order == "depth-first")
         self._without_rules: list[Visit] = []
         self._settings, self._round, self._is_denied = settings, round_number, work.refusal == Reason.DENIED
         self._named_sitemaps: set[str] = set()  # origins
         self._current: Visit | None = None
+        self._logged: set[str | None] = set()
         errands, state.errands = state.errands, []
-        for errand in errands:
-            self.receive(errand, now)
+        for robots_request in errands:
+            self.receive(robots_request, now)
 
     @property
     def ready_at(self) -> float:
-        visits = self.line.visits
+        visits = self.urls.visits
         own_wait = visits[0].entry.next_fetch_at if visits and not self.state.errands else None
         return max(self._clock.ready_at, own_wait or 0)
 
@@ -74,7 +78,7 @@ class HostQueue:
 
     def begin(self, request: Request) -> None:
         """Notes that the request from `next_request` is going out."""
-        self._current = self.line.visits.popleft() if request.kind in IN_FRONTIER else None
+        self._current = self.urls.visits.popleft() if request.kind in IN_FRONTIER else None
 
     def record(self, request: Request, reply: Reply) -> Page:
         if login := self._login_at(request.url):
@@ -90,7 +94,7 @@ class HostQueue:
             failed = self._record_robots(reply, error)
         elif failed := (verdict := judge(reply.http_status, error)).status == Status.QUEUED:
             self._clock.failed(verdict.reason)
-        self._clock.rest_after(reply, self.desk.crawl_delay_s, failed)
+        self._clock.rest_after(reply, self.robots.crawl_delay_s, failed)
         if request.kind == Kind.TDMREP:
             self._tdm.record(request.url, reply, failed)
         elif login and request.kind == Kind.LOGIN:
@@ -104,45 +108,45 @@ class HostQueue:
         """The request in flight was abandoned."""
         self._clock.hold(now, max(self.state.delay_s or 0, self.least_delay_s))
 
-    def receive(self, errand: Errand, now: float) -> None:
-        self.desk.receive(errand, now)
-        if errand.url:
+    def receive(self, robots_request: RobotsRequest, now: float) -> None:
+        self.robots.receive(robots_request, now)
+        if robots_request.url:
             return
-        self._call_back_waiting()
-        if errand.error:
-            self._clock.failed(errand.error)
+        self._requeue_waiting()
+        if robots_request.error:
+            self._clock.failed(robots_request.error)
             self._clock.hold(now, pacing.host_wait_s(self.state.failures))
         else:
-            self.state.delay_s = pacing.delay_s(self.least_delay_s, self.desk.crawl_delay_s, self.state.latency_s)
+            self.state.delay_s = pacing.delay_s(self.least_delay_s, self.robots.crawl_delay_s, self.state.latency_s)
             self._clock.hold(self.state.last_request_at or 0, self.state.delay_s)
 
     def _next_request(self, now: float) -> Request | None:
         """An origin's robots.txt comes first, then any login, then its tdmrep.json, and then its pages."""
         if self._is_denied:
-            self.desk.refuse_errands(Reason.DENIED, now)
+            self.robots.refuse_requests(Reason.DENIED, now)
         while not self.state.errands:
-            if (visit := self.line.first()) is None:
+            if (visit := self.urls.first()) is None:
                 return None
             origin, target = split_origin(visit.url)
             login = self._logins.get(origin)
             if refusal := self._refuse(visit, origin):
-                self._pass_over(refusal, now)
-            elif (robots := self.desk.rules(origin, now)) is None:
-                if not self.desk.ask_for(origin, now):
-                    self._without_rules.append(self.line.visits.popleft())
+                self._skip_first(refusal, now)
+            elif (robots := self.robots.rules(origin, now)) is None:
+                if not self.robots.ask_for(origin, now):
+                    self._without_rules.append(self.urls.visits.popleft())
             elif not robots.allows(target):
                 self._name_sitemaps(origin, visit.entry)
-                self._pass_over(Verdict(Status.BLOCKED, Reason.ROBOTS_TXT), now)
+                self._skip_first(verdict_for(Reason.ROBOTS_TXT), now)
             elif login and (step := login.wanted(robots, self._timeout_s, self._has_time_to_log_in)):
                 return step
             elif login and login.failure:
-                self._pass_over(Verdict(Status.FAILED, Reason.LOGIN_FAILED), now)
+                self._skip_first(verdict_for(Reason.LOGIN_FAILED), now)
             elif not self._tdm.is_due(origin, now):
                 return visit.request(self._timeout_s)
             elif url := self._tdm.next_url(origin, now):
                 return Request(url, self._timeout_s, Kind.TDMREP)
-        errand = self.state.errands[0]
-        return Request(str(errand.url), self._timeout_s, Kind.ROBOTS, self.desk.headers(errand))
+        robots_request = self.state.errands[0]
+        return Request(str(robots_request.url), self._timeout_s, Kind.ROBOTS, self.robots.headers(robots_request))
 
     @property
     def _has_time_to_log_in(self) -> bool:
@@ -151,8 +155,8 @@ class HostQueue:
     def _login_at(self, url: str) -> Login | None:
         return self._logins.get(split_origin(url)[0]) if self._logins else None
 
-    def _call_back_waiting(self) -> None:
-        self.line.visits.extend(self._without_rules)
+    def _requeue_waiting(self) -> None:
+        self.urls.visits.extend(self._without_rules)
         self._without_rules.clear()
 
     def _refuse(self, visit: Visit, origin: str) -> Verdict | Wait | None:
@@ -160,62 +164,74 @@ class HostQueue:
         if (login := self._logins.get(origin)) and login.would_end_session(visit.url):
             reason = reason or Reason.ENDS_SESSION
         if isinstance(reason, str):
-            return Verdict(Status.SKIPPED, reason)
-        return reason or self.desk.unreachable.get(origin)
+            return verdict_for(reason)
+        return reason or self.robots.unreachable.get(origin)
 
-    def _pass_over(self, refusal: Verdict | Wait, now: float) -> None:
-        entry = self.line.visits.popleft().entry
+    def _skip_first(self, refusal: Verdict | Wait, now: float) -> None:
+        entry = self.urls.visits.popleft().entry
         if isinstance(refusal, Verdict):
             self.outcomes.append(after(entry, refusal, now, tries=1, charged=False))
+            self._log_refusal(entry, refusal.reason)
         elif refusal is Wait.BEHIND_THE_REST and entry.score != POSTPONED_SCORE:
             self.outcomes.append(replace(entry, score=POSTPONED_SCORE))
+            self._log_refusal(entry, "postponed as a possible trap")
         else:
             return
         self.state.refused += 1
 
+    def _log_refusal(self, entry: Entry, reason: str | None) -> None:
+        """The host's first URL for each reason in a round is logged at INFO, and the others at DEBUG."""
+        level = logging.DEBUG if reason in self._logged else logging.INFO
+        self._logged.add(reason)
+        log.log(level, "%s gets no request (%s).", entry.url, reason)
+
     def _name_sitemaps(self, origin: str, entry: Entry) -> None:
         if entry.kind == Kind.PAGE and origin not in self._named_sitemaps:
             self._named_sitemaps.add(origin)
-            self.sitemaps += sitemaps_of(origin, self.desk.last_rules(origin), entry, self._settings)
+            self.sitemaps += sitemaps_of(origin, self.robots.last_rules(origin), entry, self._settings)
 
     def _record_robots(self, reply: Reply, error: str | None) -> bool:
         origin, verdict = self.state.errands[0].origin, judge_robots(reply, error)
         ours = host_of(origin) == self.state.host
-        self.desk.record(reply, verdict)
-        self._call_back_waiting()
+        self.robots.record(reply, verdict)
+        self._requeue_waiting()
         if verdict.status != Status.QUEUED:
             if reply.http_status not in REDIRECTS:
                 self._clock.succeeded()
             return False
-        if self._admission.has_served and reply.http_status is None and ours and not self.desk.has_answered(origin):
+        if self._admission.has_served and reply.http_status is None and ours and not self.robots.has_answered(origin):
             # A stray link to a closed port of a healthy host. Its URLs are charged, so that they end.
-            self.desk.unreachable[origin] = verdict
+            self.robots.unreachable[origin] = verdict
             return False
+        log.info("The robots.txt of %s cannot be read (%s), so its URLs wait.", origin, verdict.reason)
         self._clock.failed(verdict.reason)
-        self.line.send_to_the_back(origin)  # the host's other origins may be well
+        self.urls.move_to_back(origin)  # the host's other origins may be well
         return True
 
     def _record_visit(self, visit: Visit, reply: Reply, error: str | None, page: Page) -> bool:
-        (origin, target), line = split_origin(page.url), self.line
+        (origin, target), urls = split_origin(page.url), self.urls
         login = self._logins.get(origin)
-        if login and login.is_turned_away(page.url, reply):
+        if login and login.asks_for_login(page.url, reply):
             if not visit.logged_in_again and login.renew():
                 visit.logged_in_again = True
-                line.visits.appendleft(visit)
+                urls.visits.appendleft(visit)
                 return False
             error = page.error = Reason.LOGIN_FAILED
         page.restricted = login is not None
-        page.signals = site_signals(self.desk.last_rules(origin), self._tdm.rules(origin), target)
+        page.signals = site_signals(self.robots.last_rules(origin), self._tdm.rules(origin), target)
         verdict = visit.record(reply, error, page, self._round)
         self.outcomes.append(visit.entry)
-        line.last_redirect = (page.url, visit.chain) if page.redirect_to and visit.chain.cookies else None
+        if verdict:
+            level = logging.INFO if visit.entry.status == Status.FAILED else logging.DEBUG
+            log.log(level, "%s is %s (%s).", visit.entry.url, visit.entry.status, verdict.reason or reply.http_status)
+        urls.last_redirect = (page.url, visit.chain) if page.redirect_to and visit.chain.cookies else None
         if verdict is None:
-            line.visits.appendleft(visit)
+            urls.visits.appendleft(visit)
         elif verdict.status == Status.QUEUED:
             could_be_the_page = self._admission.has_served and verdict.reason != TOO_MANY_REQUESTS
             self._clock.failed(verdict.reason, visit.entry.url if could_be_the_page else None)
             if visit.may_try_again:
-                line.visits.append(visit)
+                urls.visits.append(visit)
             return True
         else:
             self._clock.succeeded()

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from crawler_lib.fetcher.download import Client
-from crawler_lib.fetcher.exchange import Reply, Request, SteadyClock
 from crawler_lib.fetcher.host_queue import HostQueue
-from crawler_lib.fetcher.outage import OutageWatch
+from crawler_lib.fetcher.http.client import Client
+from crawler_lib.fetcher.http.messages import Reply, Request, SteadyClock
+from crawler_lib.fetcher.outage import OutageDetector
 from crawler_lib.fetcher.pool import Pool
 from crawler_lib.fetcher.shared_limits import SharedLimits
-from crawler_lib.records.rows import Entry, Errand, Page
+from crawler_lib.records.rows import Entry, Page, RobotsRequest
 from crawler_lib.records.vocabulary import IN_FRONTIER, Kind
 from crawler_lib.records.work import Assignment, Snapshot
 from crawler_lib.settings.access import Keyring
@@ -32,7 +32,7 @@ REPORT_S = 1.0
 
 
 @dataclass(frozen=True)
-class Terms:
+class SlotLimits:
     """What a round allows one slot."""
 
     round: int
@@ -42,17 +42,17 @@ class Terms:
 
 
 @dataclass(eq=False)
-class _Lane:
+class _ActiveHost:
     queue: HostQueue
     client: Client
     address: str | None = None  # as found in this round
     lookup_s: float = 0.0  # counts against the next request's deadline
     has_turn: bool = False
-    outbox: list[Errand] = field(default_factory=list)
+    outbox: list[RobotsRequest] = field(default_factory=list)
 
 
 class _Done(NamedTuple):
-    lane: _Lane
+    host: _ActiveHost
     request: Request
     reply: Reply
     only_located: bool = False
@@ -64,38 +64,38 @@ class Slot:
         assignments: Iterable[Assignment],
         settings: Settings,
         keyring: Keyring,
-        terms: Terms,
+        limits: SlotLimits,
         spool: Spool,
         permitted: Callable[[], bool],
         find_links: Callable[[Page], list[Entry]],
     ) -> None:
         self._clock = clock = SteadyClock()
         rule = AddressRule(settings.network)
-        self._lanes: dict[str, _Lane] = {}
+        self._hosts: dict[str, _ActiveHost] = {}
         address_shares = {}
         for work in assignments:
-            queue = HostQueue(work, settings, keyring, terms.round, clock(), random.random)
-            self._lanes[work.state.host] = _Lane(queue, Client(work.state.host, settings, rule, clock))
+            queue = HostQueue(work, settings, keyring, limits.round, clock(), random.random)
+            self._hosts[work.state.host] = _ActiveHost(queue, Client(work.state.host, settings, rule, clock))
             if work.state.address:
                 address_shares[work.state.address] = work.address_share
         self._spool, self._permitted, self._find_links = spool, permitted, find_links
-        self._limits = SharedLimits(settings.shared_requests_per_s, terms.slots, address_shares)
-        self._deadline = clock() + terms.seconds
-        self._max_pages = float("inf") if terms.max_pages is None else terms.max_pages
-        self._schedule: list[tuple[float, int, _Lane]] = []
+        self._limits = SharedLimits(settings.shared_requests_per_s, limits.slots, address_shares)
+        self._deadline = clock() + limits.seconds
+        self._max_pages = float("inf") if limits.max_pages is None else limits.max_pages
+        self._schedule: list[tuple[float, int, _ActiveHost]] = []
         self._tie_breaks = itertools.count()
-        self._busy: set[_Lane] = set()  # in the schedule, or with a job in the pool
-        self._unsaved: set[_Lane] = set()
+        self._busy: set[_ActiveHost] = set()  # in the schedule, or with a job in the pool
+        self._unsaved: set[_ActiveHost] = set()
         self._pool: Pool[_Done] = Pool()
-        self._watch = OutageWatch()
+        self._outages = OutageDetector()
         self._progress = SlotProgress()
         self._flush_at = self._save_hosts_at = clock() + spool.flush_s
         self._report_at = 0.0
 
     def run(self) -> SlotProgress:
         try:
-            for lane in self._lanes.values():
-                self._wake(lane)
+            for host in self._hosts.values():
+                self._wake(host)
             while self._busy and self._may_go_on():
                 self._start_what_is_due()
                 self._take_results(self._idle_s())
@@ -104,14 +104,14 @@ class Slot:
             while self._pool.busy and self._clock() < give_up_at:
                 self._take_results(POLL_S)
         finally:
-            self._hang_up()
+            self._abort_requests()
         self._flush_at = self._save_hosts_at = 0
         self._save()
         self._spool.finish(self._progress)
         return self._progress
 
     def _may_go_on(self) -> bool:
-        return self._permitted() and not self._watch.outage and self._progress.pages < self._max_pages
+        return self._permitted() and not self._outages.outage and self._progress.pages < self._max_pages
 
     def _idle_s(self) -> float:
         wait_s = self._schedule[0][0] - self._clock() if self._schedule else POLL_S
@@ -120,26 +120,26 @@ class Slot:
     def _has_room(self) -> bool:
         return self._progress.pages + self._pool.busy < self._max_pages and self._pool.has_room()
 
-    def _wake(self, lane: _Lane) -> None:
+    def _wake(self, host: _ActiveHost) -> None:
         """Puts an idle host in the schedule, if it has a request to make in this round."""
-        self._unsaved.add(lane)
-        if lane in self._busy:
+        self._unsaved.add(host)
+        if host in self._busy:
             return
         now = self._clock()
-        request, ready_at = lane.queue.next_request(now), lane.queue.ready_at
+        request, ready_at = host.queue.next_request(now), host.queue.ready_at
         if request is None or ready_at > now + KEEP_ALIVE_S:
-            lane.client.close()
+            host.client.close()
         if request and max(ready_at, now) <= min(self._deadline, now + WORTH_WAITING_S):
-            self._enter(lane, ready_at)
-        self._collect(lane)
+            self._enter(host, ready_at)
+        self._collect(host)
 
-    def _enter(self, lane: _Lane, turn_at: float) -> None:
-        self._busy.add(lane)
-        heapq.heappush(self._schedule, (turn_at, next(self._tie_breaks), lane))
+    def _enter(self, host: _ActiveHost, turn_at: float) -> None:
+        self._busy.add(host)
+        heapq.heappush(self._schedule, (turn_at, next(self._tie_breaks), host))
 
-    def _collect(self, lane: _Lane) -> None:
+    def _collect(self, host: _ActiveHost) -> None:
         """Takes a host's outcomes and sitemaps to the spool, and its errands to their addressees."""
-        queue = lane.queue
+        queue = host.queue
         for entry in queue.outcomes:
             self._spool.add_outcome(entry)
         queue.outcomes.clear()
@@ -147,71 +147,71 @@ class Slot:
         for entry in sitemaps:
             self._spool.add_outcome(entry, only_found=True)
         self._follow(sitemaps)
-        while queue.desk.outbox:
-            errand = queue.desk.outbox.pop()
-            if other := self._lanes.get(errand.host):
-                other.queue.receive(errand, self._clock())
+        while queue.robots.outbox:
+            robots_request = queue.robots.outbox.pop()
+            if other := self._hosts.get(robots_request.host):
+                other.queue.receive(robots_request, self._clock())
                 self._save_hosts_soon()
                 self._wake(other)
             else:
-                lane.outbox.append(errand)
+                host.outbox.append(robots_request)
 
     def _start_what_is_due(self) -> None:
         while self._schedule and self._schedule[0][0] <= (now := self._clock()) and self._has_room():
-            lane = heapq.heappop(self._schedule)[2]
-            queue, had_turn, lane.has_turn = lane.queue, lane.has_turn, False
+            host = heapq.heappop(self._schedule)[2]
+            queue, had_turn, host.has_turn = host.queue, host.has_turn, False
             request = queue.next_request(now)
             if request is None or queue.ready_at > now or now > self._deadline:  # news came while it rested
-                self._release(lane)
-            elif lane.address is None:
-                self._pool.submit(partial(_locate, lane, request))
+                self._release(host)
+            elif host.address is None:
+                self._pool.submit(partial(_locate, host, request))
             elif (
                 not had_turn
-                and (at := self._limits.take_turn(queue.state, lane.address, queue.least_delay_s, now)) > now
+                and (at := self._limits.take_turn(queue.state, host.address, queue.least_delay_s, now)) > now
             ):
-                lane.has_turn = True
-                self._enter(lane, min(at, self._deadline + 0.001))
+                host.has_turn = True
+                self._enter(host, min(at, self._deadline + 0.001))
             else:
                 queue.begin(request)
-                request, lane.lookup_s = replace(request, timeout_s=max(request.timeout_s - lane.lookup_s, 0.01)), 0.0
-                self._pool.submit(partial(_download, lane, request))
+                request, host.lookup_s = replace(request, timeout_s=max(request.timeout_s - host.lookup_s, 0.01)), 0.0
+                self._pool.submit(partial(_download, host, request))
 
-    def _release(self, lane: _Lane) -> None:
-        self._busy.discard(lane)
-        self._wake(lane)
+    def _release(self, host: _ActiveHost) -> None:
+        self._busy.discard(host)
+        self._wake(host)
 
     def _take_results(self, wait_s: float) -> None:
         if done := self._pool.take(wait_s):
             self._record(done)
 
     def _record(self, done: _Done) -> None:
-        lane, request, reply, only_located = done
+        host, request, reply, only_located = done
         if only_located and reply.error is None:
-            lane.address, lane.lookup_s = reply.address, reply.ended_at - reply.started_at
-            self._release(lane)
+            host.address, host.lookup_s = reply.address, reply.ended_at - reply.started_at
+            self._release(host)
             return
         if only_located:
-            if lane.queue.next_request(self._clock()) != request:  # an errand came in meanwhile
-                self._release(lane)
+            if host.queue.next_request(self._clock()) != request:  # an robots_request came in meanwhile
+                self._release(host)
                 return
-            lane.queue.begin(request)
-        self._watch.observe(lane.queue.state, reply)
-        page = lane.queue.record(request, reply)
+            host.queue.begin(request)
+        self._outages.observe(host.queue.state, reply)
+        page = host.queue.record(request, reply)
         self._spool.add_page(page)
         self._progress.requests += 1
         has_body = page.kind in IN_FRONTIER and page.body is not None
         self._progress.pages += has_body and page.kind == Kind.PAGE and page.prior is None
-        if lane.queue.ready_at > reply.ended_at + 1.5 * lane.queue.least_delay_s + GRACE_S:
+        if host.queue.ready_at > reply.ended_at + 1.5 * host.queue.least_delay_s + GRACE_S:
             self._save_hosts_soon()
-        self._collect(lane)  # first, since a page may link to its own sitemap
-        wants_links = len(self._busy) <= FEW_HOSTS or len(lane.queue.line.visits) < RUNNING_DRY
-        if page.redirect_to or (has_body and wants_links and lane.queue.line.follows_links):
+        self._collect(host)  # first, since a page may link to its own sitemap
+        wants_links = len(self._busy) <= FEW_HOSTS or len(host.queue.urls.visits) < RUNNING_DRY
+        if page.redirect_to or (has_body and wants_links and host.queue.urls.follows_links):
             self._follow(self._find_links(page))
-        self._release(lane)
+        self._release(host)
 
     def _follow(self, entries: list[Entry]) -> None:
         for entry in entries:
-            if (other := self._lanes.get(entry.host)) and other.queue.line.offer(entry):
+            if (other := self._hosts.get(entry.host)) and other.queue.urls.offer(entry):
                 self._wake(other)
 
     def _save_hosts_soon(self) -> None:
@@ -223,35 +223,35 @@ class Slot:
         if self._spool.is_full:
             self._flush_at = now
         if now >= min(self._save_hosts_at, self._flush_at):
-            self._spool.save_hosts([Snapshot(0, lane.queue.state, lane.outbox) for lane in self._unsaved])
+            self._spool.save_hosts([Snapshot(0, host.queue.state, host.outbox) for host in self._unsaved])
             self._unsaved.clear()
             self._save_hosts_at = now + self._spool.flush_s
         if now >= self._flush_at:
             self._spool.flush()
             self._flush_at = now + self._spool.flush_s
-        self._progress.busy_hosts, self._progress.outage = len(self._busy), self._watch.outage
+        self._progress.busy_hosts, self._progress.outage = len(self._busy), self._outages.outage
         if now >= self._report_at:
             self._progress.reports += 1
             self._spool.report(self._progress)
             self._report_at = now + REPORT_S
 
-    def _hang_up(self) -> None:
+    def _abort_requests(self) -> None:
         """Cuts the requests that are still in flight. Their URLs stay queued, and their hosts rest as after any."""
-        scheduled = {lane for _, _, lane in self._schedule}
-        for lane in self._lanes.values():
-            if lane in self._busy and lane not in scheduled:
-                lane.client.abort()
-                lane.queue.cut_off(self._clock())
-                self._unsaved.add(lane)
+        scheduled = {host for _, _, host in self._schedule}
+        for host in self._hosts.values():
+            if host in self._busy and host not in scheduled:
+                host.client.abort()
+                host.queue.cut_off(self._clock())
+                self._unsaved.add(host)
             else:
-                lane.client.close()
+                host.client.close()
         self._busy.clear()
         self._pool.close()
 
 
-def _locate(lane: _Lane, request: Request) -> _Done:
-    return _Done(lane, request, lane.client.locate(request), only_located=True)
+def _locate(host: _ActiveHost, request: Request) -> _Done:
+    return _Done(host, request, host.client.locate(request), only_located=True)
 
 
-def _download(lane: _Lane, request: Request) -> _Done:
-    return _Done(lane, request, lane.client.download(request))
+def _download(host: _ActiveHost, request: Request) -> _Done:
+    return _Done(host, request, host.client.download(request))

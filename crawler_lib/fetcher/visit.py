@@ -4,14 +4,15 @@ from dataclasses import dataclass, field, replace
 
 import xxhash
 
-from crawler_lib.fetcher.cookies import cookie_for, cookie_headers, remember_cookies
-from crawler_lib.fetcher.exchange import Reply, Request
+from crawler_lib.fetcher.http.cookies import cookie_for, cookie_headers, remember_cookies
+from crawler_lib.fetcher.http.messages import Reply, Request
 from crawler_lib.records.rows import Entry, Header, Page, Prior
 from crawler_lib.records.vocabulary import Kind, Reason, Source, Status, Via
 from crawler_lib.web import revisits, transitions
 from crawler_lib.web.listings import may_be_a_page
 from crawler_lib.web.redirects import PERMANENT, REDIRECTS, Chain, judge_redirect
-from crawler_lib.web.transitions import TOO_MANY_REQUESTS, Verdict
+from crawler_lib.web.status import Event, Verdict, verdict_for
+from crawler_lib.web.transitions import TOO_MANY_REQUESTS
 from crawler_lib.web.urls import host_of, normalize_url, url_key
 
 FIRST_ROUND_TRIES = 3  # a URL that failed in an earlier round gets one
@@ -59,7 +60,9 @@ class Visit:
         elif verdict.status in (Status.FETCHED, Status.PARSED):
             self._note_copy(reply, page, unchanged=verdict.status == Status.PARSED)
         if entry.found_via == Via.GUESS and self.entry.status in _UNSETTLED and not self.may_try_again:
-            self.entry.status, self.entry.next_fetch_at = Status.SKIPPED, None  # nobody said that it exists
+            self.entry = transitions.with_verdict(
+                self.entry, verdict_for(str(verdict.reason), last_try=True, guessed=True)
+            )
         return verdict
 
     def _judge(self, reply: Reply, error: str | None, page: Page) -> Verdict | None:
@@ -69,7 +72,7 @@ class Visit:
         verdict = transitions.judge(reply.http_status, error)
         not_modified = not error and reply.http_status == revisits.NOT_MODIFIED and revisits.conditions(entry)
         if (not_modified or verdict.status == Status.FETCHED) and revisits.is_unchanged(entry, page):
-            return Verdict(Status.PARSED, None if entry.text_hash or entry.kind != Kind.PAGE else Reason.NO_TEXT)
+            return verdict_for(Event.PARSED if entry.text_hash or entry.kind != Kind.PAGE else Reason.NO_TEXT)
         if not_modified:  # under new terms, which only a new document can record
             entry.etag = entry.last_modified = None
             return None

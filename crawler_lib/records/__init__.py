@@ -1,1 +1,4 @@
-"""The rows that the stages hand each other. A record's fields are its table's columns."""
+"""One class for each kind of row. A record's fields are its table's columns, and its Arrow schema is derived from them.
+
+Names and stored values are part of the format. A new column is a new field whose default is None.
+"""

@@ -4,6 +4,7 @@ import dataclasses
 import types
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from inspect import signature
 from itertools import accumulate, chain
 from operator import attrgetter, itemgetter
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -36,9 +37,15 @@ def to_table(record: type, rows: Sequence[Any]) -> pa.Table:
 
 
 def from_table(record: type[R], table: pa.Table | pa.RecordBatch) -> Iterator[R]:
-    """Fields that the table lacks keep their defaults, and columns that the record lacks are ignored."""
+    """Read rows as records. A null or missing column gives the field's default, and other columns are ignored."""
     kind: type = record
     return map(_builder(kind), table.to_pylist())
+
+
+def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """The table with this schema. Columns that it lacks, as when an older release wrote it, are null."""
+    columns = [table[name] if name in table.column_names else pa.nulls(table.num_rows) for name in schema.names]
+    return pa.table(columns, schema.names).cast(schema)
 
 
 @cache
@@ -91,6 +98,7 @@ def _builder(hint: Any) -> Callable[[Any], Any]:
     if get_origin(hint) is Annotated:
         return itemgetter(*_hints(hint))
     fields = {name: _builder(field) for name, field in _hints(hint).items()}
+    required = {name: None for name, one in signature(hint).parameters.items() if one.default is one.empty}
     return lambda row: hint(
-        **{name: None if value is None else fields[name](value) for name, value in row.items() if name in fields}
+        **required | {name: fields[name](value) for name, value in row.items() if value is not None and name in fields}
     )

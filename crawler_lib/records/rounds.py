@@ -17,7 +17,7 @@ class Check(NamedTuple):
 
 
 @dataclass(slots=True)
-class Carry:
+class DriverState:
     """What the driver takes from one round to the next."""
 
     link_rules: str = ""  # the settings that links were judged by
@@ -57,4 +57,4 @@ class Round:
     cores: int
     checks: list[Check]
     decision: str | None
-    carry: Carry
+    carry: DriverState

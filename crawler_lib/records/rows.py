@@ -66,14 +66,6 @@ class Entry:
         return self.scheduled_at is not None
 
 
-# The rows of `frontier` that can be queued again, for Spark and `deltalake` alike. What was never a page, or never
-# wanted, stays as it is.
-REVISITABLE = (
-    "status != 'queued' and coalesce(reason, '') != 'forgotten' "
-    "and (status != 'skipped' or changed_at is not null or (kind != 'page' and fetched_at is not null))"
-)
-
-
 class RobotsCopy(NamedTuple):
     """The lines of one origin's robots.txt that apply to us."""
 
@@ -93,7 +85,7 @@ class TdmCopy(NamedTuple):
     failures: int = 0
 
 
-class Errand(NamedTuple):
+class RobotsRequest(NamedTuple):
     """A step in getting the robots.txt of `origin`, addressed to the `host` whose turn it is.
 
     While `url` is set, that host has to request it. Then the errand returns home with `rules` or an `error`.
@@ -126,7 +118,7 @@ class Host:
     address: str | None = None
     robots: list[RobotsCopy] = field(default_factory=list)
     tdm: list[TdmCopy] = field(default_factory=list)
-    errands: list[Errand] = field(default_factory=list)
+    errands: list[RobotsRequest] = field(default_factory=list)
     delay_s: float | None = None
     latency_s: float | None = None
     failures: int = 0
@@ -201,6 +193,10 @@ class Page:
     source: str = Source.WEB
     body_hash: str | None = None
     body: bytes | None = None
+
+    @property
+    def content_type(self) -> str:
+        return ",".join(value for name, value in self.headers if name == "content-type")
 
 
 # A plain tuple with its columns' names: a page has hundreds, and a NamedTuple costs ten times as much to pass on.

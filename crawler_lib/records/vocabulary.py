@@ -96,7 +96,7 @@ class Reason(StrEnum):
 
 
 # What a healthy site looks like from a machine whose own network is down.
-SILENCE = (Reason.TIMEOUT, Reason.DNS_FAILURE, Reason.NO_SUCH_HOST, Reason.UNREACHABLE)
+NO_ANSWER = (Reason.TIMEOUT, Reason.DNS_FAILURE, Reason.NO_SUCH_HOST, Reason.UNREACHABLE)
 
 
 class Via(StrEnum):

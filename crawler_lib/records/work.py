@@ -2,7 +2,33 @@
 
 from dataclasses import dataclass, field
 
-from crawler_lib.records.rows import Entry, Errand, Host
+from crawler_lib.records.rows import Entry, Host, Instant, RobotsRequest
+from crawler_lib.records.vocabulary import Kind
+
+
+@dataclass(slots=True)
+class FoundUrl:
+    """A URL that a document names. It has only the columns of `frontier` that are known before any request."""
+
+    key_hi: int
+    key_lo: int
+    url: str
+    scheme: str
+    host: str
+    domain: str
+    depth: int
+    score: float
+    found_via: str
+    found_on: str | None = None
+    request_url: str | None = None
+    redirects: int = 0
+    kind: str = Kind.PAGE
+    rank: float | None = None
+    modified_at: Instant | None = None
+
+    def entry(self) -> Entry:
+        """Its row in `frontier`, if it is new."""
+        return Entry(**{name: getattr(self, name) for name in self.__slots__})
 
 
 @dataclass(slots=True)
@@ -34,7 +60,7 @@ class Snapshot:
 
     step: int
     state: Host
-    outbox: list[Errand]
+    outbox: list[RobotsRequest]
 
 
 @dataclass(slots=True)

@@ -1,1 +1,4 @@
-"""Answers for the operator. They read the tables with `deltalake`, and never start Spark."""
+"""Answers for the operator: `status`, `why`, `failed`, `inspect`, the HTML report, and tables by name.
+
+They never write to the crawl, and they read crawls of older formats as they are. Only `views` starts Spark.
+"""

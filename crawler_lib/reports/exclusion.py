@@ -6,29 +6,28 @@ from crawler_lib.records.rows import Entry
 from crawler_lib.records.vocabulary import Exclusion
 from crawler_lib.reports.wording import explain
 from crawler_lib.storage.store import Store
-from crawler_lib.tables.queries import literal, rows
+from crawler_lib.tables.queries import rows
+from crawler_lib.tables.sql import literal
 
 MOST_TWINS = 5
 
 
-def standing_in_corpus(store: Store, entry: Entry) -> Iterator[str]:
+def corpus_status(store: Store, entry: Entry) -> Iterator[str]:
     has_key, text = f"key_hi = {entry.key_hi} and key_lo = {entry.key_lo}", literal(entry.text_hash or "")
-    curated = rows(
-        store, "duplicates", f"select * from duplicates where {has_key} and coalesce(text_hash, '') = {text}"
-    )
+    curated = rows(store, f"select * from $duplicates where {has_key} and coalesce(text_hash, '') = {text}")
     if not entry.text_hash:
         yield from (f"Its canonical URL is {row['canonical_url']}" for row in curated)
         return
-    sql = f"select url from frontier where text_hash = {text} and not ({has_key}) limit {MOST_TWINS}"
-    if twins := [row["url"] for row in rows(store, "frontier", sql)]:
+    sql = f"select url from $frontier where text_hash = {text} and not ({has_key}) limit {MOST_TWINS}"
+    if twins := [row["url"] for row in rows(store, sql)]:
         yield f"The same text, stored once, also came from: {', '.join(twins)}"
     columns = "language, language_score, words, quality_failures"
-    for label in rows(store, "labels", f"select {columns} from labels where text_hash = {text}"):
+    for label in rows(store, f"select {columns} from $labels where text_hash = {text}"):
         failures = ", ".join(label["quality_failures"]) or "none"
         yield f"Language {label['language']} ({label['language_score']:.2f}), {label['words']:,} words."
         yield f"Quality rules that it fails, which an export applies only if asked: {failures}."
-    sql = f'select opt_outs from documents where {has_key} and "round" = {entry.read_round}'
-    if signals := [signal for row in rows(store, "documents", sql) for signal in row["opt_outs"]]:
+    sql = f'select opt_outs from $documents where {has_key} and "round" = {entry.read_round}'
+    if signals := [signal for row in rows(store, sql) for signal in row["opt_outs"]]:
         yield f"It is left out of the corpus: {explain(Exclusion.OPT_OUT)}."
         yield from (f"  {signal['name']} in {signal['source']}: {signal['value']}" for signal in signals)
     elif not curated:

@@ -1,9 +1,9 @@
 """From the URLs that a crawl knows to its corpus, with each loss by its reason."""
 
-from collections import Counter
 from typing import NamedTuple
 
-from crawler_lib.records.vocabulary import Exclusion, Status
+from crawler_lib.corpus.views import EXCLUSIONS
+from crawler_lib.records.vocabulary import Status
 from crawler_lib.reports.wording import explain
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import rows
@@ -25,9 +25,9 @@ def funnel(store: Store) -> list[Level]:
     sql = """
         select case when text_hash is null then status else 'parsed' end as status,
                case when text_hash is null then reason end as reason, count(*) as urls
-        from frontier where kind = 'page' group by 1, 2 order by 3 desc
+        from $frontier where kind = 'page' group by 1, 2 order by 3 desc
     """
-    kinds = rows(store, "frontier", sql)
+    kinds = rows(store, sql)
 
     def lost(*statuses: Status) -> list[Loss]:
         return [
@@ -50,21 +50,11 @@ def funnel(store: Store) -> list[Level]:
 
 
 def _left_out(store: Store) -> list[Loss]:
-    """Of the pages that curation has not seen, only opt-outs, restricted ones and exact copies are known."""
-    sql = """
-        select coalesce(d.opt_outs[1]['name'], case when d.restricted then 'restricted' end, u.exclusion) as why,
-               cardinality(d.opt_outs) > 0 as opts_out,
-               count(*) as urls, count(distinct f.text_hash) as texts
-        from frontier f
-        join documents d on d.key_hi = f.key_hi and d.key_lo = f.key_lo and d."round" = f.read_round
-        left join duplicates u on u.key_hi = f.key_hi and u.key_lo = f.key_lo and u.text_hash = f.text_hash
-        where f.text_hash is not null
-        group by 1, 2
+    signal = "case when exclusion = 'opt_out' then opt_outs[1]['name'] end"
+    sql = f"""
+        select exclusion, {signal} as signal, count(*) as urls from ({EXCLUSIONS}) e group by 1, 2 order by 3 desc, 1, 2
     """
-    lost = Counter[str]()
-    for kind in rows(store, "frontier documents duplicates", sql):
-        if kind["why"] is None:
-            lost[explain(Exclusion.SAME_TEXT)] += kind["urls"] - kind["texts"]
-        else:
-            lost[f"its site opts out ({kind['why']})" if kind["opts_out"] else explain(kind["why"])] += kind["urls"]
-    return [Loss(*loss) for loss in lost.most_common()]
+    return [
+        Loss(f"its site opts out ({row['signal']})" if row["signal"] else explain(row["exclusion"]), row["urls"])
+        for row in rows(store, sql)
+    ]

@@ -5,17 +5,17 @@ import time
 from collections.abc import Iterator
 
 from crawler_lib.errors import CrawlError, InputError
-from crawler_lib.extract.document import Reading
+from crawler_lib.extract.document import ParseResult
+from crawler_lib.extract.html.text import BY_SELECTOR
 from crawler_lib.extract.sandbox import Sandbox
-from crawler_lib.extract.text import BY_SELECTOR
+from crawler_lib.frontier.seeds.address import seed_forms, without_password
 from crawler_lib.records.rows import Page
 from crawler_lib.records.vocabulary import Kind, Status, Via
+from crawler_lib.reports.probe import probe
 from crawler_lib.reports.wording import explain, printable
-from crawler_lib.seeds.address import seed_forms, without_password
 from crawler_lib.settings.model import Settings
 from crawler_lib.settings.readiness import check_ready_to_fetch
 from crawler_lib.settings.sections import SiteRule
-from crawler_lib.stages.probe import probe
 from crawler_lib.web.discovery import new_entry
 from crawler_lib.web.listings import MAX_LISTING_BYTES, kind_by_name, listing_kind
 from crawler_lib.web.transitions import judge
@@ -72,7 +72,7 @@ def _forms(text: str) -> tuple[str, str | None]:
     return forms
 
 
-def _lines(reading: Reading, rule: SiteRule | None, settings: Settings) -> Iterator[str]:
+def _lines(reading: ParseResult, rule: SiteRule | None, settings: Settings) -> Iterator[str]:
     document, text = reading
     no_rule = "none matches" + "; give --url for a file" * (document.url == NO_URL) if settings.rules else None
     unmatched = [name for name in rule.fields if name not in {one.name for one in document.fields}] if rule else []

@@ -9,6 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from crawler_lib.frontier.inbox import RetryRequest
 from crawler_lib.records.arrow import from_table
 from crawler_lib.records.rounds import Round
 from crawler_lib.reports.failures import failure_groups
@@ -18,7 +19,6 @@ from crawler_lib.reports.samples import sample_texts
 from crawler_lib.reports.status import read_status
 from crawler_lib.reports.wording import duration, explain, moment, size
 from crawler_lib.settings.model import Settings
-from crawler_lib.storage.inbox import RetryRequest
 from crawler_lib.storage.parquet import rows_in
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
@@ -28,12 +28,12 @@ from crawler_lib.version import VERSION
 MOST_BARS = 60
 MOST_ROWS = 10
 STAGES = ("inbox", "plan", "fetch", "store", "parse", "stage", "check", "merge")
-_WAYS = "select found_via, count(*) as urls from frontier where kind = 'page' group by 1 order by 2 desc, 1"
+_WAYS = "select found_via, count(*) as urls from $frontier where kind = 'page' group by 1 order by 2 desc, 1"
 _COUNTED_AS = {"mirrors": "plan", "schedule": "plan", "erase": "merge"}
 
 
 def render_report(store: Store, settings: Settings) -> str:
-    rounds = list(from_table(Round, select(store, "rounds", 'select * from rounds order by "round"')))
+    rounds = list(from_table(Round, select(store, 'select * from $rounds order by "round"')))
     tables = [name for name in catalog.TABLES if catalog.exists(store, name)]
     stored_bytes = sum(file.size for name in tables for file in data_files(store, name))
     environment = Environment(
@@ -54,10 +54,10 @@ def render_report(store: Store, settings: Settings) -> str:
         wasteful_hosts=_hosts(store, "wasted", "known - queued + revisits > fresh"),
         budgets=_budgets(store),
         layers=_layers(store) if settings.recrawl_days else [],
-        ways=rows(store, "frontier", _WAYS),
+        ways=rows(store, _WAYS),
         dead_letters=failure_groups(store, RetryRequest(None, None), MOST_ROWS),
         checks=_check_history(rounds),
-        mirrors=rows(store, "mirrors", f"select * from mirrors order by pages desc limit {MOST_ROWS}"),
+        mirrors=rows(store, f"select * from $mirrors order by pages desc limit {MOST_ROWS}"),
         labelled=rows_in(data_files(store, "labels")) if "labels" in tables else 0,
         languages=_languages(store),
         samples=sample_texts(store, 4),
@@ -90,34 +90,34 @@ def _seconds_by_stage(rounds: Sequence[Round]) -> dict[str, float]:
 
 def _hosts(store: Store, order: str, condition: str) -> list[dict[str, Any]]:
     columns = "host, pages, fresh, queued, known - queued + revisits - fresh as wasted"
-    sql = f"select {columns} from hosts where {condition} order by {order} desc, host limit {MOST_ROWS}"
-    return rows(store, "hosts", sql)
+    sql = f"select {columns} from $hosts where {condition} order by {order} desc, host limit {MOST_ROWS}"
+    return rows(store, sql)
 
 
 def _budgets(store: Store) -> list[dict[str, Any]]:
     columns = "host, capacity, demand, least(capacity, demand) as budget, rank"
     sql = (
-        f"select {columns} from hosts where demand is not null order by demand desc, rank desc, host limit {MOST_ROWS}"
+        f"select {columns} from $hosts where demand is not null order by demand desc, rank desc, host limit {MOST_ROWS}"
     )
-    return rows(store, "hosts", sql)
+    return rows(store, sql)
 
 
 def _layers(store: Store) -> list[dict[str, Any]]:
     sql = (
         "select layer, count(*) as urls, count(*) filter (where status = 'queued') as due, avg(change_rate) as rate "
-        "from frontier where sketch is not null group by 1 order by 1 desc"
+        "from $frontier where sketch is not null group by 1 order by 1 desc"
     )
-    return rows(store, "frontier", sql)
+    return rows(store, sql)
 
 
 def _languages(store: Store) -> list[dict[str, Any]]:
     sql = (
         "select language, count(*) as texts, sum(words) as words, "
         "count(*) filter (where cardinality(quality_failures) = 0) as clean "
-        "from labels join duplicates using (text_hash) where exclusion is null "
+        "from $labels join $duplicates using (text_hash) where exclusion is null "
         f"group by 1 order by 2 desc, 1 limit {MOST_ROWS}"
     )
-    return rows(store, "labels duplicates", sql)
+    return rows(store, sql)
 
 
 def _check_history(rounds: Sequence[Round]) -> list[dict[str, Any]]:

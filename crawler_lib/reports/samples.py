@@ -2,7 +2,8 @@
 
 from crawler_lib.reports.wording import printable
 from crawler_lib.storage.store import Store
-from crawler_lib.tables.queries import literal, rows
+from crawler_lib.tables.queries import rows
+from crawler_lib.tables.sql import literal
 from crawler_lib.web.revisits import RESTRICTED
 
 LOOKED_AT = 200
@@ -10,14 +11,14 @@ LOOKED_AT = 200
 
 def sample_texts(store: Store, count: int) -> list[tuple[str, str]]:
     """The URL and text of the longest among the first texts that a scan meets, bar those that curation left out."""
-    some = rows(store, "texts", f"select text_hash, text from texts limit {LOOKED_AT}")
+    some = rows(store, f"select text_hash, text from $texts limit {LOOKED_AT}")
     if not (texts := {row["text_hash"]: row["text"] for row in some}):
         return []
     among = f"text_hash in ({', '.join(map(literal, texts))})"
     sql = (
-        f"select text_hash, min(url) as url from frontier where {among} "
+        f"select text_hash, min(url) as url from $frontier where {among} "
         f"and coalesce(terms, '') not like '%{RESTRICTED}%' "
-        f"and url not in (select url from duplicates where {among} and exclusion is not null) group by 1"
+        f"and url not in (select url from $duplicates where {among} and exclusion is not null) group by 1"
     )
-    samples = [(row["url"], texts[row["text_hash"]]) for row in rows(store, "frontier duplicates", sql)]
+    samples = [(row["url"], texts[row["text_hash"]]) for row in rows(store, sql)]
     return [(url, printable(text)) for url, text in sorted(samples, key=lambda one: (-len(one[1]), one[0]))[:count]]

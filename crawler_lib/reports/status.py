@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from crawler_lib.frontier.inbox import is_seeds
+from crawler_lib.frontier.pending_work import PendingWork, pending_work
 from crawler_lib.records.vocabulary import Status
 from crawler_lib.settings.model import Settings
-from crawler_lib.storage import holdup, lease
+from crawler_lib.storage import blocked_round, lease, steps
 from crawler_lib.storage.control import Control
-from crawler_lib.storage.inbox import is_seeds
 from crawler_lib.storage.parquet import describe, rows_in
 from crawler_lib.storage.store import Store
-from crawler_lib.tables.outlook import Outlook, look_ahead
 
 STATES = ("running", "finished", "waiting", "paused", "stopped", "blocked")
 
@@ -45,21 +45,21 @@ class CrawlStatus:
 
 def read_status(store: Store, settings: Settings) -> CrawlStatus:
     control, running = Control(store), lease.is_held(store)
-    outlook = look_ahead(store, settings, now := time.time())
-    last, live = outlook.last, control.status() if running else {}
-    if live.get("round") != outlook.work.round:
+    pending = pending_work(store, settings, now := time.time())
+    last, live = pending.last, control.status() if running else {}
+    if live.get("round") != pending.work.round:
         live = {}
     totals = last.totals if last else {}
-    moved = _from_inbox(store, outlook)
+    moved = _from_inbox(store, pending)
     urls = {str(one): totals.get(one, 0) + moved.get(one, 0) for one in Status if one != Status.DELETED}
     # These two are derived from the open round, and cost the frontier no write.
     urls["fetched"], urls["fetching"] = live.get("fetched", 0), live.get("hosts", 0)
     urls["queued"] = max(urls["queued"] - urls["fetched"] - urls["fetching"], 0)
-    state, detail = _state(outlook, running, control.is_paused())
-    due_at = None if outlook.wait_s is None else now + outlook.wait_s
+    state, detail = _state(pending, running, control.is_paused())
+    due_at = None if pending.wait_s is None else now + pending.wait_s
     pages = totals.get("pages", 0) + urls["fetched"]
     seconds = totals.get("milliseconds", 0) / 1000 + live.get("round_s", 0)
-    checks = holdup.checks_of(outlook.work) or (last.checks if last else [])
+    checks = blocked_round.checks_of(pending.work) or (last.checks if last else [])
     return CrawlStatus(
         state=state,
         detail=detail,
@@ -82,30 +82,30 @@ def read_status(store: Store, settings: Settings) -> CrawlStatus:
     )
 
 
-def _from_inbox(store: Store, outlook: Outlook) -> dict[str, int]:
+def _from_inbox(store: Store, pending: PendingWork) -> dict[str, int]:
     """How seeds and retries move the counts of the last round. Those that wait count as new, though some may not be."""
-    taken, waiting = outlook.work.result("inbox"), set(filter(is_seeds, outlook.inbox))
-    if taken:
-        waiting -= set((outlook.work.result("open") or {}).get("inbox", ()))
-    moved = Counter(taken["statuses"] if taken else {})
+    taken, waiting = pending.work.result(steps.INBOX), set(filter(is_seeds, pending.inbox))
+    if taken and (opening := pending.work.result(steps.OPEN)):
+        waiting -= set(opening.inbox)
+    moved = Counter(taken.statuses if taken else {})
     with contextlib.suppress(FileNotFoundError):  # the driver has just taken them
         moved[Status.QUEUED] += rows_in(describe(store, waiting))
     return moved
 
 
-def _state(outlook: Outlook, running: bool, paused: bool) -> tuple[str, str]:
+def _state(pending: PendingWork, running: bool, paused: bool) -> tuple[str, str]:
     if paused:
         return "paused", "the driver is saving its round" if running else "no request is made until it is resumed"
     if running:
-        return "running", f"round {outlook.work.round}"
-    if why := holdup.why_blocked(outlook.work):
+        return "running", f"round {pending.work.round}"
+    if why := blocked_round.why_blocked(pending.work):
         return "blocked", why
-    if outlook.work.is_open():
-        return "stopped", f"round {outlook.work.round} is still open, and the next run finishes it"
-    if outlook.has_work or outlook.last is None:
+    if pending.work.is_done(steps.OPEN):
+        return "stopped", f"round {pending.work.round} is still open, and the next run finishes it"
+    if pending.has_work or pending.last is None:
         return "stopped", "there is work to do, and no driver is running"
-    if outlook.due_in_s is not None:
+    if pending.due_in_s is not None:
         return "waiting", "the queued URLs are on hosts that failed, asked for a long delay, or whose region is down"
-    if outlook.refresh_in_s is not None:
+    if pending.refresh_in_s is not None:
         return "waiting", "no URL is due for another visit yet"
-    return "finished", "the page target is reached" if outlook.pages_left == 0 else "no URL is left"
+    return "finished", "the page target is reached" if pending.pages_left == 0 else "no URL is left"

@@ -5,17 +5,19 @@ from collections.abc import Iterator
 
 import pyarrow.compute as pc
 
+from crawler_lib.frontier.inbox import Inbox, is_seeds
+from crawler_lib.frontier.seeds.address import seed_forms, without_password
 from crawler_lib.records.arrow import from_table
 from crawler_lib.records.rows import Document, Entry, Host, Page
 from crawler_lib.records.vocabulary import Kind, Reason, Source, Status, Via
-from crawler_lib.reports.exclusion import standing_in_corpus
+from crawler_lib.reports.exclusion import corpus_status
 from crawler_lib.reports.wording import explain, moment, printable
-from crawler_lib.seeds.address import seed_forms, without_password
 from crawler_lib.settings.model import Settings
-from crawler_lib.storage.inbox import Inbox, is_seeds
+from crawler_lib.storage.control import Control
 from crawler_lib.storage.parquet import read_table
 from crawler_lib.storage.store import Store
-from crawler_lib.tables.queries import literal, rows, select
+from crawler_lib.tables.queries import rows, select
+from crawler_lib.tables.sql import literal
 from crawler_lib.web.discovery import Discovery
 from crawler_lib.web.domains import domain_of
 from crawler_lib.web.forgotten import forgotten
@@ -39,7 +41,7 @@ _FOUND: dict[str, str] = {
 }
 
 
-def tell_story(store: Store, settings: Settings, text: str) -> str:
+def explain_url(store: Store, settings: Settings, text: str) -> str:
     if not (forms := seed_forms(text)):
         return printable(f"{without_password(text)!r} is not an http(s) URL, so it is never crawled.")
     url, entry = forms[0], _entry(store, forms[0])
@@ -52,22 +54,24 @@ def tell_story(store: Store, settings: Settings, text: str) -> str:
 
 def explain_seeds(store: Store) -> list[str]:
     """A line for each of the first seeds, for a crawl that gave no text."""
-    seeds = select(store, "frontier", f"select * from frontier where depth = 0 order by url limit {MOST_SEEDS}")
-    return [printable(f"{seed.url}: {_standing(seed, _host(store, seed.host))}") for seed in from_table(Entry, seeds)]
+    seeds = select(store, f"select * from $frontier where depth = 0 order by url limit {MOST_SEEDS}")
+    return [
+        printable(f"{seed.url}: {_describe_status(seed, _host(store, seed.host))}") for seed in from_table(Entry, seeds)
+    ]
 
 
 def _known(store: Store, entry: Entry) -> Iterator[str]:
     host = _host(store, entry.host)
     yield f"{_FOUND[entry.found_via]} {entry.found_on or ''}".strip() + f", at depth {entry.depth}."
     columns = "url, host, kind, fetched_at, elapsed_s, http_status, error, detail, redirect_to, source"
-    sql = f"select {columns} from pages where {_has_key(entry.url)} order by fetched_at desc limit {MOST_REQUESTS}"
-    requests = list(from_table(Page, select(store, "pages", sql)))
+    sql = f"select {columns} from $pages where {_has_key(entry.url)} order by fetched_at desc limit {MOST_REQUESTS}"
+    requests = list(from_table(Page, select(store, sql)))
     yield "Requests:" if requests else "It has not been requested."
     for page in reversed(requests):
         parts = (page.http_status, page.error, page.detail, page.source == Source.STORE and "unchanged")
         answer = ", ".join(str(part) for part in parts if part)
         yield f"  {moment(page.fetched_at)}  {page.url}  {answer}"
-    yield f"Now: {_standing(entry, host)}."
+    yield f"Now: {_describe_status(entry, host)}."
     yield from _schedule(store, entry)
     origin, target = split_origin(entry.final_url or entry.request_url or entry.url)
     if entry.reason == Reason.ROBOTS_TXT and host:
@@ -75,15 +79,15 @@ def _known(store: Store, entry: Entry) -> Iterator[str]:
         if rule := Robots(rules).deciding_rule(target):
             yield f"The rule in {origin}/robots.txt: {rule.line}"
     if entry.reason == Reason.MIRROR:
-        for row in rows(store, "mirrors", f"select * from mirrors where host = {literal(entry.host)}"):
+        for row in rows(store, f"select * from $mirrors where host = {literal(entry.host)}"):
             yield f"By their {row['seen_by']}, {row['pages']:,} pages of its host are those of {row['original']}."
-    yield from standing_in_corpus(store, entry)
+    yield from corpus_status(store, entry)
 
 
 def _schedule(store: Store, entry: Entry) -> Iterator[str]:
     if entry.text_hash and entry.status != Status.PARSED:
         yield f"Its text of round {entry.read_round} stands meanwhile."
-    for row in rows(store, "ranks", f"select * from ranks where {_has_key(entry.url)}"):
+    for row in rows(store, f"select * from $ranks where {_has_key(entry.url)}"):
         own = f"Its rank is {row['rank']:.3g}, where the average is 1, from {row['inlinks']:,} links."
         yield f"Its links count for {row['counts_for']}" if row["counts_for"] else own
     if entry.change_rate is not None and entry.changed_at:
@@ -91,7 +95,7 @@ def _schedule(store: Store, entry: Entry) -> Iterator[str]:
         yield f"It is in the {entry.layer} layer."
 
 
-def _standing(entry: Entry, host: Host | None) -> str:
+def _describe_status(entry: Entry, host: Host | None) -> str:
     via = f", by way of {entry.final_url}" if entry.final_url else ""
     if entry.status == Status.REDIRECTED:
         return f"redirected to {entry.final_url}: {explain(str(entry.reason))}"
@@ -136,7 +140,7 @@ def _sources(store: Store, url: str) -> Iterator[Document]:
     twins = ", ".join(literal(f"{scheme}://{url.partition('://')[2]}") for scheme in ("http", "https"))
     columns = "key_hi, key_lo, url, host, depth, redirects, fetched_at, status, directives"
     naming = (
-        f"select {columns} from (select {columns}, unnest({name}) as link from documents) "
+        f"select {columns} from (select {columns}, unnest({name}) as link from $documents) "
         f"where link['url'] in ({twins})"
         for name in ("links", "listed")
     )
@@ -145,14 +149,15 @@ def _sources(store: Store, url: str) -> Iterator[Document]:
         f"select * from ({' union all '.join(naming)}) qualify {latest} "
         f"order by depth, redirects >= {MAX_HOPS}, url limit {MOST_SOURCES}"
     )
-    return from_table(Document, select(store, "documents", sql))
+    return from_table(Document, select(store, sql))
 
 
 def _out_of_scope(store: Store, settings: Settings, host: str) -> Reason | None:
     if settings.scope == "web":
         return None
-    name = literal(host if settings.scope == "host" else domain_of(host))
-    seeded = rows(store, "hosts", f"select host from hosts where seeded and {settings.scope} = {name} limit 1")
+    domain = known.domain if (known := _host(store, host)) else domain_of(host, Control(store).suffix_list())
+    name = literal(host if settings.scope == "host" else domain)
+    seeded = rows(store, f"select host from $hosts where seeded and {settings.scope} = {name} limit 1")
     return None if seeded else Reason.OUT_OF_SCOPE
 
 
@@ -161,8 +166,8 @@ def _has_key(url: str) -> str:
 
 
 def _entry(store: Store, url: str) -> Entry | None:
-    return next(from_table(Entry, select(store, "frontier", f"select * from frontier where {_has_key(url)}")), None)
+    return next(from_table(Entry, select(store, f"select * from $frontier where {_has_key(url)}")), None)
 
 
 def _host(store: Store, name: str) -> Host | None:
-    return next(from_table(Host, select(store, "hosts", f"select * from hosts where host = {literal(name)}")), None)
+    return next(from_table(Host, select(store, f"select * from $hosts where host = {literal(name)}")), None)

@@ -8,17 +8,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from crawler_lib.errors import CrawlError
+from crawler_lib.frontier.pending_work import PendingWork, pending_work
+from crawler_lib.logs import log
 from crawler_lib.records.rounds import Round
 from crawler_lib.records.vocabulary import Decision
 from crawler_lib.rounds.faults import explaining_faults, refuse_if_blocked
 from crawler_lib.rounds.progress import Progress, Reporter
 from crawler_lib.rounds.signals import StopSignal
 from crawler_lib.settings.model import Settings
-from crawler_lib.storage import holdup, permit
+from crawler_lib.storage import blocked_round, permit, steps
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.store import Store
-from crawler_lib.tables import catalog
-from crawler_lib.tables.outlook import Outlook, look_ahead
 from crawler_lib.tables.queries import rows
 
 if TYPE_CHECKING:
@@ -43,12 +43,16 @@ class Driver:
         """Until the crawl is finished, paused or waiting. Ctrl-C is raised again once the round is saved."""
         done = 0
         with self._driving():
-            while done != most_rounds and (outlook := self._look_ahead()).has_work:
-                if not (outlook.work.is_open() or outlook.forget) and self._stop_reason():
+            while done != most_rounds and (pending := self._pending_work()).has_work:
+                if not (pending.work.is_done(steps.OPEN) or pending.forget) and self._stop_reason():
+                    log.info(
+                        "The driver stops: %s.",
+                        "it was interrupted" if self._signal.received else "the crawl is paused",
+                    )
                     return
-                if self._rest(outlook):
+                if self._rest(pending):
                     continue
-                finished = self._round(outlook, self._stop_reason)
+                finished = self._round(pending, self._stop_reason)
                 done += 1
                 if (idle := finished.carry.idle_rounds) >= MAX_IDLE_ROUNDS:
                     raise CrawlError(
@@ -59,14 +63,14 @@ class Driver:
     def reparse(self) -> None:
         """Reads all stored pages again, a round's worth at a time."""
         with self._driving():
-            self._finish_what_is_begun("reparse")
+            self._finish_open_work("reparse")
             batch, pages = [], 0
-            stored = rows(self._store, "rounds", 'select "round", pages from rounds where pages > 0 order by 1')
+            stored = rows(self._store, 'select "round", pages from $rounds where pages > 0 order by 1')
             for row in stored:
                 batch.append(row["round"])
                 pages += row["pages"]
                 if row is stored[-1] or pages >= REPARSE_PAGES_PER_CORE * self._lake.cores:
-                    self._round(self._look_ahead(), self._stop_reason, batch)
+                    self._round(self._pending_work(), self._stop_reason, batch)
                     batch, pages = [], 0
                 if self._signal.received:
                     return
@@ -74,25 +78,24 @@ class Driver:
     def forget(self) -> dict[str, int]:
         """Erases all that the settings name as forgotten, and returns how much that was."""
         with self._driving():
-            return self._finish_what_is_begun("forget")
+            return self._finish_open_work("forget")
 
-    def _finish_what_is_begun(self, why: str) -> dict[str, int]:
+    def _finish_open_work(self, why: str) -> dict[str, int]:
         erased = Counter[str]()
-        while (outlook := self._look_ahead()).work.is_open() or outlook.forget:
-            finished = self._round(outlook, stop_reason=lambda: why)
+        while (pending := self._pending_work()).work.is_done(steps.OPEN) or pending.forget:
+            finished = self._round(pending, stop_reason=lambda: why)
             erased.update(finished.outcomes if finished.kind == "forget" else {})
         return dict(erased)
 
     @contextlib.contextmanager
     def _driving(self) -> Iterator[None]:
         with explaining_faults(self._store), self._signal.deferring():
-            catalog.create_missing(self._store)
-            work = self._look_ahead().work
+            work = self._pending_work().work
             permit.revoke(work)  # at once: the tasks of a dead driver may live on
             self._revoked_at = time.time()
             work.delete_earlier()
-            if holdup.why_blocked(work) and holdup.is_only_an_outage(work):
-                holdup.decide(work, Decision.RETRY)
+            if blocked_round.why_blocked(work) and blocked_round.is_only_an_outage(work):
+                blocked_round.decide(work, Decision.RETRY)
             refuse_if_blocked(work)
             yield
 
@@ -104,16 +107,16 @@ class Driver:
         self._reporter.stage("starting Spark")
         return Lake(get_session(self._store), self._store)
 
-    def _look_ahead(self) -> Outlook:
-        outlook = look_ahead(self._store, self._settings, time.time())
-        self._reporter.begin_round(outlook.work.round, outlook.last.totals.get("pages", 0) if outlook.last else 0)
-        return outlook
+    def _pending_work(self) -> PendingWork:
+        pending = pending_work(self._store, self._settings, time.time())
+        self._reporter.begin_round(pending.work.round, pending.last.totals.get("pages", 0) if pending.last else 0)
+        return pending
 
-    def _rest(self, outlook: Outlook) -> bool:
+    def _rest(self, pending: PendingWork) -> bool:
         """Sleeps a moment if the only work is not due yet."""
-        if outlook.has_chores:
+        if pending.has_driver_work:
             return False
-        if outlook.due_in_s is not None and outlook.due_in_s <= min(PLAN_AHEAD_S, self._settings.round_s / 2):
+        if pending.due_in_s is not None and pending.due_in_s <= min(PLAN_AHEAD_S, self._settings.round_s / 2):
             return False
         self._reporter.stage("waiting for hosts")
         time.sleep(0.5)
@@ -121,14 +124,14 @@ class Driver:
 
     def _round(
         self,
-        outlook: Outlook,
+        pending: PendingWork,
         stop_reason: Callable[[], str | None],
         reparse: list[int] | None = None,
     ) -> Round:
         from crawler_lib.rounds.one_round import OneRound
-        from crawler_lib.stages.upkeep import run_upkeep
+        from crawler_lib.rounds.upkeep import run_upkeep
 
-        one = OneRound(self._lake, self._settings, outlook, self._reporter, stop_reason, self._revoked_at)
+        one = OneRound(self._lake, self._settings, pending, self._reporter, stop_reason, self._revoked_at)
         finished = one.run(reparse)
         run_upkeep(self._lake, finished.round)
         return finished

@@ -5,7 +5,7 @@ import errno
 from collections.abc import Iterator
 
 from crawler_lib.errors import BlockedError, CrawlError, StoreError
-from crawler_lib.storage import holdup
+from crawler_lib.storage import blocked_round
 from crawler_lib.storage.control import FORMAT_MARKER
 from crawler_lib.storage.store import Store
 from crawler_lib.storage.workspace import Workspace
@@ -23,7 +23,7 @@ def explaining_faults(store: Store) -> Iterator[None]:
     except CrawlError:
         raise
     except Exception as error:
-        story = _story(error)
+        story = _error_chain(error)
         if any(words in story for words in _FULL):
             raise CrawlError(
                 f"The disk is full, under {store} or the temporary folder. Free some space. {_GO_ON}"
@@ -44,9 +44,9 @@ def explaining_faults(store: Store) -> Iterator[None]:
 
 
 def refuse_if_blocked(work: Workspace) -> None:
-    if not (why := holdup.why_blocked(work)):
+    if not (why := blocked_round.why_blocked(work)):
         return
-    if holdup.is_only_an_outage(work):
+    if blocked_round.is_only_an_outage(work):
         raise BlockedError(
             f"The crawl stopped because {why}. What was fetched is saved, and no site was blamed. Check this "
             "machine's network and DNS, then run the same command again."
@@ -57,7 +57,7 @@ def refuse_if_blocked(work: Workspace) -> None:
     )
 
 
-def _story(error: BaseException | None) -> str:
+def _error_chain(error: BaseException | None) -> str:
     parts: list[str] = []
     while error is not None and len(parts) < 20:
         parts.append(type(error).__name__)

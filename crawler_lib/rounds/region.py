@@ -4,12 +4,14 @@ import time
 from collections.abc import Callable
 
 from crawler_lib.errors import InputError
+from crawler_lib.logs import logging_at
 from crawler_lib.rounds.faults import explaining_faults
 from crawler_lib.settings.model import Settings
 from crawler_lib.settings.readiness import check_ready_to_fetch
-from crawler_lib.storage import permit
+from crawler_lib.storage import permit, steps
 from crawler_lib.storage.spool import claimed_slots
 from crawler_lib.storage.store import Store
+from crawler_lib.storage.task_log import TaskLog
 from crawler_lib.storage.workspace import workspaces
 
 
@@ -23,21 +25,21 @@ def serve_region(store: Store, settings: Settings, name: str, idle_s: float, tel
         )
         raise InputError(f"The crawl at {store} has no region {name!r}. {known}")
     check_ready_to_fetch(settings)
-    from crawler_lib.stages.fetch import run_slots
+    from crawler_lib.fetcher.step import run_slots
     from crawler_lib.tables.session import get_session
 
-    with explaining_faults(store):
+    with explaining_faults(store), logging_at(settings.log_level):
         spark = get_session(store)
         tell(f"Ready to fetch for the region {name}.")
         give_up_at, tried = time.monotonic() + idle_s, None
         while time.monotonic() < give_up_at:
             for work in workspaces(store):
                 # The permit of a dead driver stays the same, and its slots are not worth a second try.
-                if (value := permit.read(work)) in (None, tried) or not (plan := work.result("plan")):
+                if (value := permit.read(work)) in (None, tried) or not (plan := work.result(steps.PLAN)):
                     continue
                 claimed, tried = claimed_slots(work), value
-                if slots := [one for one in plan["slots"] if one["region"] == name and one["slot"] not in claimed]:
-                    tell(f"Round {work.round}: fetching from {sum(one['hosts'] for one in slots):,} hosts.")
-                    run_slots(spark, work, plan, slots)
+                if slots := [one for one in plan.slots if one.region == name and one.slot not in claimed]:
+                    tell(f"Round {work.round}: fetching from {sum(one.hosts for one in slots):,} hosts.")
+                    run_slots(spark, work, plan, slots, TaskLog(work))
                     give_up_at = time.monotonic() + idle_s
             time.sleep(2 * store.poll_s)

@@ -1,6 +1,5 @@
 """Gathers settings. Flags beat the environment, which beats a file, which beats what the crawl has stored."""
 
-import codecs
 import difflib
 import re
 import tomllib
@@ -11,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from crawler_lib.decoding import open_text
 from crawler_lib.errors import InputError
 from crawler_lib.settings.access import Access
 from crawler_lib.settings.model import Settings
@@ -83,16 +83,12 @@ def _parse_value(text: str) -> Any:
 def _from_file(path: Path) -> Values:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
+            text = open_text(file).read(MAX_FILE_BYTES + 1)
+        if len(text) > MAX_FILE_BYTES:
             raise InputError(f"{path} is over 10 MB, too large for a settings file. Put long lists in block_file.")
-        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-        return _anchored(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n")), path.absolute().parent)
+        return _anchored(tomllib.loads(text), path.absolute().parent)
     except OSError as error:
         raise InputError(f"Cannot read the settings file {path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}, is not UTF-8. Save the file as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f'{path} is not valid TOML: {error}. A line looks like: scope = "host"') from None
 

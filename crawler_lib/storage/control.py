@@ -1,17 +1,26 @@
 """`_control/`: what marks a folder as a crawl, and its settings, pause flag and live status."""
 
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from crawler_lib.errors import InputError
 from crawler_lib.storage.store import Store
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BLOCK_LIST = "_control/block_list.parquet"
 FORMAT_MARKER = "_control/format.json"
+_SUFFIX_LIST = "_control/public_suffix_list.dat"
 _SETTINGS = "_control/settings.json"
 _PAUSE = "_control/pause.json"
 _STATUS = "_control/status.json"
+
+
+class Format(NamedTuple):
+    """What `format.json` holds."""
+
+    format_version: int
+    created_at: float
+    columns: str | None = None  # the digest of the columns that the tables have, once they exist
 
 
 class Control:
@@ -47,12 +56,25 @@ class Control:
         if not self.exists():
             raise InputError(f"There is no crawl at {self._store}. Start one with `lakecrawl run ROOT URL`.")
 
-    def create(self) -> None:
+    def create(self, suffix_list: bytes) -> None:
         if not self.exists():
-            self._store.create(FORMAT_MARKER, {"format_version": FORMAT_VERSION, "created_at": time.time()})
+            self.pin_suffix_list(suffix_list)
+            self._store.create(FORMAT_MARKER, Format(FORMAT_VERSION, time.time())._asdict())
 
-    def created_at(self) -> float:
-        return float(self._store.get(FORMAT_MARKER)["created_at"])
+    def format(self) -> Format:
+        return Format(**self._store.get(FORMAT_MARKER))
+
+    def save_format(self, stored: Format) -> None:
+        self._store.put(FORMAT_MARKER, stored._asdict())
+
+    def suffix_list(self) -> bytes | None:
+        """The copy of the Public Suffix List that decides this crawl's domains. A crawl of format 1 has none."""
+        return self._store.read(_SUFFIX_LIST)
+
+    def pin_suffix_list(self, suffix_list: bytes) -> None:
+        if not self._store.exists(_SUFFIX_LIST):
+            with self._store.writing(_SUFFIX_LIST) as draft:
+                draft.write_bytes(suffix_list)
 
     def settings(self) -> dict[str, Any]:
         return self._store.get(_SETTINGS) or {}

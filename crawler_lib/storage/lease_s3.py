@@ -13,6 +13,7 @@ import uuid
 from collections.abc import Callable, Iterator
 
 from crawler_lib.errors import BusyError, CrawlError, StoreError
+from crawler_lib.logs import log
 from crawler_lib.storage.s3 import S3Store, Version
 
 BEAT_S = 3.0
@@ -50,7 +51,7 @@ class _Lease:
         self._renewed_at = 0.0
         self._lost = False
         self._released = threading.Event()
-        self._heart = threading.Thread(target=self._beat, daemon=True)
+        self._heartbeat = threading.Thread(target=self._beat, daemon=True)
 
     def take(self) -> None:
         """A lease that looks alive is watched: a heartbeat means busy, and silence until it expires means dead."""
@@ -63,7 +64,9 @@ class _Lease:
         self._etag = present.etag if present else None
         if not self._write(self._holder):
             raise BusyError(self._job, str(self._store), "just started")
-        self._heart.start()
+        if present and (dead := json.loads(present.data)["holder"]):
+            log.info("Took over the %s lease from %s, which had stopped renewing it.", self._job, dead)
+        self._heartbeat.start()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def check(self) -> None:
@@ -72,7 +75,7 @@ class _Lease:
 
     def release(self) -> None:
         self._released.set()
-        self._heart.join(BEAT_S)
+        self._heartbeat.join(BEAT_S)
         with contextlib.suppress(CrawlError):  # then it expires
             self._write(None)
 
@@ -89,6 +92,7 @@ class _Lease:
                     if present and json.loads(present.data)["owner"] == self._owner:
                         self._etag = present.etag
                     else:
+                        log.info("The %s lease is lost: another process has taken it.", self._job)
                         self._lost = True
 
     def _watch(self) -> None:

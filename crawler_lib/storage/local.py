@@ -25,9 +25,6 @@ class LocalStore(Store):
     def exists(self, key: str) -> bool:
         return (self._root / key).exists()
 
-    def size(self, key: str) -> int:
-        return (self._root / key).stat().st_size
-
     def listing(self, folder: str) -> Iterator[str]:
         with contextlib.suppress(FileNotFoundError):
             yield from os.listdir(self._root / folder)

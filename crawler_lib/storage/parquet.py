@@ -102,9 +102,8 @@ def describe(store: Store, keys: Iterable[str]) -> list[DataFile]:
 
 
 def keys_of(files: Iterable[DataFile]) -> list[str]:
-    """Files that came back from a step's marker are plain lists."""
-    return [key for key, _, _ in files]
+    return [file.key for file in files]
 
 
 def rows_in(files: Iterable[DataFile]) -> int:
-    return sum(rows for _, rows, _ in files)
+    return sum(file.rows for file in files)

@@ -29,7 +29,7 @@ def revoke(work: Workspace) -> None:
     work.store.delete(work.key(_PERMIT))
 
 
-class PermitWatch:
+class PermitMonitor:
     """Looks for change and not for a time, so the clocks of driver and executor need not agree."""
 
     def __init__(self, work: Workspace, clock: Callable[[], float] = time.monotonic) -> None:

@@ -1,22 +1,33 @@
-"""A prefix in an S3 bucket as a store. It holds no secret, so it can be sent to executors."""
+"""A prefix in an S3 bucket as a store. It holds no secret, so it can be sent to executors.
 
-import io
+obstore reads and writes objects, and resumes a body that breaks off. boto3 makes the conditional writes. It also lists
+and deletes, because S3A's folder markers end in a slash, which obstore cannot name.
+"""
+
 import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import obstore
 import pyarrow as pa
-from boto3.exceptions import S3UploadFailedError
 from botocore.exceptions import ClientError
 
-from crawler_lib.errors import StoreError
-from crawler_lib.storage.s3_client import Endpoint, client_for, code_of, find_endpoint, keys_for_deltalake, translating
+from crawler_lib.storage.s3_client import (
+    Endpoint,
+    client_for,
+    code_of,
+    find_endpoint,
+    object_store_options,
+    objects_for,
+    translating,
+)
 from crawler_lib.storage.store import Store
 
 if TYPE_CHECKING:
@@ -25,7 +36,8 @@ if TYPE_CHECKING:
 _MISSING = ("NoSuchKey", "404")
 _CONTENDED = ("ConditionalRequestConflict", "409")
 _TRIES_WHEN_CONTENDED = 5
-_MULTIPART_BYTES = 256 << 20
+_PART_BYTES = 64 << 20
+_LEAST_READ_BYTES = 64 << 10
 
 
 class Version(NamedTuple):
@@ -64,22 +76,12 @@ class S3Store(Store):
 
     def delta_options(self) -> dict[str, str]:
         self._check_fence()
-        options = {"aws_region": self.endpoint.region, "max_retries": "4", "retry_timeout": "15s"}
-        if self.endpoint.url:
-            options |= {"aws_endpoint_url": self.endpoint.url, "allow_http": "true"}
-        return options | keys_for_deltalake()
+        return object_store_options(self.endpoint) | {"allow_http": "true", "max_retries": "4", "retry_timeout": "15s"}
 
     def exists(self, key: str) -> bool:
-        return self._range(key, "bytes=0-0") is not None  # the answer to HEAD would not say what is missing
-
-    def size(self, key: str) -> int:
-        with self._calling() as s3:
-            try:
-                return s3.head_object(Bucket=self.bucket, Key=self._prefix + key)["ContentLength"]
-            except ClientError as error:
-                if code_of(error) in _MISSING:
-                    raise FileNotFoundError(self.uri(key)) from None
-                raise
+        with suppress(FileNotFoundError), self._objects() as objects:
+            return bool(objects.head(self._prefix + key))
+        return False
 
     def listing(self, folder: str) -> Iterator[str]:
         prefix = f"{self._prefix}{folder}/" if folder else self._prefix
@@ -87,8 +89,9 @@ class S3Store(Store):
         return filter(None, names)  # S3A marks a folder with an object of no name
 
     def read(self, key: str) -> bytes | None:
-        version = self.version(key)
-        return version.data if version else None
+        with suppress(FileNotFoundError), self._objects() as objects:
+            return bytes(objects.get(self._prefix + key).bytes())
+        return None
 
     def version(self, key: str) -> Version | None:
         with self._calling() as s3:
@@ -122,8 +125,11 @@ class S3Store(Store):
         present = self.version(key)  # boto3 may have repeated a write of ours that had succeeded
         return present.etag if present and present.writer == writer else None
 
-    def open(self, key: str) -> pa.NativeFile:
-        return pa.PythonFile(_RangeReader(lambda span: self._range(key, span), self.size(key)), mode="r")
+    @contextmanager
+    def open(self, key: str) -> Iterator[pa.NativeFile]:
+        with self._objects() as objects:
+            file = obstore.open_reader(objects, self._prefix + key, buffer_size=_LEAST_READ_BYTES)
+            yield pa.PythonFile(SimpleNamespace(read=file.read, seek=file.seek, tell=file.tell, closed=False), "r")
 
     def draft(self, key: str) -> Path:
         return Path(tempfile.gettempdir(), f"lakecrawl-{uuid.uuid4().hex}.draft")
@@ -131,14 +137,15 @@ class S3Store(Store):
     def publish(self, draft: Path, key: str, *, durable: bool = True, replace: bool = True) -> None:
         try:
             if replace:
-                self._upload(draft, key)
+                with self._objects() as objects:
+                    objects.put(self._prefix + key, draft, chunk_size=_PART_BYTES, max_concurrency=2)
             elif not self.swap(key, draft.read_bytes(), None):
                 raise FileExistsError(self.uri(key))
         finally:
             draft.unlink()
 
     def move(self, key: str, new_key: str) -> None:
-        with self._calling() as s3:
+        with self._calling() as s3:  # boto3 copies an object of over 5 GB in parts
             s3.copy({"Bucket": self.bucket, "Key": self._prefix + key}, self.bucket, self._prefix + new_key)
         self.delete(key)
 
@@ -152,16 +159,6 @@ class S3Store(Store):
         for marker in sorted({f"{folder}/", *(key for key in keys if key.endswith("/"))}, reverse=True):
             self.delete(marker)
 
-    def _upload(self, draft: Path, key: str) -> None:
-        with self._calling() as s3, draft.open("rb") as file:
-            if draft.stat().st_size < _MULTIPART_BYTES:
-                s3.put_object(Bucket=self.bucket, Key=self._prefix + key, Body=file)
-                return
-            try:
-                s3.upload_file(str(draft), self.bucket, self._prefix + key)
-            except S3UploadFailedError:
-                raise StoreError(str(self), "an upload failed") from None
-
     def _list(self, prefix: str, delimiter: str) -> Iterator[str]:
         with self._calling() as s3:
             pages = s3.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=prefix, Delimiter=delimiter)
@@ -169,45 +166,18 @@ class S3Store(Store):
                 yield from (one["Key"] for one in page.get("Contents", []))
                 yield from (one["Prefix"] for one in page.get("CommonPrefixes", []))
 
-    def _range(self, key: str, span: str) -> bytes | None:
-        with self._calling() as s3:
-            try:
-                return s3.get_object(Bucket=self.bucket, Key=self._prefix + key, Range=span)["Body"].read()
-            except ClientError as error:
-                if code_of(error) not in (*_MISSING, "InvalidRange"):
-                    raise
-                return b"" if code_of(error) == "InvalidRange" else None
-
     @contextmanager
     def _calling(self) -> Iterator["S3Client"]:
         self._check_fence()
         with translating(str(self)):
             yield client_for(self.endpoint)
 
+    @contextmanager
+    def _objects(self) -> Iterator[obstore.store.S3Store]:
+        self._check_fence()
+        with translating(str(self)):
+            yield objects_for(self.endpoint, self.bucket)
+
     def _check_fence(self) -> None:
         if self.fence:
             self.fence()
-
-
-class _RangeReader(io.RawIOBase):
-    def __init__(self, fetch: Callable[[str], bytes | None], size: int) -> None:
-        self._fetch, self._size, self._position = fetch, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._size)[whence]
-        return self._position
-
-    def read(self, size: int = -1) -> bytes:
-        end = self._size if size < 0 else min(self._position + size, self._size)
-        if end <= self._position:
-            return b""
-        if (data := self._fetch(f"bytes={self._position}-{end - 1}")) is None:
-            raise FileNotFoundError("an object was deleted while it was being read")
-        self._position += len(data)
-        return data

@@ -1,12 +1,13 @@
-"""boto3's client, by the usual AWS chain, and its failures in plain words."""
+"""The clients for S3, configured by the usual AWS chain, and their failures in plain words."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import boto3
+import obstore
 from botocore import exceptions
 from botocore.config import Config
 
@@ -15,9 +16,11 @@ from crawler_lib.storage.store import PARALLEL_REQUESTS
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
+    from obstore.store import S3Config
 
 _WRONG_KEYS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "AccessDenied", "403")
 _PASSING = (
+    obstore.exceptions.GenericError,
     exceptions.ConnectionError,
     exceptions.HTTPClientError,
     exceptions.IncompleteReadError,
@@ -43,13 +46,19 @@ def client_for(endpoint: Endpoint) -> "S3Client":
     return _client(endpoint, _aws_variables())
 
 
-def keys_for_deltalake() -> dict[str, str]:
-    """`deltalake` knows only part of the chain, so it gets boto3's present keys each time that it opens a table."""
+def objects_for(endpoint: Endpoint, bucket: str) -> obstore.store.S3Store:
+    return _objects(bucket, frozenset(object_store_options(endpoint).items()))
+
+
+def object_store_options(endpoint: Endpoint) -> dict[str, str]:
+    """Options for obstore and `deltalake`. They know only part of the AWS chain, so they get boto3's present keys."""
     with translating("S3"):
         if (credentials := _session(_aws_variables()).get_credentials()) is None:
             raise exceptions.NoCredentialsError
         keys = credentials.get_frozen_credentials()
     named = {
+        "aws_region": endpoint.region,
+        "aws_endpoint_url": endpoint.url,
         "aws_access_key_id": keys.access_key,
         "aws_secret_access_key": keys.secret_key,
         "aws_session_token": keys.token,
@@ -69,6 +78,8 @@ def translating(place: str) -> Iterator[None]:
         raise _refusal(place, code_of(error)) from None
     except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError):
         raise InputError(f"No AWS credentials were found for {place}. {_GIVE_KEYS}") from None
+    except (obstore.exceptions.PermissionDeniedError, obstore.exceptions.UnauthenticatedError):
+        raise _refusal(place, "403") from None
     except _PASSING as error:
         raise StoreError(place, type(error).__name__) from None
     except (exceptions.BotoCoreError, ValueError) as error:
@@ -109,3 +120,13 @@ def _client(endpoint: Endpoint, variables: frozenset[tuple[str, str]]) -> "S3Cli
         response_checksum_validation="when_required",
     )
     return _session(variables).client("s3", endpoint.region, endpoint_url=endpoint.url, config=config)
+
+
+@lru_cache(maxsize=16)
+def _objects(bucket: str, options: frozenset[tuple[str, str]]) -> obstore.store.S3Store:
+    return obstore.store.S3Store(
+        bucket,
+        config=cast("S3Config", dict(options)),
+        client_options={"allow_http": True, "connect_timeout": "3s", "read_timeout": "10s", "timeout": "10m"},
+        retry_config={"max_retries": 4},
+    )

@@ -6,11 +6,11 @@ A flush writes its pages and then its outcomes. Only a flush with both counts, s
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import TypedDict
 
 from crawler_lib.records.rows import Entry, Page
 from crawler_lib.records.work import Outcome, Snapshot
 from crawler_lib.storage.parquet import DataFile, RecordWriter, describe, write_records
+from crawler_lib.storage.steps import Sealed
 from crawler_lib.storage.workspace import Workspace
 
 FLUSH_BYTES = 1 << 30  # before compression
@@ -25,20 +25,6 @@ class SlotProgress:
     reports: int = 0  # goes up while the task lives
     finished: bool = False
     declined: bool = False
-
-
-class Sealed(TypedDict):
-    """All that a fetch is taken to have done. Whatever a stray task writes later is ignored."""
-
-    pages: list[DataFile]
-    outcomes: list[DataFile]
-    snapshots: list[DataFile]
-    requests: int  # as the tasks counted them
-    lost_slots: list[int]
-    absent_slots: list[int]  # of a region that did not come, or whose network is down
-    quiet_at: float
-    outage: str | None
-    ended_by: str
 
 
 class Spool:
@@ -102,7 +88,7 @@ def pages_folder(round_number: int) -> str:
 
 def slot_of(file: DataFile) -> int:
     """For a file that a spool wrote."""
-    return int(file[0].rpartition("/")[2].partition("-")[0])
+    return int(file.key.rpartition("/")[2].partition("-")[0])
 
 
 def read_progress(work: Workspace) -> dict[int, SlotProgress]:

@@ -38,9 +38,6 @@ class Store(ABC):
     def exists(self, key: str) -> bool: ...
 
     @abstractmethod
-    def size(self, key: str) -> int: ...
-
-    @abstractmethod
     def listing(self, folder: str) -> Iterator[str]:
         """The names of all the objects and folders in a folder. One that is missing is empty."""
 

@@ -1,13 +1,28 @@
-"""`_work/N/`: the open round's plan, markers and staged output."""
+"""`_work/N/`: the open round's plan, its staged output, and the stored result of each finished step."""
 
-import json
 import time
 from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter
 
 from crawler_lib.storage.store import Store
 
+T = TypeVar("T")
+
 _WORK = "_work"
+
+
+class Step(Generic[T]):
+    """A step of a round: its stored name, and the type of its result."""
+
+    def __init__(self, name: str, result: Any) -> None:
+        self.name, self._result = name, result
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[T]:
+        return TypeAdapter(self._result)
 
 
 class Workspace:
@@ -18,32 +33,33 @@ class Workspace:
     def key(self, name: str) -> str:
         return f"{_WORK}/{self.round}/{name}"
 
-    def result(self, step: str) -> Any:
+    def result(self, step: Step[T]) -> T | None:
         """What a step returned, or None if it has not finished."""
-        marker = self.store.get(self.key(f"{step}.json"))
-        return marker and marker["result"]
+        marker = self.store.get(self._marker(step))
+        return None if marker is None else step.adapter.validate_python(marker["result"])
 
-    def once(self, step: str, work: Callable[[], Any]) -> Any:
-        """Does a step unless an earlier driver finished it. Returns its result as JSON keeps it."""
-        key = self.key(f"{step}.json")
-        if (marker := self.store.get(key)) is None:
+    def required(self, step: Step[T]) -> T:
+        """The result of a step that is known to have finished."""
+        return step.adapter.validate_python(self.store.get(self._marker(step))["result"])
+
+    def once(self, step: Step[T], run: Callable[[], T]) -> T:
+        """Run a step and store its result, or return the result that an earlier driver stored."""
+        if (marker := self.store.get(self._marker(step))) is None:
             started = time.monotonic()
-            marker = json.loads(json.dumps({"result": work(), "seconds": time.monotonic() - started}))
-            self.store.put(key, marker)
-        return marker["result"]
+            marker = {"result": step.adapter.dump_python(run(), mode="json"), "seconds": time.monotonic() - started}
+            self.store.put(self._marker(step), marker)
+        return step.adapter.validate_python(marker["result"])
 
-    def forget(self, step: str) -> None:
-        self.store.delete(self.key(f"{step}.json"))
+    def reset(self, step: Step[Any]) -> None:
+        """Drop a step's result, so that it runs again."""
+        self.store.delete(self._marker(step))
 
-    def seconds(self, step: str) -> float:
-        marker = self.store.get(self.key(f"{step}.json"))
+    def seconds(self, step: Step[Any]) -> float:
+        marker = self.store.get(self._marker(step))
         return float(marker["seconds"]) if marker else 0.0
 
-    def is_done(self, step: str) -> bool:
-        return self.store.exists(self.key(f"{step}.json"))
-
-    def is_open(self) -> bool:
-        return self.is_done("open")
+    def is_done(self, step: Step[Any]) -> bool:
+        return self.store.exists(self._marker(step))
 
     def delete(self) -> None:
         self.store.delete_folder(f"{_WORK}/{self.round}")
@@ -52,6 +68,9 @@ class Workspace:
         for name in self.store.names(_WORK):
             if name != str(self.round):
                 self.store.delete_folder(f"{_WORK}/{name}")
+
+    def _marker(self, step: Step[Any]) -> str:
+        return self.key(f"{step.name}.json")
 
 
 def workspaces(store: Store) -> list[Workspace]:

@@ -1,10 +1,14 @@
 """Which tables a crawl has, and how they are created."""
 
+import hashlib
+from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 import pyarrow as pa
 from deltalake import DeltaTable
 
+from crawler_lib.logs import log
 from crawler_lib.records.arrow import schema_of
 from crawler_lib.records.curation import Duplicate, Label, Mirror, NearPair, Rank
 from crawler_lib.records.rounds import Round
@@ -68,3 +72,33 @@ def create_missing(store: Store) -> None:
                 configuration=properties,
                 storage_options=store.delta_options(),
             )
+
+
+@cache
+def empty_table(name: str) -> DeltaTable:
+    """A table in memory with today's columns and no rows."""
+    return DeltaTable.create("memory://", TABLES[name].schema)
+
+
+def add_missing_columns(store: Store) -> None:
+    """Give each table the columns and nested fields of its record. No data file is rewritten: old rows have null."""
+    for name, table in TABLES.items():
+        delta = open_delta(store, name)
+        if not _field_paths(table.schema) <= _field_paths(pa.schema(delta.schema().to_arrow())):
+            log.info("Adding columns to the table %s.", name)
+            delta.alter.add_columns(empty_table(name).schema().fields)
+
+
+@cache
+def columns_digest() -> str:
+    """A hash of all the tables' columns. `format.json` keeps it, so that they are compared with one read."""
+    paths = sorted(path for name, table in TABLES.items() for path in _field_paths(table.schema, name))
+    return hashlib.sha256("\n".join(paths).encode()).hexdigest()[:16]
+
+
+def _field_paths(fields: Iterable[pa.Field], prefix: str = "") -> set[str]:
+    paths = set()
+    for one in fields:
+        inner = one.type.value_type if pa.types.is_list(one.type) else one.type
+        paths |= {path := f"{prefix}.{one.name}", *(_field_paths(inner, path) if pa.types.is_struct(inner) else ())}
+    return paths

@@ -7,6 +7,7 @@ So a small table takes a short cut: `deltalake` lists its files, and Spark reads
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 from delta.tables import DeltaTable
 from pyspark.sql import DataFrame, SparkSession
@@ -16,8 +17,10 @@ from pyspark.sql.types import StructType
 from crawler_lib.records.arrow import schema_of
 from crawler_lib.storage.parquet import describe, rows_in
 from crawler_lib.storage.store import Store
+from crawler_lib.tables import catalog
 from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.queries import plain_files
+from crawler_lib.tables.sql import for_spark, tables_in
 
 SMALL_BYTES = 32 << 20
 TINY_ROWS = 30_000
@@ -58,9 +61,20 @@ class Lake:
                 self.spark.conf.set(name, str(value))
 
     def table(self, name: str, version: int | None = None) -> DataFrame:
-        """Without a version, the table as it changes."""
+        """A table with today's columns, also if an older release wrote it. Without a version, it follows writes."""
+        if not catalog.exists(self.store, name):
+            return self.part_of(name, [])
         options = {} if version is None else {"versionAsOf": version}
-        return self.spark.read.format("delta").options(**options).load(self.store.spark_uri(name))
+        frame = self.spark.read.format("delta").options(**options).load(self.store.spark_uri(name))
+        schema = from_arrow_schema(TABLES[name].schema)
+        return frame if frame.schema.simpleString() == schema.simpleString() else frame.to(schema)
+
+    def query(self, query: str, **frames: DataFrame) -> DataFrame:
+        """Run a query in the SQL of `tables.sql`. A table that is not among `frames` is read as a snapshot."""
+        sources: dict[str, Any] = {
+            name: frames[name] if name in frames else self.snapshot(name) for name in tables_in(query)
+        }
+        return self.spark.sql(for_spark(query), **sources)
 
     def snapshot(self, name: str, version: int | None = None) -> DataFrame:
         """One version of a table. Without a number, nothing may write to the table while the frame is in use."""

@@ -8,11 +8,7 @@ import pyarrow.compute as pc
 from deltalake import WriterProperties, write_deltalake
 from pyspark.sql import functions as F
 
-from crawler_lib.records.arrow import schema_of
-from crawler_lib.records.curation import Label, NearPair
-from crawler_lib.records.rows import Entry, Host, Removal, Text
-from crawler_lib.records.vocabulary import Status
-from crawler_lib.records.work import Change
+from crawler_lib.records.arrow import conformed, schema_of
 from crawler_lib.storage.parquet import DataFile, describe, keys_of, read_table, rows_in
 from crawler_lib.tables.catalog import TABLES, open_delta
 from crawler_lib.tables.lake import Lake
@@ -41,32 +37,19 @@ class Merge(NamedTuple):
         return " and ".join(f"old.{name} = new.{name}" for name in self.key)
 
 
-def _from_source(names: Sequence[str]) -> Assignments:
+def from_source(names: Sequence[str]) -> Assignments:
     return {name: f"new.{name}" for name in names}
 
 
-_ENTRY, _HOST, _TEXT, _LABEL = (_from_source(schema_of(record).names) for record in (Entry, Host, Text, Label))
-_SHORTER_WAY = _from_source(("depth", "status", "reason", "found_via", "found_on", "kind", "modified_at")) | {
-    "score": "case when old.score < 0 then old.score else new.score end"  # a postponed URL stays so
-}
-FRONTIER = Merge(
-    table="frontier",
-    source=Change,
-    key=("key_hi", "key_lo"),
-    insert=_ENTRY,
-    updates=(
-        ("new.only_linked and (new.shortened or new.status != old.status or new.kind != old.kind)", _SHORTER_WAY),
-        ("new.only_linked", _from_source(["modified_at"])),
-        (None, _ENTRY),
-    ),
-    delete=f"new.status = '{Status.DELETED}'",
-    is_known="old_status is not null",
-)
-HOSTS = Merge("hosts", Host, ("host",), _HOST, ((None, _HOST),))
-TEXTS = Merge("texts", Text, ("text_hash",), _TEXT)
-REMOVALS = Merge("removals", Removal, ("key_hi", "key_lo", "round"), _from_source(schema_of(Removal).names))
-LABELS = Merge("labels", Label, ("text_hash",), _LABEL, ((None, _LABEL),))
-NEAR_PAIRS = Merge("near_pairs", NearPair, ("text_hash", "other_hash"), _from_source(schema_of(NearPair).names))
+def insert_only(table: str, *key: str) -> Merge:
+    """A merge that adds the rows whose key the table lacks."""
+    return Merge(table, TABLES[table].record, key, from_source(TABLES[table].schema.names))
+
+
+def upsert(table: str, *key: str) -> Merge:
+    """A merge that adds new rows, and replaces those whose key the table has."""
+    merge = insert_only(table, *key)
+    return merge._replace(updates=((None, merge.insert),))
 
 
 def run_merge(lake: Lake, merge: Merge, keys: Sequence[str]) -> int:
@@ -109,7 +92,7 @@ def _is_small(lake: Lake, table: str, files: Sequence[DataFile]) -> bool:
 
 
 def _read(lake: Lake, schema: pa.Schema, keys: Sequence[str]) -> pa.Table:
-    parts = (read_table(lake.store, key).select(schema.names).cast(schema) for key in keys)
+    parts = (conformed(read_table(lake.store, key), schema) for key in keys)
     return pa.concat_tables([schema.empty_table(), *parts])
 
 

@@ -12,40 +12,40 @@ from crawler_lib.records.rounds import Round
 from crawler_lib.storage.parquet import DataFile
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
+from crawler_lib.tables.sql import for_deltalake, tables_in
 
 
-def select(store: Store, tables: str, sql: str) -> pa.Table:
-    """Runs SQL over the tables, named with spaces between. The result is empty if no driver has created them yet."""
-    query = _query(store, tables)
-    return pa.table(query.execute(sql).read_all() if query else {})
+def select(store: Store, query: str) -> pa.Table:
+    """Run a query in the SQL of `tables.sql`. A table or a column that the crawl lacks yet reads as empty."""
+    return pa.table(_execute(store, query).read_all())
 
 
-def batches(store: Store, tables: str, sql: str) -> Iterator[pa.RecordBatch]:
-    """For a result of any size."""
-    query = _query(store, tables)
-    return map(pa.record_batch, query.execute(sql) if query else ())
+def batches(store: Store, query: str) -> Iterator[pa.RecordBatch]:
+    """Stream a result of any size."""
+    return map(pa.record_batch, _execute(store, query))
 
 
-def _query(store: Store, tables: str) -> QueryBuilder | None:
-    query = QueryBuilder()
-    for table in tables.split():
-        if not catalog.exists(store, table):
-            return None
-        query.register(table, catalog.open_delta(store, table))
-    return query
+def _execute(store: Store, query: str) -> Any:
+    builder = QueryBuilder()
+    for name in tables_in(query):
+        table = catalog.open_delta(store, name) if catalog.exists(store, name) else catalog.empty_table(name)
+        stored = {column.name for column in table.schema().fields}
+        if stored.issuperset(wanted := catalog.TABLES[name].schema.names):
+            builder.register(name, table)
+            continue
+        # The join with an empty table gives the missing columns their types.
+        builder.register(f"old_{name}", table).register(f"new_{name}", catalog.empty_table(name))
+        columns = ", ".join(f'{"o" if column in stored else "n"}."{column}"' for column in wanted)
+        builder.execute(f"create view {name} as select {columns} from old_{name} o left join new_{name} n on false")
+    return builder.execute(for_deltalake(query))
 
 
-def rows(store: Store, tables: str, sql: str) -> list[dict[str, Any]]:
-    return list(select(store, tables, sql).to_pylist())
-
-
-def literal(text: str) -> str:
-    """Text for SQL, in hex so that no character of it is ever syntax."""
-    return f"cast(X'{text.encode('utf-8', 'replace').hex()}' as varchar)"
+def rows(store: Store, query: str) -> list[dict[str, Any]]:
+    return list(select(store, query).to_pylist())
 
 
 def last_round(store: Store) -> Round | None:
-    return next(from_table(Round, select(store, "rounds", 'select * from rounds order by "round" desc limit 1')), None)
+    return next(from_table(Round, select(store, 'select * from $rounds order by "round" desc limit 1')), None)
 
 
 def next_due_at(store: Store) -> float | None:
@@ -60,7 +60,7 @@ def revisit_due_at(store: Store) -> float | None:
 
 
 def _first_due(store: Store, condition: str) -> float | None:
-    due_at = rows(store, "hosts", f"select min(due_at) as due_at from hosts where {condition}")[0]["due_at"]
+    due_at = rows(store, f"select min(due_at) as due_at from $hosts where {condition}")[0]["due_at"]
     return due_at.timestamp() if due_at else None
 
 

@@ -14,6 +14,7 @@ from pyspark import SparkContext
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
+from crawler_lib.decoding import open_text
 from crawler_lib.errors import CrawlError, InputError
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.jars import cache_folder, find_java, spark_jars
@@ -128,7 +129,8 @@ def _start_local(s3: bool) -> SparkSession:
 
 def _read_profile(path: Path) -> dict[str, str]:
     try:
-        return dict(re.findall(r"^[ \t]*([\w.-]+)[ \t=:]+(.*?)\s*$", path.read_text("utf-8-sig"), re.MULTILINE))
+        with path.open("rb") as file:
+            return dict(re.findall(r"^[ \t]*([\w.-]+)[ \t=:]+(.*?)\s*$", open_text(file).read(), re.MULTILINE))
     except OSError as error:
         raise InputError(f"Cannot read the Spark profile {path}: {error.strerror}.") from None
 

@@ -1,1 +1,4 @@
-"""The rules of crawling, as pure functions: no sockets, no files, and clocks and chance are passed in."""
+"""The rules of crawling that several features share: URLs, robots.txt, pacing, statuses, traps and consent.
+
+They are pure functions. They open no socket and no file, and clocks and randomness are passed in.
+"""

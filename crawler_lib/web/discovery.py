@@ -9,11 +9,12 @@ from collections.abc import Iterator
 
 from crawler_lib.records.rows import Document, Entry
 from crawler_lib.records.vocabulary import Kind, Reason, Status, Via
+from crawler_lib.records.work import FoundUrl
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.domains import domain_of
 from crawler_lib.web.forgotten import forgotten
 from crawler_lib.web.listings import USUAL_SITEMAP
-from crawler_lib.web.pagerank import passed_on
+from crawler_lib.web.rank import passed_on
 from crawler_lib.web.redirects import MAX_HOPS
 from crawler_lib.web.robots import Robots
 from crawler_lib.web.traps import trap_in
@@ -26,11 +27,15 @@ _LOOKS_LIKE_A_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|svg|pdf|zip|gz|mp[34]|
 def new_entry(
     url: str, request_url: str | None, depth: int, via: Via, found_on: str | None = None, kind: str = Kind.PAGE
 ) -> Entry:
-    """Shallow pages come first, and what is probably no page comes last."""
+    return _found(url, request_url, depth, via, found_on, kind).entry()
+
+
+def _found(url: str, request_url: str | None, depth: int, via: Via, found_on: str | None, kind: str) -> FoundUrl:
+    """A URL with its key, domain and score. Shallow pages score highest, and what looks like a file lowest."""
     host = host_of(url)
     score = (0.01 if _LOOKS_LIKE_A_FILE.search(url, len(url) - 5) and kind == Kind.PAGE else 1.0) / (1 + depth)
     scheme, domain = url.partition(":")[0], domain_of(host)
-    return Entry(*url_key(url), url, scheme, host, domain, depth, score, via, found_on, request_url, kind=kind)
+    return FoundUrl(*url_key(url), url, scheme, host, domain, depth, score, via, found_on, request_url, kind=kind)
 
 
 def sitemaps_of(origin: str, robots: Robots, led_here: Entry, settings: Settings) -> Iterator[Entry]:
@@ -58,7 +63,7 @@ class Discovery:
         self._depths: dict[str, int] = {}
         self.rejected: Counter[str] = Counter()
 
-    def entries(self, document: Document) -> Iterator[Entry]:
+    def found_in(self, document: Document) -> Iterator[FoundUrl]:
         if document.links_dropped:
             self.rejected[Reason.TOO_MANY_LINKS] += document.links_dropped
         if reason := self.refusal(document):
@@ -66,12 +71,12 @@ class Discovery:
             return
         if len(self._depths) > MAX_REMEMBERED:
             self._depths.clear()
-        for entry in (self._redirected_to if document.status == Status.REDIRECTED else self._named_by)(document):
-            self._depths[entry.url] = entry.depth
-            if trap := trap_in(entry.url, self._settings.max_url_length):
+        for found in (self._redirected_to if document.status == Status.REDIRECTED else self._named_by)(document):
+            self._depths[found.url] = found.depth
+            if trap := trap_in(found.url, self._settings.max_url_length):
                 self.rejected[trap] += 1
             else:
-                yield entry
+                yield found
 
     def refusal(self, document: Document) -> Reason | None:
         """Why no link of this document is followed, if so."""
@@ -81,13 +86,13 @@ class Discovery:
             return Reason.NOFOLLOW
         return Reason.TOO_DEEP if document.depth >= self._settings.max_depth else None
 
-    def _redirected_to(self, document: Document) -> Iterator[Entry]:
+    def _redirected_to(self, document: Document) -> Iterator[FoundUrl]:
         for url, _, _, request_url, _ in document.links:
-            entry = new_entry(url, request_url, document.depth, Via.REDIRECT, document.url, document.kind)
-            entry.redirects, entry.rank = document.redirects + 1, document.rank
-            yield entry
+            found = _found(url, request_url, document.depth, Via.REDIRECT, document.url, document.kind)
+            found.redirects, found.rank = document.redirects + 1, document.rank
+            yield found
 
-    def _named_by(self, document: Document) -> Iterator[Entry]:
+    def _named_by(self, document: Document) -> Iterator[FoundUrl]:
         depth, depths, is_page = document.depth + 1, self._depths, document.kind == Kind.PAGE
         rank = passed_on(document.rank, len(document.links) + len(document.listed))
         via, domain = Via.LINK if is_page else Via(document.kind), domain_of(document.host)
@@ -95,13 +100,13 @@ class Discovery:
         for url, request_url, kind, modified_at in document.listed:
             if is_page and not (wants_feeds and depths.get(url, depth + 1) > depth):
                 continue
-            entry = new_entry(url, request_url, depth, via, document.url, kind)
-            entry.rank = rank
-            if modified_at and entry.domain == domain:  # no site can have another one fetched again
-                entry.modified_at = min(modified_at, document.fetched_at)
-            yield entry
+            found = _found(url, request_url, depth, via, document.url, kind)
+            found.rank = rank
+            if modified_at and found.domain == domain:  # no site can have another one fetched again
+                found.modified_at = min(modified_at, document.fetched_at)
+            yield found
         unseen = depth + 1
         for link in [link for link in document.links if depths.get(link[0], unseen) > depth]:
-            entry = new_entry(link[0], link[3], depth, Via.LINK, document.url)
-            entry.rank = rank and (passed_on(0, 1) if link[2] else rank)
-            yield entry
+            found = _found(link[0], link[3], depth, Via.LINK, document.url, Kind.PAGE)
+            found.rank = rank and (passed_on(0, 1) if link[2] else rank)
+            yield found

@@ -1,10 +1,11 @@
 """Tells sitemaps and feeds by their content, since they come under any name and any media type."""
 
-import codecs
 import re
 
+from frostwork.encoding import autodetect_encoding
 from zlib_ng import zlib_ng as zlib
 
+from crawler_lib.decoding import decode_page
 from crawler_lib.records.vocabulary import Kind
 
 # The sitemap protocol's limits. What lies beyond them is ignored.
@@ -46,7 +47,7 @@ def find_root(data: bytes) -> re.Match[bytes] | None:
 
 
 def unpacked(body: bytes, limit: int = MAX_LISTING_BYTES) -> bytes:
-    """Without gzip, UTF-16 or a BOM. Of a damaged file it is the part before the damage."""
+    """A listing without gzip, in UTF-8. Of a damaged file, it is the part before the damage."""
     if body.startswith(b"\x1f\x8b"):
         inflater, data = zlib.decompressobj(16 + zlib.MAX_WBITS), bytearray()
         for start in range(0, len(body), PIECE_BYTES):
@@ -57,6 +58,6 @@ def unpacked(body: bytes, limit: int = MAX_LISTING_BYTES) -> bytes:
             if len(data) >= limit or inflater.eof:
                 break
         body = bytes(data)
-    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return body[:limit].decode("utf-16", "replace").encode()
-    return body[:limit].removeprefix(codecs.BOM_UTF8)
+    body = body[:limit]
+    # Many listings are UTF-8 whatever they declare.
+    return decode_page(body, "charset=utf-8" if autodetect_encoding(body) == "UTF-8" else None).text.encode()

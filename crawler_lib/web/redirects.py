@@ -6,8 +6,8 @@ from http.cookiejar import CookieJar
 from urllib.parse import quote
 
 from crawler_lib.records.rows import Key
-from crawler_lib.records.vocabulary import Reason, Status
-from crawler_lib.web.transitions import Verdict
+from crawler_lib.records.vocabulary import Reason
+from crawler_lib.web.status import Verdict, verdict_for
 from crawler_lib.web.urls import host_of, normalize_url, resolve, url_key
 
 MAX_HOPS = 5
@@ -38,17 +38,17 @@ def judge_redirect(
 ) -> Verdict | None:
     """None where the hop is followed at once. `cookie` is the header that the hop would carry."""
     if target is None or (normal := normalize_url(target)) is None:
-        return Verdict(Status.FAILED, Reason.BAD_REDIRECT)
+        return verdict_for(Reason.BAD_REDIRECT)
     if (target, cookie) in chain.requests:
-        return Verdict(Status.FAILED, Reason.REDIRECT_LOOP)
+        return verdict_for(Reason.REDIRECT_LOOP)
     if hops >= MAX_HOPS:
-        return Verdict(Status.FAILED, Reason.TOO_MANY_REDIRECTS)
+        return verdict_for(Reason.TOO_MANY_REDIRECTS)
     permanent = code in PERMANENT and not chain.temporary
     # Another host has another clock, perhaps on another machine. A target with a key of this chain, such as
     # the https twin, could not be queued: it is known already.
     if host_of(target) == host_of(url) and (not permanent or url_key(normal) in chain.keys):
         return None
-    return Verdict(Status.REDIRECTED, Reason.MOVED_PERMANENTLY if permanent else Reason.MOVED_TEMPORARILY)
+    return verdict_for(Reason.MOVED_PERMANENTLY if permanent else Reason.MOVED_TEMPORARILY)
 
 
 def parse_refresh(content: str) -> tuple[int, str] | None:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from urllib.parse import quote
 
+import webencodings
+
 PRODUCT_TOKEN = "lakecrawl"
 MAX_BYTES = 512 * 1024
 MAX_SITEMAPS = 500
@@ -29,6 +31,8 @@ _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
 # RFC 9309 compares these in their escaped form only where they were escaped; the rest are the same either way.
 _DELIMITERS = "/?&=+;#%"
 _SECONDS = re.compile(r"\d*[.,]?\d+(e\d+)?")
+_PERCENT_ENCODE = "lakecrawl-percent-encode"
+codecs.register_error(_PERCENT_ENCODE, lambda error: (quote(error.object[error.start : error.end]), error.end))
 
 
 @dataclass(frozen=True)
@@ -78,12 +82,11 @@ class Robots:
 
     @classmethod
     def from_bytes(cls, body: bytes) -> "Robots":
-        if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            body = body.decode("utf-16", "replace").encode()
+        # Rules are compared as octets, so a byte that is not UTF-8 is escaped and never guessed at.
+        text, _ = webencodings.decode(body, "utf-8", _PERCENT_ENCODE)
         if len(body) >= MAX_BYTES:
-            body = body[: max(body.rfind(b"\n"), body.rfind(b"\r"), 0)]  # half a line would be a wider rule
-        # Rules are compared as octets, so those outside ASCII are escaped and never decoded.
-        return cls(quote(body.removeprefix(codecs.BOM_UTF8), safe=bytes(range(1, 128))))
+            text = text[: max(text.rfind("\n"), text.rfind("\r"), 0)]  # half a line would be a wider rule
+        return cls(quote(text, safe=bytes(range(1, 128))))
 
     def allows(self, target: str) -> bool:
         """Whether a path with its query may be requested."""

@@ -1,24 +1,16 @@
 """What a reply makes of a queued URL. Redirects have their own rules, in `redirects`."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from crawler_lib.records.rows import Entry
 from crawler_lib.records.vocabulary import Reason, Status, http_reason
 from crawler_lib.web.pacing import backoff_s
+from crawler_lib.web.status import Event, Verdict, verdict_for
 
 MAX_ATTEMPTS = 5
 TOO_MANY_REQUESTS = http_reason(429)
 
-_FINAL_ERRORS: dict[str, Status] = {
-    Reason.ADDRESS_NOT_ALLOWED: Status.BLOCKED,
-    Reason.NOT_HTML: Status.SKIPPED,
-    Reason.TOO_LARGE: Status.SKIPPED,
-    Reason.NOT_A_LISTING: Status.SKIPPED,
-    Reason.LOGIN_FAILED: Status.FAILED,
-    Reason.BAD_CERTIFICATE: Status.FAILED,
-    Reason.NO_SUCH_HOST: Status.FAILED,
-}
 
 # Any other failure may pass, and leaves the last good text in the corpus.
 _WITHDRAWN = (*map(http_reason, (204, 404, 410)), Reason.ROBOTS_TXT, Reason.NOT_HTML, Reason.NOT_A_LISTING)
@@ -27,24 +19,15 @@ _NO_COPY: dict[str, Any] = dict.fromkeys(
 )
 
 
-class Verdict(NamedTuple):
-    """`queued` means a passing failure: the host backs off, and the URL is tried again."""
-
-    status: Status
-    reason: str | None = None
-
-
 def judge(http_status: int | None, error: str | None) -> Verdict:
+    """The verdict on a reply that is not a redirect."""
     if error or http_status is None:
-        return Verdict(_FINAL_ERRORS.get(error or "", Status.QUEUED), error)
-    if has_page(http_status):
-        return Verdict(Status.FETCHED)
-    reason = http_reason(http_status)
-    if http_status in (404, 410):
-        return Verdict(Status.GONE, reason)
-    if http_status in (408, 429) or http_status >= 500:
-        return Verdict(Status.QUEUED, reason)
-    return Verdict(Status.SKIPPED if http_status < 300 else Status.FAILED, reason)
+        return verdict_for(error or Event.QUEUED)
+    return verdict_for(Event.FETCHED if has_page(http_status) else http_reason(http_status))
+
+
+def with_verdict(entry: Entry, verdict: Verdict, next_fetch_at: float | None = None) -> Entry:
+    return replace(entry, status=verdict.status, reason=verdict.reason, next_fetch_at=next_fetch_at)
 
 
 def has_page(http_status: int) -> bool:
@@ -61,9 +44,8 @@ def after(entry: Entry, verdict: Verdict, now: float, tries: int, charged: bool)
     if verdict.status == Status.REDIRECTED or verdict.reason in _WITHDRAWN:
         entry = replace(without_copy(entry), checked_at=now)
     if verdict.status != Status.QUEUED:
-        return replace(entry, status=verdict.status, reason=verdict.reason, next_fetch_at=None)
-    attempts = entry.attempts + (not charged and verdict.reason != TOO_MANY_REQUESTS)
-    if attempts >= MAX_ATTEMPTS:
-        return replace(entry, status=Status.FAILED, reason=verdict.reason, attempts=attempts, next_fetch_at=None)
-    due_at = now + backoff_s(max(tries, attempts))
-    return replace(entry, status=Status.QUEUED, reason=verdict.reason, attempts=attempts, next_fetch_at=due_at)
+        return with_verdict(entry, verdict)
+    entry = replace(entry, attempts=entry.attempts + (not charged and verdict.reason != TOO_MANY_REQUESTS))
+    if entry.attempts >= MAX_ATTEMPTS:
+        return with_verdict(entry, verdict_for(str(verdict.reason), last_try=True))
+    return with_verdict(entry, verdict, now + backoff_s(max(tries, entry.attempts)))

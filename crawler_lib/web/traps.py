@@ -5,11 +5,13 @@ from collections import Counter
 
 import xxhash
 
+from crawler_lib.records.rows import Link
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.web.urls import split_origin
 
 MAX_PARAMETERS = 12
 FILTER_PARAMETERS = 3
+LEAST_LINKS_OF_A_SHAPE = 3
 _NUMBERED_SEGMENT = re.compile(r"(?<=/)[^/\d]*\d[^/]*")
 _ESCAPE = re.compile(r"%..")
 _DIGITS = b"0123456789"
@@ -45,3 +47,14 @@ def gist_of(text: str, pattern: str, domain: str) -> int:
     if pattern.endswith("?&&"):
         text = max(text.split("\n"), key=len)
     return xxhash.xxh3_64_intdigest(domain.encode() + text.encode().translate(None, _DIGITS)) >> 1
+
+
+def shape_of(url: str, links: list[Link]) -> int | None:
+    """Equal for two pages at one path that link the same paths of their sites with the same words."""
+    origin, target = split_origin(url)
+    own = [link[0][len(origin) :] + link[1] for link in links if link[0].startswith(origin)]
+    return (
+        xxhash.xxh3_64_intdigest("\n".join([target, *own]).encode()) >> 1
+        if len(own) >= LEAST_LINKS_OF_A_SHAPE
+        else None
+    )

@@ -2,7 +2,7 @@
 
 import random
 
-from crawler_lib.extract.charset import to_utf8
+from crawler_lib.decoding import decode_page
 from tests.support.pages import prose
 
 
@@ -13,7 +13,7 @@ def load(folder):
     pages = []
     for path in sorted(folder.glob("*.html")):
         label = path.with_suffix(".txt")
-        html = to_utf8(path.read_bytes(), None)[0].decode()
+        html = decode_page(path.read_bytes()).text
         pages.append((html, label.read_text("utf-8-sig") if label.exists() else None))
     return pages
 

@@ -11,16 +11,17 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import functions as F
 
-from crawler_lib.frames import plan, schedule
-from crawler_lib.frames.columns import DAY_S, ENTRY_COLUMNS, instant, where_true
-from crawler_lib.frames.demand import Limits
-from crawler_lib.frames.recrawl import observed
+from crawler_lib.frontier.plan import assignments as plan
+from crawler_lib.frontier.plan.demand import Limits
+from crawler_lib.frontier.recrawl import observed
+from crawler_lib.frontier.schedule import updates as schedule
+from crawler_lib.ranking.pagerank import pagerank
 from crawler_lib.records.curation import Rank
 from crawler_lib.records.rows import Document, Entry, Host
 from crawler_lib.settings.model import Settings
+from crawler_lib.tables.columns import DAY_S, ENTRY_COLUMNS, instant, where_true
 from crawler_lib.tables.session import get_session
 from crawler_lib.web.discovery import Discovery, new_entry
-from crawler_lib.web.pagerank import pagerank
 from tests.support.frames import frame_of, tiny_queries
 
 START = 20_000 * DAY_S
@@ -84,7 +85,7 @@ def _gathered(web, order):
             entry.status = "parsed"
             fetched.append(page)
             document = Document(*entry.key, entry.url, entry.host, entry.depth, 0, START, "parsed", links=links)
-            for found in discovery.entries(document):
+            for found in (one.entry() for one in discovery.found_in(document)):
                 if (old := known.setdefault(_number(found.url), found)).depth > found.depth:
                     old.depth, old.score = found.depth, found.score
         places = {page: place for place, page in enumerate(known)}

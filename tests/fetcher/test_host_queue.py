@@ -5,9 +5,9 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler_lib.fetcher.exchange import Reply
 from crawler_lib.fetcher.host_queue import HostQueue
-from crawler_lib.fetcher.outage import OutageWatch
+from crawler_lib.fetcher.http.messages import Reply
+from crawler_lib.fetcher.outage import OutageDetector
 from crawler_lib.fetcher.shared_limits import SharedLimits
 from crawler_lib.records.rows import Header, Host, TdmCopy
 from crawler_lib.records.work import Assignment
@@ -150,7 +150,7 @@ def test_an_address_or_a_domain_sees_ten_requests_a_second():
 
 def test_only_healthy_servers_that_fall_silent_together_prove_an_outage():
     def outage(hosts, answer_after=None):
-        watch = OutageWatch()
+        watch = OutageDetector()
         for number, host in enumerate(hosts):
             watch.observe(host, Reply(100 + number, error="timeout"))
             if number == answer_after:

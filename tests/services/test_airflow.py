@@ -11,8 +11,9 @@ import requests
 
 from crawler_lib import Crawl
 from crawler_lib.records.rounds import Check
-from crawler_lib.storage import lease
+from crawler_lib.storage import lease, steps
 from crawler_lib.storage.roots import open_store
+from crawler_lib.storage.steps import Opening
 from crawler_lib.storage.workspace import Workspace
 from tests.support.api import serving
 from tests.support.crawls import PROJECT, table, verdicts, wait_until
@@ -156,8 +157,8 @@ def test_paused_and_busy_end_quietly(airflow, s3_root, tmp_path):
 def test_blocked_and_refused_are_not_retried_and_raise_an_alert(airflow, tmp_path):
     Crawl(tmp_path / "blocked").seed("a.localhost")
     work = Workspace(open_store(tmp_path / "blocked"), 1)
-    work.once("open", dict)
-    work.once("check", lambda: [Check("urls_unique", True, False, 1, 0)])
+    work.once(steps.OPEN, lambda: Opening(0, "crawl", [], False, "", None, False, 1, 0))
+    work.once(steps.CHECK, lambda: [Check("urls_unique", True, False, 1, 0)])
     airflow.trigger("blocked", root=str(tmp_path / "blocked"), **LOCAL)
     airflow.trigger("refused", root=str(tmp_path / "new"), seeds=["a.localhost"], settings=["scop=web"], **LOCAL)
     assert airflow.finish("blocked") == airflow.finish("refused") == FAILS_AT_ONCE

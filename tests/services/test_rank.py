@@ -53,7 +53,7 @@ def test_anchors_count_for_the_target_of_a_redirect_and_the_canonical_of_a_copy(
 
 @pytest.mark.parametrize("in_process_rows", [0, 10**6])
 def test_pages_are_ranked_as_networkx_does(it, monkeypatch, in_process_rows):
-    monkeypatch.setattr("crawler_lib.stages.rank.IN_PROCESS_ROWS", in_process_rows)
+    monkeypatch.setattr("crawler_lib.ranking.job.IN_PROCESS_ROWS", in_process_rows)
     assert cli("rank", it.root) == (0, "Ranked 7 URLs with 11 links between them.\n")
     expected = {url: 7 * rank for url, rank in nx.pagerank(it.graph, tol=1e-10).items()}
     assert ranks(it.root) == pytest.approx(expected, rel=2e-3)

@@ -8,8 +8,7 @@ from unittest.mock import patch
 import pytest
 
 from crawler_lib import Crawl, CrawlError
-from crawler_lib.rounds import one_round
-from crawler_lib.stages import publish, upkeep
+from crawler_lib.rounds import one_round, publish, upkeep
 from crawler_lib.storage import permit
 from crawler_lib.storage.local import LocalStore
 from crawler_lib.storage.roots import open_store
@@ -33,7 +32,7 @@ class Crash(Exception):
     pass
 
 
-class Saboteur:
+class FaultInjector:
     """Lets each write happen, and fails after it, the first time that it is made."""
 
     def __init__(self, root, only=""):
@@ -86,28 +85,28 @@ def undisturbed(tmp_path_factory):
         yield first, second, contents(root), status
 
 
-def check(saboteur, undisturbed):
+def check(injector, undisturbed):
     first, second, expected, expected_status = undisturbed
     first.all_hits.clear()
     second.all_hits.clear()
-    status = saboteur.run(first.url())
-    assert contents(saboteur.root) == expected
+    status = injector.run(first.url())
+    assert contents(injector.root) == expected
     assert (status.state, status.urls, status.texts) == ("finished", expected_status.urls, expected_status.texts)
     assert len(first.all_hits) + len(second.all_hits) == len(expected["pages"]) == status.requests
     for name in COLUMNS:
-        assert Crawl(saboteur.root).table(name).count() == len(expected[name])
-    assert open_store(saboteur.root).names("_work") == []
+        assert Crawl(injector.root).table(name).count() == len(expected[name])
+    assert open_store(injector.root).names("_work") == []
 
 
 def test_a_failure_after_each_write(undisturbed, tmp_path):
-    check(saboteur := Saboteur(tmp_path), undisturbed)
-    assert len(saboteur.seen) > 50
+    check(injector := FaultInjector(tmp_path), undisturbed)
+    assert len(injector.seen) > 50
 
 
 def test_a_failure_after_each_merge_of_large_tables_with_upkeep_between(undisturbed, tmp_path, on_spark, monkeypatch):
     monkeypatch.setattr(upkeep, "COMPACT_EVERY", 3)
     monkeypatch.setattr(upkeep, "VACUUM_EVERY", 3)
-    check(Saboteur(tmp_path, only="run_merge"), undisturbed)
+    check(FaultInjector(tmp_path, only="run_merge"), undisturbed)
     operations = {
         row.operation
         for row in Lake(Crawl(tmp_path).table("hosts").sparkSession, open_store(tmp_path))

@@ -21,7 +21,7 @@ def region_driver(root, log):
 @pytest.fixture
 def sites(web, monkeypatch):
     monkeypatch.setenv("LAKECRAWL_SECRET_DRIVER", "home")
-    monkeypatch.setattr("crawler_lib.stages.watches.SILENCE_S", 5)
+    monkeypatch.setattr("crawler_lib.fetcher.monitors.SILENCE_S", 5)
     near, far = web.site("near"), web.site("www.far.localhost")
     for site in (near, far):
         site.page("/", *(f"/{number}" for number in range(20)))
@@ -46,7 +46,7 @@ def test_a_region_that_is_down_leaves_its_urls_queued(sites, tmp_path, capsys):
 
 
 def test_each_driver_fetches_its_own_and_a_killed_region_loses_nothing(sites, tmp_path, monkeypatch):
-    monkeypatch.setattr("crawler_lib.stages.changes.ABSENCE_S", 1)
+    monkeypatch.setattr("crawler_lib.frontier.merge.step.ABSENCE_S", 1)
     (near, far, settings), root, log = sites, tmp_path / "crawl", tmp_path / "region.log"
     Crawl(root).run(near.url(), **settings)
     Crawl(root).seed(far.url())

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler_lib.records.arrow import from_table, to_table
-from crawler_lib.records.rows import Errand, Host, Page, RobotsCopy
+from crawler_lib.records.rows import Host, Page, RobotsCopy, RobotsRequest
 from crawler_lib.records.work import Snapshot
 from crawler_lib.storage import permit
 from crawler_lib.storage.roots import open_store
@@ -22,13 +22,13 @@ def test_only_a_flush_with_its_outcomes_is_sealed(tmp_path):
     other.finish(SlotProgress())
     work.store.delete(work.store.keys(work.key("outcomes"))[-1])
     sealed = seal(work, "crash", 0)
-    assert (len(sealed["pages"]), len(sealed["outcomes"]), sealed["lost_slots"]) == (2, 2, [0])
+    assert (len(sealed.pages), len(sealed.outcomes), sealed.lost_slots) == (2, 2, [0])
 
 
 def test_a_permit_ends_when_it_is_removed_or_no_longer_renewed(tmp_path):
     work, now = Workspace(open_store(tmp_path), 1), [0]
     permit.renew(work)
-    stale, removed = (permit.PermitWatch(work, lambda: now[0]) for _ in range(2))
+    stale, removed = (permit.PermitMonitor(work, lambda: now[0]) for _ in range(2))
     for now[0] in (0, 9, 18):
         permit.renew(work)
         assert stale.is_valid() and removed.is_valid()
@@ -43,7 +43,7 @@ def test_a_permit_ends_when_it_is_removed_or_no_longer_renewed(tmp_path):
 
 @given(st.text(), st.none() | st.integers(0, 2 * 10**15))
 def test_nested_records_survive_arrow(text, microseconds):
-    errands = [Errand("h", "d", text, None, rules=text)]
+    errands = [RobotsRequest("h", "d", text, None, rules=text)]
     at = None if microseconds is None else microseconds / 1e6
     snapshot = Snapshot(3, Host("h", text, robots=[RobotsCopy("o", text, 1.5)], errands=errands, due_at=at), errands)
     assert list(from_table(Snapshot, to_table(Snapshot, [snapshot]))) == [snapshot]

@@ -17,7 +17,7 @@ PROJECT = Path(__file__).parents[2]
 
 
 def table(root, name, columns="*", where="true"):
-    return rows(open_store(root), name, f"select {columns} from {name} where {where}")
+    return rows(open_store(root), f"select {columns} from ${name} where {where}")
 
 
 def verdicts(root):

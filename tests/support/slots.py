@@ -5,13 +5,13 @@ import tempfile
 import threading
 from dataclasses import dataclass
 
-from crawler_lib.fetcher.slot import Terms
+from crawler_lib.fetcher.slot import SlotLimits
+from crawler_lib.fetcher.task import fetch_slot
 from crawler_lib.records.rows import Host, Page
 from crawler_lib.records.vocabulary import Via
 from crawler_lib.records.work import Assignment, Outcome, Snapshot
 from crawler_lib.settings.access import keyring_of
 from crawler_lib.settings.model import Settings
-from crawler_lib.stages.fetch_task import fetch_slot
 from crawler_lib.storage import permit
 from crawler_lib.storage.parquet import read_records, write_records
 from crawler_lib.storage.roots import open_store
@@ -60,7 +60,7 @@ def fetch(urls, *, seconds=8, max_pages=None, revoke_after_s=None, attempts=1, *
         if revoke_after_s:
             threading.Timer(revoke_after_s, permit.revoke, [work]).start()
         chosen = Settings(**QUICK | settings)
-        task = (work, chosen, keyring_of(chosen.access, os.environ), 0, ["plan"], Terms(1, seconds, max_pages))
+        task = (work, chosen, keyring_of(chosen.access, os.environ), 0, ["plan"], SlotLimits(1, seconds, max_pages))
         twins = [threading.Thread(target=fetch_slot, args=task) for _ in range(attempts - 1)]
         for twin in twins:
             twin.start()
@@ -70,7 +70,7 @@ def fetch(urls, *, seconds=8, max_pages=None, revoke_after_s=None, attempts=1, *
         sealed = seal(work, "done", 0)
 
         def read(name, record):
-            return [row for file in sealed[name] for row in read_records(store, file.key, record)]
+            return [row for file in getattr(sealed, name) for row in read_records(store, file.key, record)]
 
         outcomes = {
             one.entry.key: one.entry
@@ -82,5 +82,5 @@ def fetch(urls, *, seconds=8, max_pages=None, revoke_after_s=None, attempts=1, *
             pages=read("pages", Page),
             hosts={host: one.state for host, one in snapshots.items()},
             outbox=[errand for one in snapshots.values() for errand in one.outbox],
-            outage=sealed["outage"],
+            outage=sealed.outage,
         )

@@ -1,0 +1,24 @@
+"""Curation's Python, on an executor."""
+
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
+
+from crawler_lib.corpus.labels.label import label_of
+from crawler_lib.corpus.labels.minhash import SIMILAR, similarities
+from crawler_lib.records.arrow import to_table
+from crawler_lib.records.curation import Label
+
+
+def label_texts(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    with threadpool_limits(1):
+        for batch in batches:
+            yield from to_table(Label, [label_of(**row) for row in batch.to_pylist()]).to_batches()
+
+
+def confirm_pairs(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        estimates = similarities(batch["signature"].to_pylist(), batch["other_signature"].to_pylist())
+        pairs = batch.select(["text_hash", "other_hash"]).append_column("similarity", pa.array(estimates))
+        yield pairs.filter(pa.array(estimates >= SIMILAR))

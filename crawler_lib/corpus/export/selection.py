@@ -1,0 +1,96 @@
+"""Which pages an export takes, and the step that removes each of the others."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from crawler_lib.corpus.history import REMOVED
+from crawler_lib.corpus.near_duplicates import both_ways
+from crawler_lib.corpus.views import LABELS
+from crawler_lib.settings.export import ExportOptions
+from crawler_lib.tables.columns import KEY
+from crawler_lib.tables.sql import literal
+
+UNCHANGED = "unchanged"
+
+
+def with_removals(verdicts: DataFrame, options: ExportOptions) -> DataFrame:
+    """Adds `removed_by`, the first step that leaves a page out."""
+    return verdicts.withColumn(
+        "removed_by", F.when(F.col("is_kept"), F.expr(failed_filter(options))).otherwise(F.col("exclusion"))
+    )
+
+
+def only_changed(rows: DataFrame, changes: DataFrame, near_pairs: DataFrame) -> DataFrame:
+    """Marks the pages that an earlier export had already. `changes` are from `history.page_changes`.
+
+    A page is news also if a duplicate of it has gone, since the earlier export may have had that one in its place.
+    """
+    changes = _mattering(changes)
+    left = changes.select(F.col("old_text_hash").alias("text_hash")).dropna()
+    near_them = both_ways(near_pairs).join(left, "text_hash", "left_semi").select("other_hash")
+    vacated = rows.join(left.union(near_them), "text_hash", "left_semi").select("group_id").distinct()
+    rows = rows.join(vacated.withColumn("vacated", F.lit(True)), "group_id", "left")
+    rows = rows.join(changes.select(*KEY, F.lit(True).alias("edited")), KEY, "left")
+    unchanged = F.when(F.coalesce("edited", "vacated").isNull(), UNCHANGED)
+    return rows.withColumn("removed_by", F.coalesce("removed_by", unchanged)).drop("vacated", "edited")
+
+
+def withdrawn(rows: DataFrame, changes: DataFrame) -> DataFrame:
+    """The URLs whose rows, if an earlier export has any, are out of date and get no new one."""
+    changes, written = _mattering(changes), rows.where(F.col("removed_by").isNull())
+    replaced = rows.where(F.col("removed_by") != UNCHANGED).join(written, "group_id", "left_semi").select("url")
+    replaced = replaced.join(changes.where(F.col("old_text_hash").isNull()), "url", "left_anti")
+    outdated = changes.where(F.col("old_text_hash").isNotNull() | (F.col("change") == REMOVED)).select("url")
+    return outdated.union(replaced).distinct().join(written, "url", "left_anti")
+
+
+def _mattering(changes: DataFrame) -> DataFrame:
+    return changes.where(F.col("change").isNotNull() | F.col("new_terms"))
+
+
+def failed_filter(options: ExportOptions) -> str:
+    """Spark SQL for the name of the first filter that a page fails, or null."""
+
+    def one_of(words: tuple[str, ...]) -> str:
+        return f"({', '.join(map(literal, words))})"
+
+    fails = {
+        "language": options.language and f"language not in {one_of(options.language)}",
+        "min_language_score": f"language_score < {options.min_language_score!r}D",
+        "min_words": f"words < {options.min_words}",
+        "max_words": options.max_words and f"words > {options.max_words}",
+    }
+    cases = " ".join(f"when {condition} then '{name}'" for name, condition in fails.items() if condition)
+    rule = f"get(filter(quality_failures, rule -> substring_index(rule, '_', 1) in {one_of(options.quality)}), 0)"
+    return f"case {cases} else {rule if options.quality else 'null'} end"
+
+
+def removals(rows: DataFrame) -> DataFrame:
+    """A row for each step, and one whose `removed_by` is null."""
+    return rows.groupBy("removed_by").agg(F.count("*").alias("pages"), F.sum("characters").alias("characters"))
+
+
+def text_rows(chosen: DataFrame, texts: DataFrame) -> DataFrame:
+    is_canonical = F.col("url") == F.col("canonical_url")
+    own_id = F.concat("text_hash", F.lit("-"), F.lower(F.hex("key_hi")))
+    return chosen.join(texts.select("text_hash", "text"), "text_hash", "inner").select(
+        F.when(is_canonical, F.col("text_hash")).otherwise(own_id).alias("id"),
+        "url",
+        "host",
+        F.coalesce("title", F.lit("")).alias("title"),
+        "text",
+        "fetched_at",
+        *LABELS,
+        F.array_distinct("opt_outs.name").alias("opt_outs"),
+        F.to_json("fields").alias("fields"),
+        F.coalesce("exclusion", F.lit("")).alias("exclusion"),
+    )
+
+
+def page_places(chosen: DataFrame, pages: DataFrame) -> DataFrame:
+    """For each file of `pages`, the requests to take from it. Their bodies are read in Python."""
+    file = F.substring_index(F.input_file_name(), "/", -1).alias("file")
+    same_request = [*KEY, "round", "fetched_at"]
+    found = pages.select(*same_request, file).join(chosen.select(same_request), same_request, "left_semi")
+    request = F.struct("key_hi", F.unix_micros("fetched_at").alias("microseconds"))
+    return found.groupBy("round", "file").agg(F.collect_list(request).alias("requests"))

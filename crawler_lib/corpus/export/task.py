@@ -1,0 +1,57 @@
+"""Writes one shard, on an executor. A second attempt writes the same rows under the same name."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+
+from crawler_lib.corpus.export.masks import mask
+from crawler_lib.corpus.export.text_files import write_jsonl, write_parquet
+from crawler_lib.corpus.export.warc import write_warc
+from crawler_lib.records.rows import Page
+from crawler_lib.settings.export import ExportOptions
+from crawler_lib.storage.parquet import read_records
+from crawler_lib.storage.spool import pages_folder
+from crawler_lib.storage.store import Store
+
+_ENDINGS = {"jsonl": "jsonl.gz", "parquet": "parquet", "warc": "warc.gz"}
+
+
+def write_shard(
+    root: Store,
+    out: Store,
+    folder: str,
+    options: ExportOptions,
+    number: int,
+    shards: int,
+    batches: Iterable[pa.RecordBatch],
+) -> pa.RecordBatch:
+    """Returns its name and its number of rows. Hugging Face's `datasets` finds shards by such names."""
+    name = f"train-{number:05}-of-{shards:05}.{_ENDINGS[options.format]}"
+    with out.writing(f"{folder}/{name}") as draft:
+        if options.format == "warc":
+            rows = write_warc(draft, name, _pages(root, batches))
+        else:
+            write = write_jsonl if options.format == "jsonl" else write_parquet
+            rows = write(draft, (_masked(batch, options.mask) for batch in batches))
+    return pa.record_batch({"name": [name], "rows": [rows]})
+
+
+def _masked(batch: pa.RecordBatch, kinds: tuple[str, ...]) -> pa.RecordBatch:
+    for name, masking in (("title", mask), ("text", mask), ("fields", _mask_fields)) if kinds else ():
+        masked = pa.array([masking(text, kinds) for text in batch[name].to_pylist()], pa.string())
+        batch = batch.set_column(batch.schema.get_field_index(name), name, masked)
+    return batch
+
+
+def _mask_fields(fields: str, kinds: tuple[str, ...]) -> str:
+    masked = [{key: mask(text, kinds) for key, text in field.items()} for field in json.loads(fields)]
+    return json.dumps(masked, ensure_ascii=False, separators=(",", ":"))
+
+
+def _pages(root: Store, batches: Iterable[pa.RecordBatch]) -> Iterator[Page]:
+    for place in (place for batch in batches for place in batch.to_pylist()):
+        wanted = {(request["key_hi"], request["microseconds"]) for request in place["requests"]}
+        for page in read_records(root, f"{pages_folder(place['round'])}/{place['file']}", Page):
+            if (page.key_hi, round(page.fetched_at * 1e6)) in wanted:
+                yield page

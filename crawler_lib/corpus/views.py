@@ -1,0 +1,86 @@
+"""The views `corpus` and `exclusions`: which page stands for each document, and why the others are left out."""
+
+from collections.abc import Collection
+
+from crawler_lib.frontier.aliases import REDIRECT_ENDS
+from crawler_lib.frontier.views import PAGES_WITH_TEXT
+from crawler_lib.settings.export import Keep
+from crawler_lib.tables.sql import place, same_key
+
+LABELS = ("language", "language_score", "words", "quality_failures")
+_STORED_GROUPS = "select distinct text_hash, group_id from $duplicates where text_hash != group_id"
+_FLAWS = {
+    Keep.OPT_OUTS: "case when cardinality(opt_outs) > 0 then 'opt_out' end",
+    Keep.RESTRICTED: "case when restricted then 'restricted' end",
+    Keep.JUNK: "junk",
+}
+_NO_TEXT = "cast(null as string)"
+
+
+def judged(
+    pages: str = PAGES_WITH_TEXT, groups: str = _STORED_GROUPS, keep: Collection[str] = (), filtered: str = _NO_TEXT
+) -> str:
+    """A query for the pages with their labels, `group_id`, `canonical_url`, `exclusion` and `is_kept`.
+
+    `keep` names the exclusions that do not count. A text with no labels or group yet is a group of its own. A page
+    for which the expression `filtered` is not null gives way to a duplicate for which it is null.
+    """
+    grouped = f"""
+        select p.*, coalesce(g.group_id, p.text_hash) as group_id
+        from ({pages}) p left join ({groups}) g on p.text_hash = g.text_hash
+    """
+    # rel=canonical counts only where it names a page of the same group.
+    votes = f"select group_id, {place('canonical')} as place, count(*) as votes from ({grouped}) p group by 1, 2"
+    unfit = ", ".join([*(why for word, why in _FLAWS.items() if word not in keep), _NO_TEXT])
+    labelled = f"""
+        select p.*, {", ".join(LABELS)}, characters, junk, coalesce({unfit}) as unfit,
+               {place("coalesce(p.landed_on, p.url)")} as landing, coalesce(v.votes, 0) as votes,
+               coalesce(r.rank, 0) as rank, c.key_hi is not null as was_canonical
+        from ({grouped}) p
+        left join (select key_hi, key_lo from $duplicates where url = canonical_url) c on {same_key("p", "c")}
+        left join $ranks r on {same_key("p", "r")}
+        left join $labels l on p.text_hash = l.text_hash
+        left join ({votes}) v on p.group_id = v.group_id and {place("p.url")} = v.place
+    """
+    # A shorter URL is not enough to replace the group's present canonical one.
+    best = f"""over (
+        partition by group_id
+        order by unfit is not null, ({filtered}) is not null, votes desc, landed_on is not null,
+                 url not like 'https%', round(rank, 2) desc, was_canonical desc, length(url), url
+    )"""
+    compared = f"""
+        select p.*, first_value(url) {best} as canonical_url, first_value(text_hash) {best} as best_text_hash,
+               first_value(landing) {best} as best_landing
+        from ({labelled}) p
+    """
+    duplicate = """
+        case when url = canonical_url then null when text_hash = best_text_hash then 'same_text'
+             when landing = best_landing then 'same_target' else 'near_duplicate' end
+    """
+    return f"""
+        select p.* except (unfit, landing, votes, rank, was_canonical, best_text_hash, best_landing),
+               coalesce(unfit, {duplicate}, {", ".join(_FLAWS.values())}) as exclusion,
+               unfit is null and (url = canonical_url or {Keep.DUPLICATES in keep}) as is_kept
+        from ({compared}) p
+    """
+
+
+CORPUS = f"""
+    select p.text_hash as id, url, host, title, text, fetched_at, {", ".join(LABELS)}, fields
+    from ({judged()}) p join $texts t on p.text_hash = t.text_hash where is_kept
+"""
+
+EXCLUSIONS = f"""
+    select url, host, text_hash, exclusion, canonical_url, opt_outs from ({judged()}) p where exclusion is not null
+"""
+
+# The rows of `duplicates`, from the `verdicts` of `judged`: each page with text, and each redirect that ends at one.
+DUPLICATE_ROWS = f"""
+    select key_hi, key_lo, url, canonical_url, text_hash, group_id, exclusion from $verdicts
+    union all
+    select f.key_hi, f.key_lo, f.url, v.canonical_url, {_NO_TEXT}, v.group_id, 'redirect'
+    from $frontier f
+    join ({REDIRECT_ENDS}) e on {place("f.url")} = e.place
+    join $verdicts v on {place("e.end_url")} = {place("v.url")}
+    where f.status = 'redirected'
+"""

@@ -1,0 +1,89 @@
+"""Erases what is forgotten from every table, and then deletes the files that held it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+from pyspark.sql import functions as F
+
+from crawler_lib.corpus import curate
+from crawler_lib.erasure.task import REWRITTEN, mark_documents, rewrite, scrub_entries
+from crawler_lib.frontier.inbox import INCOMING
+from crawler_lib.ranking import job as ranking
+from crawler_lib.records.rows import Entry
+from crawler_lib.records.vocabulary import Status
+from crawler_lib.storage.steps import Erasable
+from crawler_lib.storage.workspace import Workspace
+from crawler_lib.tables import merges
+from crawler_lib.tables.catalog import TABLES
+from crawler_lib.tables.columns import KEY
+from crawler_lib.tables.commits import swap_files
+from crawler_lib.tables.lake import Lake, spark_schema
+from crawler_lib.tables.queries import data_files
+from crawler_lib.web.forgotten import Forgotten
+
+TASKS_PER_CORE = 4
+_NAMING = (*KEY, "url", "host", "depth", "redirects", "fetched_at", "status", "redirect_to", "round", "text_hash")
+_MARKED = "key_hi long, key_lo long, round long, text_hash string, theirs boolean"
+
+
+@dataclass(frozen=True)
+class Erased:
+    urls: int = 0
+    pages: int = 0
+    texts: int = 0
+    shared_texts: int = 0  # which stay, since other URLs have them too
+    anchors: int = 0
+
+
+def find_erasable(lake: Lake, gone: Forgotten, work: Workspace | None) -> Erasable:
+    """Counts what is to go. With a workspace it also stages that, and writes the files that will replace others."""
+    documents, frontier = lake.snapshot("documents").select(*_NAMING), lake.snapshot("frontier")
+    suspect = F.concat_ws(" ", "url", "redirect_to").rlike(gone.pattern)
+    marked = documents.where(suspect).mapInArrow(partial(mark_documents, gone), _MARKED)
+    losing = marked.where("theirs").select(*KEY, F.col("round").alias("read_round"), "theirs").distinct()
+    suspects = frontier.join(losing, [*KEY, "read_round"], "left")
+    suspects = suspects.where(F.col("theirs") | F.concat_ws(" ", "url", "final_url", "found_on").rlike(gone.pattern))
+    changed = suspects.mapInArrow(partial(scrub_entries, gone), spark_schema(Entry))
+    changed = lake.staged(changed, work.key("entries")) if work else changed
+    marked = marked.select("text_hash", "theirs").union(documents.where(~suspect).select("text_hash", F.lit(False)))
+    # Every text that no document will name goes: nobody can say whose those are that `reparse` left behind.
+    owners = marked.groupBy("text_hash").agg(F.max("theirs").alias("theirs"), F.min("theirs").alias("only_theirs"))
+    texts = lake.snapshot("texts").select("text_hash").join(owners, "text_hash", "left")
+    with lake.tuned_for(0):
+        if work:
+            texts = lake.staged(texts, work.key("owners"))
+            lake.stage(texts.where(F.coalesce("only_theirs", F.lit(True))).select("text_hash"), work.key("texts"))
+            hosts = lake.snapshot("hosts").select("host")
+            lake.stage(hosts.where(F.col("host").rlike(gone.domain_pattern)), work.key("hosts"))
+        theirs, doomed = texts.agg(F.count_if("theirs"), F.count_if("only_theirs")).collect()[0]
+        urls = changed.where(F.col("status") == Status.DELETED).count()
+        counts = Counter(urls=urls, texts=doomed, shared_texts=theirs - doomed, pages=0, anchors=0)
+    files = [file for table in REWRITTEN for file in data_files(lake.store, table)]
+    tasks = lake.spark.sparkContext.parallelize(files, max(min(len(files), TASKS_PER_CORE * lake.cores), 1))
+    rewrites = tasks.flatMap(partial(rewrite, lake.store, gone, work is None)).collect()
+    for one in rewrites:
+        counts.update(one.removed)
+    return Erasable(counts=dict(counts), rewrites=rewrites)
+
+
+def erase(lake: Lake, work: Workspace, erasable: Erasable) -> None:
+    for table in REWRITTEN:
+        own = [(old, new) for old, new, _ in erasable.rewrites if old.key.startswith(f"{table}/")]
+        swap_files(lake.store, table, [old for old, _ in own], [new for _, new in own if new])
+    for table, staged in (("texts", "texts"), ("labels", "texts"), ("hosts", "hosts")):
+        merges.delete_rows(lake, table, lake.store.keys(work.key(staged)))
+
+
+def purge(lake: Lake) -> None:
+    """Rewrites the files that only hide a row, and deletes every file that is not part of a table now."""
+    store = lake.store
+    for name, table in TABLES.items():
+        if table.updated and lake.small_files(name) is None:
+            lake.spark.sql(f"reorg table delta.`{store.spark_uri(name)}` apply (purge)")
+        live = {file.key for file in data_files(store, name)} | {f"{name}/_delta_log"}
+        folders = [key for key in store.keys(name) if "=" in key] if table.by_round else []
+        for folder in folders or [name]:
+            store.keep_only(folder, live)
+    for folder in (curate.SCRATCH, ranking.SCRATCH, INCOMING):
+        store.delete_folder(folder)

@@ -1,0 +1,106 @@
+"""Takes what is forgotten out of rows and files, on an executor."""
+
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from crawler_lib.extract.task import payload_bytes
+from crawler_lib.records.arrow import from_table, to_table
+from crawler_lib.records.curation import Duplicate, Mirror, Rank
+from crawler_lib.records.rows import Document, Entry, Page, Removal
+from crawler_lib.records.vocabulary import Reason
+from crawler_lib.storage.parquet import DataFile, RecordWriter, read_records, read_table
+from crawler_lib.storage.steps import Rewrite
+from crawler_lib.storage.store import Store
+from crawler_lib.web.forgotten import Forgotten
+from crawler_lib.web.redirects import location_of
+from crawler_lib.web.status import Event, verdict_for
+from crawler_lib.web.transitions import with_verdict, without_copy
+
+# The tables without deletion vectors that can name a URL or a host, and the columns to look at first.
+REWRITTEN: dict[str, tuple[type[Any], list[str]]] = {
+    "pages": (Page, ["url", "redirect_to", "headers.list.element.value"]),
+    "documents": (
+        Document,
+        ["url", "canonical", "links.list.element.url", "listed.list.element.url", "fields.list.element.value"],
+    ),
+    "removals": (Removal, ["url"]),
+    "ranks": (Rank, ["url", "counts_for"]),
+    "duplicates": (Duplicate, ["url", "canonical_url"]),
+    "mirrors": (Mirror, ["host", "original"]),
+}
+
+
+def scrub_entries(gone: Forgotten, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """The frontier's rows that change. `theirs` marks those whose current document goes."""
+    for batch in batches:
+        rows = zip(from_table(Entry, batch), batch["theirs"].to_pylist(), strict=True)
+        changed = [new for entry, theirs in rows if (new := _entry(gone, entry, theirs)) != entry]
+        yield from to_table(Entry, changed).to_batches()
+
+
+def mark_documents(gone: Forgotten, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        theirs = pa.array([_is_erased(gone, row) for row in from_table(Document, batch)], pa.bool_())
+        yield batch.select(["key_hi", "key_lo", "round", "text_hash"]).append_column("theirs", theirs)
+
+
+def rewrite(store: Store, gone: Forgotten, dry_run: bool, file: DataFile) -> list[Rewrite]:
+    """Nothing if the file is clean. The new file lies beside the old one, and no commit names it yet."""
+    record, columns = REWRITTEN[file.key.partition("/")[0]]
+    if not any(_mentions(column, gone) for column in read_table(store, file.key, columns).columns):
+        return []
+    removed = Counter[str]()
+    if all(_row(gone, row, removed) is row for row in read_records(store, file.key, record)):
+        return []
+    removed.clear()
+    writer: RecordWriter[Any] = RecordWriter(store, f"{file.key.rpartition('/')[0]}/{uuid.uuid4().hex}.parquet", record)
+    for row in read_records(store, file.key, record):
+        if (kept := _row(gone, row, removed)) and not dry_run:
+            writer.add(kept, payload_bytes(kept) if record is Document else len(getattr(kept, "body", None) or b""))
+    return [Rewrite(file, writer.close(), dict(removed))]
+
+
+def _entry(gone: Forgotten, entry: Entry, loses_copy: bool | None) -> Entry:
+    if gone.covers(entry.url):
+        return with_verdict(entry, verdict_for(Event.ERASED))
+    if loses_copy or gone.covers(entry.final_url):
+        entry = replace(with_verdict(without_copy(entry), verdict_for(Reason.FORGOTTEN)), final_url=None)
+    return replace(entry, found_on=None) if gone.covers(entry.found_on) else entry
+
+
+def _row(gone: Forgotten, row: Any, removed: Counter[str]) -> Any:
+    """The row itself if it is clean, or what is left of it."""
+    if isinstance(row, Mirror):
+        return None if gone.covers_host(row.host) or gone.covers_host(row.original) else row
+    if isinstance(row, Duplicate):
+        return None if gone.covers(row.url) or gone.covers(row.canonical_url) else row
+    if isinstance(row, Removal | Rank):
+        return None if gone.covers(row.url) or gone.covers(getattr(row, "counts_for", None)) else row
+    if isinstance(row, Page):
+        target = next((location_of(value, row.url) for name, value in row.headers if name == "location"), None)
+        if gone.covers(row.url) or gone.covers(target) or gone.covers_key(row.host, row.key_hi, row.key_lo):
+            removed["pages"] += 1
+            return None
+        return row
+    if _is_erased(gone, row):
+        removed["anchors"] += len(row.links)
+        return None
+    cleaned = gone.without_mentions(row)
+    removed["anchors"] += len(row.links) - len(cleaned.links)
+    return row if cleaned == row else cleaned
+
+
+def _is_erased(gone: Forgotten, row: Document) -> bool:
+    return gone.covers(row.url) or gone.covers(row.redirect_to) or gone.covers_key(row.host, row.key_hi, row.key_lo)
+
+
+def _mentions(column: pa.ChunkedArray, gone: Forgotten) -> bool:
+    if pa.types.is_list(column.type):
+        column = pc.struct_field(pc.list_flatten(column), 0)
+    return bool(pc.any(pc.match_substring_regex(column, gone.pattern)).as_py())

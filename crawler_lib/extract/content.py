@@ -1,0 +1,31 @@
+"""What a reader finds in a body, whatever its media type."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from crawler_lib.extract.directives import Meta
+from crawler_lib.records.rows import FieldValue, Link, Listed, Page
+from crawler_lib.settings.model import Settings
+
+
+@dataclass(slots=True)
+class Content:
+    """A reader sets what its format has. `document` adds consent, hashes and the change since the last visit."""
+
+    parser: str | None = None  # the extractor's name and version, as in `quick/1`
+    text: str | None = None
+    title: str | None = None
+    charset: str | None = None
+    canonical: str | None = None
+    metas: Sequence[Meta] = ()
+    links: list[Link] = field(default_factory=list)
+    links_dropped: int = 0
+    feeds: list[Listed] = field(default_factory=list)
+    fields: list[FieldValue] = field(default_factory=list)
+    redirect: tuple[str, str | None] | None = None  # the normal forms of the URL that it forwards to at once
+    # Given the name of an earlier parser: today's version of that parser, and the text that it gives.
+    read_with: Callable[[str], tuple[str, str | None]] | None = None
+
+
+# It takes the response, its body, the settings, and whether the text is wanted or only the links.
+Reader = Callable[[Page, bytes, Settings, bool], Content]

@@ -1,0 +1,57 @@
+"""What a site rule's CSS selectors take from a page."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawler_lib.extract.html.main_text.outline import whole_text
+from crawler_lib.records.rows import FieldValue
+from crawler_lib.settings.sections import FieldRule
+from crawler_lib.web.urls import resolve
+
+MAX_VALUES_PER_FIELD = 100
+MAX_VALUE_CHARACTERS = 10_000
+_ADDRESSES = ("href", "src")
+
+
+def outermost(tree: LexborHTMLParser, selector: str) -> Iterator[LexborNode]:
+    """The matches in the page's order, without those inside another."""
+    covered: set[int] = set()
+    for node in tree.css(selector):
+        if node.mem_id not in covered:
+            covered.update(inner.mem_id for inner in node.traverse())
+            yield node
+
+
+def selected_text(tree: LexborHTMLParser, selector: str) -> str | None:
+    return unicodedata.normalize("NFC", "\n".join(filter(None, map(whole_text, outermost(tree, selector))))) or None
+
+
+def field_values(tree: LexborHTMLParser, base: str, rules: Mapping[str, FieldRule]) -> list[FieldValue]:
+    values = []
+    for name, rule in rules.items():
+        for node in list({node.mem_id: node for node in tree.css(rule.css)}.values())[:MAX_VALUES_PER_FIELD]:
+            value, alt = _image(node, base) if rule.image else (_value(node, rule.attribute, base), None)
+            if value:
+                values.append(FieldValue(name, _tidy(value), alt))
+    return values
+
+
+def _value(node: LexborNode, attribute: str | None, base: str) -> str | None:
+    if not attribute:
+        return whole_text(node) or node.text().strip()
+    value = node.attributes.get(attribute.lower())
+    return (resolve(value, base) or value) if value and attribute.lower() in _ADDRESSES else value
+
+
+def _image(node: LexborNode, base: str) -> tuple[str | None, str | None]:
+    """A lazy image has a placeholder in `src`."""
+    attributes = (node.css_first("img") or node).attributes
+    hrefs = (attributes.get("data-src"), attributes.get("src"), *(attributes.get("srcset") or "").split()[:1])
+    address = next(filter(None, (resolve(href, base) for href in hrefs if href)), None)
+    return address, _tidy(attributes.get("alt") or "")
+
+
+def _tidy(value: str) -> str:
+    return " ".join(value.split())[:MAX_VALUE_CHARACTERS]

@@ -1,0 +1,154 @@
+"""One bounded download. Whatever the server does, the result is a `Reply`."""
+
+import contextlib
+import http.client
+import ssl
+import time
+from collections.abc import Callable, Iterator
+
+import requests
+import urllib3
+from requests.structures import CaseInsensitiveDict
+
+from crawler_lib.extract.media import READERS, declared_type, media_type_of
+from crawler_lib.fetcher.http.body import ACCEPT_ENCODING, PIECE_BYTES, read_body
+from crawler_lib.fetcher.http.connections import HostAdapter
+from crawler_lib.fetcher.http.messages import FetchError, Reply, Request
+from crawler_lib.fetcher.http.resolver import shared_resolver
+from crawler_lib.records.rows import Header
+from crawler_lib.records.vocabulary import IN_FRONTIER, Kind, Reason
+from crawler_lib.settings.model import Settings
+from crawler_lib.version import VERSION
+from crawler_lib.web import robots
+from crawler_lib.web.addresses import AddressRule
+from crawler_lib.web.listings import MAX_LISTING_BYTES, listing_kind
+from crawler_lib.web.transitions import has_page
+
+_WIRE_ERRORS = (OSError, http.client.HTTPException, urllib3.exceptions.HTTPError)
+_FORM = "application/x-www-form-urlencoded"
+_WORTH_DRAINING_BYTES = 16_384
+
+
+def user_agent(contact: str | None) -> str:
+    return f"{robots.PRODUCT_TOKEN}/{VERSION}" + (f" (+{contact})" if contact else "")
+
+
+class Client:
+    """Talks to one host, one request at a time."""
+
+    def __init__(self, host: str, settings: Settings, rule: AddressRule, clock: Callable[[], float]) -> None:
+        self._adapter = HostAdapter(host, shared_resolver(settings.name_servers), rule, settings.ca_file)
+        self._max_page_bytes = settings.max_page_bytes
+        self._clock = clock
+        self._headers = {
+            "User-Agent": user_agent(settings.contact),
+            "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
+            "Accept-Encoding": ACCEPT_ENCODING,
+        }
+
+    def locate(self, request: Request) -> Reply:
+        """Only finds the address that the request would go to."""
+        with self._replying(request) as reply:
+            reply.address = self._adapter.allowed_addresses()[0]
+        return reply
+
+    def download(self, request: Request) -> Reply:
+        prepared = requests.PreparedRequest()
+        prepared.method, prepared.url, prepared.headers = "GET", request.url, CaseInsensitiveDict(self._headers)
+        prepared.headers.update(request.headers)
+        if request.form is not None:
+            prepared.method, prepared.body = "POST", request.form
+            prepared.headers.update(
+                {"Content-Type": _FORM, "Content-Length": str(len(request.form)), "Referer": request.url}
+            )
+        with self._replying(request) as reply:
+            response = self._adapter.send(prepared, stream=True, timeout=request.timeout_s)
+            with contextlib.closing(response):
+                reply.latency_s = self._clock() - reply.started_at
+                reply.address, reply.http_status = self._adapter.address, response.status_code
+                reply.headers = [Header(*field) for field in response.raw.headers.iteritems()]
+                if not has_page(response.status_code):
+                    _drain(response)
+                elif request.kind in IN_FRONTIER:
+                    reply.kind, reply.body = self._page_or_listing(response, request)
+                else:
+                    reply.body = _read(response, robots.MAX_BYTES)
+        return reply
+
+    def abort(self) -> None:
+        self._adapter.abort()
+
+    def close(self) -> None:
+        self._adapter.close()
+
+    def _page_or_listing(self, response: requests.Response, request: Request) -> tuple[Kind, bytes]:
+        content_type, limit = response.headers.get("content-type", ""), self._max_page_bytes
+        declared, wants_page = declared_type(content_type), request.kind == Kind.PAGE
+        has_reader = declared in READERS
+        body = None
+        if not wants_page or (request.any_kind and not has_reader and "xml" in content_type.lower()):
+            body = _read(response, MAX_LISTING_BYTES)
+            if kind := listing_kind(body):
+                return kind, body
+            if not (wants_page or (request.any_kind and has_reader)):
+                raise FetchError(Reason.NOT_A_LISTING, content_type[:100])
+        if declared and not has_reader:
+            raise FetchError(Reason.NOT_HTML, content_type[:100])
+        if body is None and (response.raw.length_remaining or 0) <= limit:
+            body = _read(response, limit + 1)
+        if body is None or len(body) > limit:
+            raise FetchError(Reason.TOO_LARGE, f"over {limit} bytes")
+        if request.any_kind and (kind := listing_kind(body)):
+            return kind, body
+        if media_type_of(body, content_type) not in READERS:
+            raise FetchError(Reason.NOT_HTML, "by its first bytes")
+        return Kind.PAGE, body
+
+    @contextlib.contextmanager
+    def _replying(self, request: Request) -> Iterator[Reply]:
+        reply = Reply(self._clock())
+        self._adapter.deadline = time.monotonic() + request.timeout_s
+        try:
+            yield reply
+        except (FetchError, *_WIRE_ERRORS) as error:
+            fault = error if isinstance(error, FetchError) else _classify(error)
+            reply.error, reply.detail, reply.outage = fault.reason, fault.detail, fault.outage
+            self._adapter.close()
+        reply.ended_at = self._clock()
+
+
+def _drain(response: requests.Response) -> None:
+    """A short body is cheaper than a new connection."""
+    if (length := response.raw.length_remaining) is not None and length <= _WORTH_DRAINING_BYTES:
+        with contextlib.suppress(*_WIRE_ERRORS):
+            response.raw.read(decode_content=False)
+
+
+def _read(response: requests.Response, limit: int) -> bytes:
+    return read_body(_pieces(response, 2 * limit), response.headers.get("content-encoding", ""), limit)
+
+
+def _pieces(response: requests.Response, most_bytes: int) -> Iterator[bytes]:
+    """`most_bytes` ends a compressed stream that runs on without ever saying anything."""
+    size = 0
+    while piece := response.raw.read(PIECE_BYTES, decode_content=False):
+        yield piece
+        if (size := size + len(piece)) > most_bytes:
+            raise FetchError(Reason.TOO_LARGE, f"over {most_bytes} bytes on the wire")
+
+
+def _classify(error: BaseException) -> FetchError:
+    """requests and urllib3 wrap what happened in several layers."""
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+    for kind, reason in (
+        (ssl.SSLCertVerificationError, Reason.BAD_CERTIFICATE),
+        ((TimeoutError, urllib3.exceptions.TimeoutError), Reason.TIMEOUT),
+        (ssl.SSLError, Reason.TLS_FAILURE),
+        (http.client.IncompleteRead, Reason.TRUNCATED),
+        (ConnectionError, Reason.CONNECTION_FAILED),
+    ):
+        if found := next((cause for cause in reversed(causes) if isinstance(cause, kind)), None):
+            return FetchError(reason, str(found)[:200])
+    return FetchError(Reason.BAD_RESPONSE, str(causes[-1])[:200])

@@ -1,0 +1,48 @@
+"""Takes our secrets out of what a site says, before it is stored."""
+
+import html
+import json
+import re
+from collections.abc import Iterable
+from urllib.parse import quote, quote_plus
+
+from crawler_lib.fetcher.http.messages import Reply
+from crawler_lib.records.rows import Header, Page
+from crawler_lib.records.vocabulary import Kind
+from crawler_lib.web.listings import unpacked
+from crawler_lib.web.urls import split_origin
+
+SHORTEST_SECRET = 6  # a shorter one may well be an ordinary word
+# Other cookies hold paths and titles, which are in the links too.
+_SESSION_ID = re.compile(r"(?=.*\d)[\w.=+-]{16,}", re.ASCII)
+_REMOVED = "removed"
+
+
+class Redactor:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        pieces = {piece.strip() for secret in secrets for piece in (secret, *re.findall(r"=([^;]{16,})", secret))}
+        self._secrets = {one for piece in pieces if len(piece) >= SHORTEST_SECRET for one in _spellings(piece)}
+        self._cookies: set[str] = set()
+        self._earlier_cookies: set[str] = set()
+
+    def note_cookies(self, values: Iterable[str]) -> None:
+        """All that the session has now. A page can still hold those that its request was sent with."""
+        self._earlier_cookies, self._cookies = self._cookies, set(filter(_SESSION_ID.fullmatch, values))
+
+    def clean(self, it: Reply | Page) -> None:
+        if it.body and it.kind in (Kind.SITEMAP, Kind.FEED):
+            it.body = unpacked(it.body)
+        it.headers = [header for header in it.headers if header.name != "set-cookie"]
+        for secret in sorted(self._secrets | self._cookies | self._earlier_cookies, key=len, reverse=True):
+            it.headers = [Header(name, value.replace(secret, _REMOVED)) for name, value in it.headers]
+            it.body = it.body and it.body.replace(secret.encode(errors="replace"), _REMOVED.encode())
+            it.detail = it.detail and it.detail.replace(secret, _REMOVED)
+            if isinstance(it, Page):  # a form's action can have the session in it
+                origin, target = split_origin(it.url)
+                it.url = origin + target.replace(secret, _REMOVED)
+
+
+def _spellings(secret: str) -> set[str]:
+    escaped = html.escape(secret)
+    in_html = {escaped, escaped.replace("&#x27;", "&#39;"), html.escape(secret, quote=False)}
+    return {secret, quote(secret), quote(secret, safe=""), quote_plus(secret), json.dumps(secret)[1:-1], *in_html}

@@ -1,1 +1,0 @@
-"""The files of an export: rows or raw pages in, one shard out."""

@@ -1,0 +1,69 @@
+"""Takes a user's seeds, settings and retries into a crawl, for the next round to find."""
+
+import os
+import time
+from collections.abc import Iterable
+
+from crawler_lib.errors import InputError
+from crawler_lib.frontier.inbox import RetryRequest
+from crawler_lib.frontier.pending_work import pending_work
+from crawler_lib.frontier.requeue import requeue
+from crawler_lib.frontier.seeds import sources
+from crawler_lib.frontier.seeds.files import SeedReport
+from crawler_lib.logs import log
+from crawler_lib.records.vocabulary import Reason, http_reason
+from crawler_lib.settings.model import Settings
+from crawler_lib.storage.control import Control
+from crawler_lib.storage.store import Store
+
+PathLike = str | os.PathLike[str]
+# A change of one of these settings gives the URLs that it had turned away another chance.
+_DECIDES: dict[str, list[str]] = {
+    "network": [Reason.ADDRESS_NOT_ALLOWED],
+    "block": [Reason.DENIED],
+    "block_file": [Reason.DENIED],
+    "ca_file": [Reason.BAD_CERTIFICATE],
+    "name_servers": [Reason.NO_SUCH_HOST],
+    "max_page_bytes": [Reason.TOO_LARGE],
+    "hosts": [Reason.HOST_PAGE_LIMIT],
+    "trap_patience": [Reason.BARREN_PATTERN, Reason.BARREN_HOST, Reason.TOO_MANY_FEEDS],
+    "access": [Reason.LOGIN_FAILED, http_reason(401), http_reason(403)],
+}
+
+
+def add_seeds(
+    store: Store,
+    settings: Settings,
+    urls: str | Iterable[str],
+    seeds: PathLike | Iterable[PathLike],
+    column: str | None,
+) -> SeedReport:
+    files = [seeds] if isinstance(seeds, str | os.PathLike) else list(seeds)
+    urls = [urls] if isinstance(urls, str) else urls
+    report = sources.add_seeds(store, urls, [os.fspath(file) for file in files], column, settings)
+    _warn_of_bad_lines(report)
+    if not report.added and (report.bad or files or not _has_urls(store, settings)):
+        raise InputError("There is no usable seed. A seed is a URL such as https://example.org/, or a host name.")
+    return report
+
+
+def adopt_settings(store: Store, before: Settings, settings: Settings) -> None:
+    changed = {name for name in _DECIDES if getattr(before, name) != getattr(settings, name)}
+    if settings.block_file and (report := sources.load_block_list(store, settings.block_file)):
+        _warn_of_bad_lines(report)
+        changed.add("block_file")
+    for reason in {reason for name in changed for reason in _DECIDES[name]}:
+        requeue(store, RetryRequest(reason, None))
+    Control(store).save_settings(settings.model_dump(mode="json"))
+
+
+def _has_urls(store: Store, settings: Settings) -> bool:
+    pending = pending_work(store, settings, time.time())
+    return bool(pending.last or pending.has_work)
+
+
+def _warn_of_bad_lines(report: SeedReport) -> None:
+    for problem in report.problems:
+        log.warning("Skipped %s", problem)
+    if report.bad > len(report.problems):
+        log.warning("Skipped %s more bad lines.", f"{report.bad - len(report.problems):,}")

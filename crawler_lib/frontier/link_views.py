@@ -1,0 +1,31 @@
+"""The views of the link graph."""
+
+from crawler_lib.frontier.aliases import ALIASES, REDIRECT_ENDS, resolved
+from crawler_lib.frontier.views import CURRENT_DOCUMENTS
+from crawler_lib.tables.sql import place
+
+LINKS = f"""
+    select known_as as source, link['url'] as target, link['text'] as anchor, link['context'] as context,
+           link['nofollow'] or array_contains(directives, 'nofollow') as nofollow,
+           status = 'redirected' as redirect, round
+    from (
+        select known_as, directives, status, round, $explode(links) as link
+        from ({CURRENT_DOCUMENTS}) d where kind = 'page'
+    ) l
+"""
+
+_WRITTEN_LINKS = f"select l.*, target as linked_as from ({LINKS}) l where not redirect"
+
+# Anchors come from the linking pages alone, so a target has them even if it was never fetched.
+ANCHORS = f"""
+    select coalesce(f.url, l.target) as target, source, anchor, context, nofollow, linked_as
+    from ({resolved(_WRITTEN_LINKS, "target", ALIASES)}) l
+    left join $frontier f on {place("l.target")} = {place("f.url")}
+"""
+
+BROKEN_LINKS = f"""
+    select source, linked_as, anchor, target, status, reason, http_status, fetched_at
+    from ({resolved(_WRITTEN_LINKS, "target", REDIRECT_ENDS)}) l
+    join $frontier f on {place("l.target")} = {place("f.url")}
+    where status in ('gone', 'failed')
+"""

@@ -1,0 +1,71 @@
+"""What a round's replies and documents make of the URLs that it worked on."""
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from crawler_lib.frontier.recrawl import observed
+from crawler_lib.records.vocabulary import NO_ANSWER, Reason, Status
+from crawler_lib.tables.columns import KEY, struct_of, where_true
+
+_BY_THE_PARSER = (Reason.META_REFRESH, Reason.PARSER_TIMEOUT, Reason.PARSER_CRASH)
+_COPY = ("text_hash", "parser", "sketch")
+_READ = ("status", "reason", "redirect_to", "change", *_COPY)
+
+
+def last_outcomes(outcomes: DataFrame, outage: bool) -> DataFrame:
+    """Each URL as the fetcher left it. In an outage of ours, silence is held against no URL."""
+    if outage:
+        outcomes = outcomes.where(~F.coalesce(F.col("entry.reason").isin(*NO_ANSWER), F.lit(False)))
+    return (
+        outcomes.where(~F.col("only_found"))
+        .groupBy(*(F.col(f"entry.{name}") for name in KEY))
+        .agg(F.max_by("entry", "step").alias("entry"))
+        .select("entry.*")
+    )
+
+
+def found_by_fetcher(outcomes: DataFrame) -> DataFrame:
+    return outcomes.where("only_found").select("entry.*")
+
+
+def with_parse_results(entries: DataFrame, documents: DataFrame, has_revisits: bool) -> DataFrame:
+    """A fetched URL takes its status from its document. Without one it stays `fetched`, which the gate refuses."""
+    same_request = [*KEY, "fetched_at"]
+    rows = entries.join(documents.select(*same_request, struct_of(_READ).alias("read")), same_request, "left")
+    fetched = (F.col("status") == Status.FETCHED) & F.col("read").isNotNull()
+    # If the parser fails on a new version, the old one stays.
+    copy = where_true(fetched & (F.col("read.status") != Status.FAILED), _copy(F.col("fetch_round")))
+    rows = rows.withColumns(where_true(fetched, _verdict()) | copy)
+    return (observed(rows, F.col("read.change")) if has_revisits else rows).drop("read")
+
+
+def with_reparse_results(frontier: DataFrame, documents: DataFrame) -> DataFrame:
+    """The URLs whose current or failed document was made anew. `documents` have their `round`."""
+    parser_failed = (F.col("status") == Status.FAILED) & F.col("reason").isin(*_BY_THE_PARSER)
+    of_bodies = documents.where((F.col("status") != Status.REDIRECTED) | F.col("reason").isNotNull())
+    reads = of_bodies.groupBy(*KEY).agg(F.collect_list(F.struct("round", *_READ)).alias("reads"))
+
+    def of_round(name: str) -> Column:
+        return F.get(F.filter("reads", lambda one: one["round"] == F.col(name)), 0)
+
+    last, current = of_round("fetch_round"), of_round("read_round")
+    read = F.coalesce(F.when(parser_failed & (last["status"] != Status.FAILED), last), current)
+    rows = frontier.join(reads, KEY, "inner").withColumn("read", read).where(F.col("read").isNotNull())
+    from_parser = (F.col("status") == Status.PARSED) | F.col("reason").isin(*_BY_THE_PARSER)
+    copy, verdict = _copy(F.col("read.round")), _verdict()
+    copy["body_hash"] = verdict.pop("body_hash")
+    return rows.withColumns(where_true(from_parser, verdict) | copy).drop("read", "reads")
+
+
+def _verdict() -> dict[str, Column]:
+    """Without a `body_hash`, the next visit downloads and parses the page whatever it is."""
+    return {
+        "status": F.col("read.status"),
+        "reason": F.col("read.reason"),
+        "final_url": F.coalesce("read.redirect_to", "final_url"),
+        "body_hash": F.when(F.col("read.status") == Status.PARSED, F.col("body_hash")),
+    }
+
+
+def _copy(read_round: Column) -> dict[str, Column]:
+    return {"read_round": read_round} | {name: F.col(f"read.{name}") for name in _COPY}

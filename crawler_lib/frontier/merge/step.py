@@ -1,0 +1,187 @@
+"""Works out the new rows of `frontier` and `hosts`, and stages them before either table is touched.
+
+The staged rows are whole values, never increments, so merging them twice is the same as merging them once.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from pyspark.sql import DataFrame, Row
+from pyspark.sql import functions as F
+
+from crawler_lib.extract.task import rediscover
+from crawler_lib.frontier.inbox import Inbox, RefreshRequest, RetryRequest, is_seeds
+from crawler_lib.frontier.merge import hosts as host_rows
+from crawler_lib.frontier.merge import outcomes as outcome_rows
+from crawler_lib.frontier.merge import urls as url_rows
+from crawler_lib.frontier.slots import with_slots
+from crawler_lib.frontier.views import CURRENT_DOCUMENTS
+from crawler_lib.records.rows import Document, Entry
+from crawler_lib.records.vocabulary import Kind, Status
+from crawler_lib.records.work import Assignment, Change, FoundUrl, Outcome, Snapshot
+from crawler_lib.settings.model import Settings
+from crawler_lib.storage import steps
+from crawler_lib.storage.control import Control
+from crawler_lib.storage.parquet import DataFile, describe, keys_of, rows_in
+from crawler_lib.storage.spool import slot_of
+from crawler_lib.storage.steps import Changes, Parsed, Sealed
+from crawler_lib.storage.workspace import Workspace
+from crawler_lib.tables.columns import instant
+from crawler_lib.tables.lake import Lake, spark_schema
+from crawler_lib.tables.parallel import run_in_parallel
+from crawler_lib.web.domains import domain_of, installed_suffix_list
+
+UNKNOWN_SIZE = 1 << 62
+ABSENCE_S = 300.0  # until a region that is down gets another slot
+LISTINGS, REVISITS = "listings", "revisits"  # counted beside the statuses of pages
+
+
+@dataclass(frozen=True)
+class ChangeStager:
+    lake: Lake
+    work: Workspace
+    settings: Settings
+    name: str  # of its folder
+    repair: bool = False  # leave out the rows that would break a table
+
+    def from_inbox(self, keys: list[str], relink: bool) -> Changes:
+        """Seeds, retries, and with `relink` the links of every stored document."""
+        lake, store, frontier = self.lake, self.lake.store, self.lake.snapshot("frontier")
+        seeds, inbox = describe(store, filter(is_seeds, keys)), Inbox(store)
+        retries, refreshes = inbox.requests(keys, RetryRequest), inbox.requests(keys, RefreshRequest)
+        found = self._read(Entry, seeds)
+        if relink:
+            documents, folder = lake.query(CURRENT_DOCUMENTS, frontier=frontier), self.work.key("relinked")
+            lake.stage(documents.mapInArrow(partial(rediscover, self.settings), spark_schema(FoundUrl)), folder)
+            found = found.unionByName(url_rows.as_entries(lake.read(FoundUrl, [folder])))
+        most_rows = UNKNOWN_SIZE if relink or retries or refreshes else rows_in(seeds)
+        return self._stage(url_rows.requeued(frontier, retries, refreshes, time.time()), found, [], most_rows)
+
+    def from_fetch(self, sealed: Sealed, parsed: Parsed) -> Changes:
+        documents, snapshots = self._read(Document, parsed.documents), self._read(Snapshot, sealed.snapshots)
+        outage, counts = sealed.outage is not None, parsed.counts
+        cut_off = [file for file in sealed.outcomes if slot_of(file) in sealed.absent_slots]
+        outcomes = self._read(Outcome, [file for file in sealed.outcomes if file not in cut_off])
+        entries = outcome_rows.last_outcomes(outcomes, outage)
+        if cut_off:
+            entries = entries.union(outcome_rows.last_outcomes(self._read(Outcome, cut_off), outage=True))
+        results = outcome_rows.with_parse_results(entries, documents, has_revisits=counts.compared > 0)
+        found = url_rows.as_entries(self._read(FoundUrl, parsed.found)).union(outcome_rows.found_by_fetcher(outcomes))
+        most_rows = rows_in([*sealed.outcomes, *sealed.snapshots, *parsed.found])
+        updates = [
+            host_rows.fetcher_updates(snapshots),
+            self._with_pinned_domains(host_rows.robots_request_updates(snapshots)),
+        ]
+        if counts.pages:
+            updates.append(host_rows.yield_updates(documents, self.lake.snapshot("texts"), most_rows))
+        if sealed.lost_slots:
+            lost = self.lake.read(Assignment, [self.work.key(f"plan/slot={slot}") for slot in sealed.lost_slots])
+            updates.append(host_rows.lost_slot_updates(lost, sealed.quiet_at))
+        if sealed.absent_slots:
+            updates.append(self._absent_region_updates(sealed.absent_slots))
+        return self._stage(results, found, updates, most_rows, outage, logs_removals=True)
+
+    def from_reparse(self, parsed: Parsed) -> Changes:
+        documents = self.lake.part_of("documents", keys_of(parsed.documents))
+        results = outcome_rows.with_reparse_results(self.lake.snapshot("frontier"), documents)
+        most_rows = rows_in([*parsed.documents, *parsed.found])
+        return self._stage(results, url_rows.as_entries(self._read(FoundUrl, parsed.found)), [], most_rows)
+
+    def from_rows(self, folder: str, erasing: bool = False) -> Changes:
+        """Whole new rows of the frontier, which are staged already."""
+        rows, none = self.lake.read(Entry, [folder]), self._read(Entry, [])
+        return self._stage(rows, none, [], self.lake.staged_rows(folder), erasing=erasing, logs_removals=erasing)
+
+    def _stage(
+        self,
+        results: DataFrame,
+        found: DataFrame,
+        host_updates: list[DataFrame],
+        most_rows: int,
+        outage: bool = False,
+        erasing: bool = False,
+        logs_removals: bool = False,
+    ) -> Changes:
+        lake, folder, hosts = self.lake, self.work.key(f"changes/{self.name}"), self.lake.snapshot("hosts")
+        results, found = map(self._with_pinned_domains, (results, found))
+        changes = url_rows.frontier_changes(results, found, lake.snapshot("frontier"), hosts, self.settings, most_rows)
+        changes = url_rows.repaired(changes) if self.repair else changes
+        with lake.tuned_for(most_rows):
+            lake.stage(changes.withColumn("accepted", F.col("rejected").isNull()), f"{folder}/frontier", "accepted")
+            accepted = lake.store.keys(f"{folder}/frontier/accepted=true")
+            new_hosts = host_rows.updated_hosts(
+                [host_rows.frontier_updates(lake.read(Change, accepted)), *host_updates],
+                hosts,
+                now=time.time(),
+                round_number=self.work.round,
+                delay_s=self.settings.delay_s,
+                outage=outage,
+                most_rows=most_rows,
+            )
+            new_hosts = host_rows.repaired(new_hosts) if self.repair else new_hosts
+            new_hosts = host_rows.without_urls(new_hosts) if erasing else new_hosts
+            tally = url_rows.tally(lake.read(Change, [f"{folder}/frontier"]))
+            kinds, _ = run_in_parallel(tally.collect, partial(lake.stage, new_hosts, f"{folder}/hosts"))
+            removals = []
+            if logs_removals and any(kind.removed for kind in kinds):
+                lake.stage(url_rows.removals(lake.read(Change, accepted), self.work.round), f"{folder}/removals")
+                removals = lake.store.keys(f"{folder}/removals")
+        return _sum_up(kinds, accepted, lake.store.keys(f"{folder}/hosts"), removals)
+
+    def _absent_region_updates(self, slots: list[int]) -> DataFrame:
+        """For all the hosts that would come to these slots, and not only those that were planned."""
+        hosts, until = self.lake.snapshot("hosts"), time.time() + ABSENCE_S
+        due = hosts.where(F.col("due_at") <= instant(until)).select("host", "domain")
+        due = with_slots(due, hosts, self.work.required(steps.PLAN).home_slots, self.settings.regions)
+        return host_rows.absent_region_updates(due.where(F.col("slot").isin(slots)), until)
+
+    def _with_pinned_domains(self, rows: DataFrame) -> DataFrame:
+        """Tasks go by the installed suffix list. Where the crawl has pinned another, that one decides."""
+        if (pinned := self._other_suffix_list) is None:
+            return rows
+        return rows.withColumn("domain", F.udf(lambda host: domain_of(host, pinned), "string")("host"))
+
+    @cached_property
+    def _other_suffix_list(self) -> bytes | None:
+        pinned = Control(self.lake.store).suffix_list()
+        return None if pinned == installed_suffix_list() else pinned
+
+    def _read(self, record: type, files: Sequence[DataFile]) -> DataFrame:
+        return self.lake.read(record, keys_of(files))
+
+
+def _sum_up(kinds: list[Row], frontier_files: list[str], host_files: list[str], removal_files: list[str]) -> Changes:
+    statuses, outcomes, rejected = Counter[str](), Counter[str](), Counter[str]()
+    new_urls = shortened = 0
+    for kind in kinds:
+        count = kind["count"]
+        if kind.rejected:
+            rejected[kind.rejected] += count
+            continue
+        if kind.status != Status.DELETED:
+            statuses[kind.status if kind.kind == Kind.PAGE else LISTINGS] += count
+        elif kind.reason:
+            rejected[kind.reason] += count
+        statuses[REVISITS] += kind.more_revisits * count * (kind.kind == Kind.PAGE)
+        if kind.old_status:
+            statuses[kind.old_status if kind.old_kind == Kind.PAGE else LISTINGS] -= count
+        else:
+            new_urls += count
+        if kind.shortened and kind.status in (Status.PARSED, Status.REDIRECTED):
+            shortened += count
+        if not kind.only_linked and (kind.old_status or kind.status != Status.QUEUED or kind.reason):
+            name = kind.status if kind.kind == Kind.PAGE else f"{kind.kind}_{kind.status}"
+            outcomes[f"{name}:{kind.reason}" if kind.reason else name] += count
+    return Changes(
+        frontier=frontier_files,
+        hosts=host_files,
+        removals=removal_files,
+        new_urls=new_urls,
+        shortened=shortened,
+        statuses=statuses,
+        outcomes=outcomes,
+        rejected=rejected,
+    )

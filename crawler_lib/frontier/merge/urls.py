@@ -1,0 +1,179 @@
+"""What a round changes in the frontier: one row for each URL, before any MERGE."""
+
+from collections.abc import Sequence
+from dataclasses import Field, fields
+from functools import cache, reduce
+from operator import or_
+from typing import Any
+
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from crawler_lib.frontier.inbox import RefreshRequest, RetryRequest
+from crawler_lib.frontier.recrawl import queued_again
+from crawler_lib.frontier.requeue import refresh_condition, retry_condition
+from crawler_lib.records.arrow import schema_of
+from crawler_lib.records.rows import Entry
+from crawler_lib.records.vocabulary import Kind, Reason, Status, Via
+from crawler_lib.records.work import FoundUrl
+from crawler_lib.settings.model import Settings
+from crawler_lib.tables.columns import (
+    ENTRY_COLUMNS,
+    KEY,
+    among,
+    domains,
+    in_scope,
+    instant,
+    only,
+    struct_of,
+    where_true,
+)
+from crawler_lib.tables.lake import spark_schema
+from crawler_lib.tables.sql import literal
+
+_KEPT_BY_A_LINK = ("rank", "read_round", "scheduled_at")
+_OLD = ("status", "reason", "depth", "scheme", "kind", "checked_at", "modified_at", *_KEPT_BY_A_LINK)
+_CHANGE = ("old_status", "old_kind", "more_revisits", "more_rank", "removed", "only_linked", "shortened", "rejected")
+_BY_THE_BUDGET = (Reason.BARREN_PATTERN, Reason.BARREN_HOST)
+_BY_WHERE_IT_WAS_FOUND = (Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
+
+
+def requeued(
+    frontier: DataFrame, retries: Sequence[RetryRequest], refreshes: Sequence[RefreshRequest], now: float
+) -> DataFrame:
+    """The rows that the requests select, queued again."""
+    retried = reduce(or_, (F.expr(retry_condition(one)) for one in retries), F.lit(False))
+    refreshed = reduce(or_, (F.expr(refresh_condition(one)) for one in refreshes), F.lit(False))
+    again = where_true(retried | refreshed, queued_again()) | where_true(refreshed, {"scheduled_at": instant(now)})
+    return frontier.where(retried | refreshed).withColumns(again)
+
+
+def as_entries(found: DataFrame) -> DataFrame:
+    """Rows of `FoundUrl` as rows of `Entry`, with the other columns at their defaults."""
+    return found.selectExpr(*_found_as_entry())
+
+
+@cache
+def _found_as_entry() -> list[str]:
+    given, types = schema_of(FoundUrl).names, spark_schema(Entry)
+
+    def default(one: Field[Any]) -> str:
+        value = "null" if one.default is None else literal(str(one.default))
+        return f"cast({value} as {types[one.name].dataType.simpleString()}) as `{one.name}`"
+
+    return [f"`{one.name}`" if one.name in given else default(one) for one in fields(Entry)]
+
+
+def frontier_changes(
+    results: DataFrame, found: DataFrame, frontier: DataFrame, hosts: DataFrame, settings: Settings, most_rows: int
+) -> DataFrame:
+    """Rows of `Change`. One that is `rejected` is not to be merged.
+
+    `results` are whole new rows. `found` are seeds and links, which leave a known URL alone unless they
+    reach it by a shorter way, or say that it was modified.
+    """
+    both = results.withColumn("linked", F.lit(False)).unionByName(found.withColumn("linked", F.lit(True)))
+    rows = _merged_with_stored(_one_row_each(both, among(frontier, both.select(*KEY), most_rows)))
+    stays = F.col("status") != Status.DELETED
+    effects = {
+        "more_revisits": _awaits_revisit("") - _awaits_revisit("old."),
+        "more_rank": F.coalesce(F.when(stays, F.col("rank")), F.lit(0.0)) - F.coalesce("old.rank", F.lit(0.0)),
+        "removed": stays & F.col("old.read_round").isNotNull() & F.col("read_round").isNull(),
+    }
+    return only(_with_rejections(rows, hosts, settings).withColumns(effects), [*ENTRY_COLUMNS, *_CHANGE])
+
+
+def _one_row_each(both: DataFrame, known: DataFrame) -> DataFrame:
+    """The best entry of each key, with the `old` row if there is one."""
+    preference = F.struct(
+        "linked", "depth", F.col("kind") == Kind.PAGE, F.col("scheme") != "https", "redirects", "found_on", "url"
+    )
+    redirected_to = F.col("linked") & (F.col("found_via") == Via.REDIRECT) & (F.col("scheme") == "https")
+    one_each = both.groupBy(*KEY).agg(
+        F.min_by(struct_of(ENTRY_COLUMNS, "linked"), preference).alias("entry"),
+        F.min(F.when(redirected_to, struct_of(ENTRY_COLUMNS, "false as linked"))).alias("https_twin"),
+        F.min("depth").alias("least_depth"),
+        F.max("modified_at").alias("last_modified_at"),
+    )
+    known = known.select(*KEY, struct_of(_OLD).alias("old"))
+    # An http URL may redirect to its https twin by way of a meta refresh or another host. The twin has its key,
+    # so it takes its row.
+    status, scheme = (
+        F.when(F.col("entry.linked"), F.col(f"old.{name}")).otherwise(F.col(f"entry.{name}"))
+        for name in ("status", "scheme")
+    )
+    entry = F.coalesce(F.when((status == Status.REDIRECTED) & (scheme == "http"), F.col("https_twin")), "entry")
+    rows = one_each.join(known, KEY, "left").withColumn("entry", entry)
+    return rows.select("entry.*", "least_depth", "last_modified_at", "old")
+
+
+def _merged_with_stored(rows: DataFrame) -> DataFrame:
+    """Drops the links that are no news, and marks with `applies` the rows that ask for a place in the queue."""
+    is_new = F.col("old").isNull()
+    shortened = F.col("least_depth") < F.coalesce("old.depth", "depth")
+    seeded_after_all = F.col("old.reason").isin(*_BY_THE_BUDGET) & (F.col("least_depth") == 0)
+    unread = (F.col("old.reason") == Reason.NOT_HTML) | (F.col("old.status") == Status.QUEUED)
+    listing_after_all = (F.col("kind") != Kind.PAGE) & (F.col("old.kind") == Kind.PAGE) & unread
+    listing_after_all = F.coalesce(listing_after_all & F.col("old.read_round").isNull(), F.lit(False))
+    revived = F.col("old.reason").isin(*_BY_WHERE_IT_WAS_FOUND) | seeded_after_all | listing_after_all
+    revived = F.coalesce(revived, F.lit(False))
+    only_linked = F.col("linked") & ~is_new
+    modified = F.col("old.checked_at").isNotNull() & (
+        F.col("last_modified_at") > F.greatest("old.checked_at", "old.modified_at")
+    )
+    return rows.where(~only_linked | shortened | revived | modified).withColumns(
+        {
+            **where_true(only_linked, {name: F.col(f"old.{name}") for name in _KEPT_BY_A_LINK}),
+            **where_true(only_linked & ~listing_after_all, {"kind": F.col("old.kind")}),
+            "modified_at": F.greatest("last_modified_at", "old.modified_at"),
+            "old_status": F.col("old.status"),
+            "old_kind": F.col("old.kind"),
+            "only_linked": only_linked,
+            "shortened": shortened,
+            "depth": F.least("least_depth", "old.depth"),
+            "status": F.when(only_linked & ~revived, F.col("old.status")).otherwise(F.col("status")),
+            "reason": F.when(only_linked & ~revived, F.col("old.reason")).otherwise(F.col("reason")),
+            "applies": F.col("linked") & (is_new | revived) & (F.col("least_depth") > 0),
+        }
+    )
+
+
+def _with_rejections(rows: DataFrame, hosts: DataFrame, settings: Settings) -> DataFrame:
+    """Scope and caps, for the rows that apply for a place in the queue. Seeds need not apply."""
+    # A stored host keeps its domain, whatever the suffix list says by now.
+    rows = rows.join(hosts.selectExpr("host", "seeded", "queued", "domain as stored_domain"), "host", "left")
+    rows = rows.withColumn("domain", F.coalesce("stored_domain", "domain")).join(domains(hosts), "domain", "left")
+    new_host = F.col("queued").isNull()
+    in_domain = Window.partitionBy("domain", "applies", new_host).orderBy("host")
+    in_host = Window.partitionBy("domain", "applies", "host").orderBy(F.desc("score"), "key_hi")
+    host_number = _or_zero("domain_hosts") + F.dense_rank().over(in_domain)
+    allowed_hosts = 2 * settings.trap_patience + 4 * _or_zero("domain_proven_hosts")
+    place = _or_zero("queued") + F.row_number().over(in_host)
+    reason = (
+        F.when(~in_scope(settings.scope), Reason.OUT_OF_SCOPE)
+        .when(new_host & (host_number > allowed_hosts), Reason.TOO_MANY_SUBDOMAINS)
+        .when(place > settings.max_queued_per_host, Reason.HOST_QUEUE_FULL)
+    )
+    return rows.repartition("domain").withColumn("rejected", F.when(F.col("applies"), reason))
+
+
+def repaired(changes: DataFrame) -> DataFrame:
+    """One row for each key. A URL whose row is left out stays as it was, and so is fetched again."""
+    return changes.dropna(subset=[*KEY, "url"]).where(F.col("status") != Status.FETCHED).dropDuplicates(KEY)
+
+
+def tally(changes: DataFrame) -> DataFrame:
+    """A few dozen rows, however large the round."""
+    return changes.groupBy("kind", "status", "reason", *(name for name in _CHANGE if name != "more_rank")).count()
+
+
+def removals(changes: DataFrame, round_number: int) -> DataFrame:
+    return changes.where("removed").select(*KEY, "url", F.lit(round_number).cast("long").alias("round"), "reason")
+
+
+def _awaits_revisit(side: str) -> Column:
+    return (F.col(f"{side}status").eqNullSafe(Status.QUEUED) & F.col(f"{side}scheduled_at").isNotNull()).cast("long")
+
+
+def _or_zero(name: str) -> Column:
+    return F.coalesce(name, F.lit(0))

@@ -1,0 +1,40 @@
+"""Merges staged changes into `frontier`, `hosts` and `removals`."""
+
+from functools import partial
+
+from crawler_lib.records.arrow import schema_of
+from crawler_lib.records.rows import Entry
+from crawler_lib.records.vocabulary import Status
+from crawler_lib.records.work import Change
+from crawler_lib.storage.steps import Changes
+from crawler_lib.tables import merges
+from crawler_lib.tables.lake import Lake
+from crawler_lib.tables.parallel import run_in_parallel
+
+_ENTRY = merges.from_source(schema_of(Entry).names)
+_SHORTER_WAY = merges.from_source(("depth", "status", "reason", "found_via", "found_on", "kind", "modified_at")) | {
+    "score": "case when old.score < 0 then old.score else new.score end"  # a postponed URL stays postponed
+}
+_FRONTIER = merges.Merge(
+    table="frontier",
+    source=Change,
+    key=("key_hi", "key_lo"),
+    insert=_ENTRY,
+    updates=(
+        ("new.only_linked and (new.shortened or new.status != old.status or new.kind != old.kind)", _SHORTER_WAY),
+        ("new.only_linked", merges.from_source(["modified_at"])),
+        (None, _ENTRY),
+    ),
+    delete=f"new.status = '{Status.DELETED}'",
+    is_known="old_status is not null",
+)
+_HOSTS = merges.upsert("hosts", "host")
+_REMOVALS = merges.insert_only("removals", "key_hi", "key_lo", "round")
+
+
+def merge_changes(lake: Lake, changes: Changes) -> None:
+    run_in_parallel(
+        partial(merges.run_merge, lake, _FRONTIER, changes.frontier),
+        partial(merges.run_merge, lake, _HOSTS, changes.hosts),
+        partial(merges.run_merge, lake, _REMOVALS, changes.removals),
+    )

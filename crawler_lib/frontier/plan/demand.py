@@ -1,0 +1,43 @@
+"""When a round cannot take all that its hosts could serve, the best URLs of all the hosts get the places."""
+
+import math
+from typing import NamedTuple
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from crawler_lib.tables.columns import QUANTILE_ERROR, is_revisit, with_tie_break
+
+
+class Limits(NamedTuple):
+    """None is no limit."""
+
+    urls: int | None = None
+    new_urls: int | None = None
+
+
+def places(new: int, revisits: int, limits: Limits, new_url_share: float) -> tuple[int, int]:
+    """How many of each get one. What either leaves of its share goes to the other."""
+    new = new if limits.new_urls is None else min(new, limits.new_urls)
+    if limits.urls is None:
+        return new, revisits
+    new = min(new, max(math.ceil(new_url_share * limits.urls), limits.urls - revisits))
+    return new, min(revisits, limits.urls - new)
+
+
+def within_limits(servable: DataFrame, limits: Limits, new_url_share: float) -> Column | None:
+    """A condition on `priority`, from its quantiles and with no sort. None where every URL gets a place."""
+    priority = with_tie_break(F.col("priority"))
+    scores = servable.select(is_revisit().alias("revisit"), priority.alias("score")).localCheckpoint()
+    counts = {row.revisit: row["count"] for row in scores.groupBy("revisit").count().collect()}
+    waiting = (counts.get(False, 0), counts.get(True, 0))
+    if (taken := places(*waiting, limits, new_url_share)) == waiting:
+        return None
+
+    def threshold(revisit: bool) -> float:
+        if taken[revisit] in (0, waiting[revisit]):
+            return -math.inf if taken[revisit] else math.inf
+        share_below = (waiting[revisit] - taken[revisit] + 0.5) / waiting[revisit]
+        return scores.where(F.col("revisit") == revisit).approxQuantile("score", [share_below], QUANTILE_ERROR)[0]
+
+    return priority >= F.when(is_revisit(), threshold(True)).otherwise(threshold(False))

@@ -1,0 +1,133 @@
+"""How often each URL changes, which layer it is in, and when it is due again."""
+
+import math
+from typing import NamedTuple
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from crawler_lib.records.vocabulary import Kind, Layer, Status
+from crawler_lib.settings.model import Settings
+from crawler_lib.tables.columns import DAY_S, where_true, with_tie_break
+from crawler_lib.web.rank import LEAST_RANK
+from crawler_lib.web.status import Event, verdict_for
+
+SEGMENTS = 12
+RARE_CYCLES = 4  # between two visits to a duplicate, or to a URL that gave no page
+# The change frequency
+MEMORY = 0.95  # what is left of the earlier visits' weight after a day, or after one visit if that takes longer
+WHOLE_CHANGE = 0.25  # of a text's sentences; less counts in proportion
+LEAST_WEIGHT = 0.1
+# Changes a day
+UNKNOWN_RATE = 0.7  # what the estimate gives for no visit
+LEAST_RATE = 1 / 365
+REALTIME_RATE = 0.5
+REALTIME_LISTING_RATE = 2.0
+
+
+class Thresholds(NamedTuple):
+    """Least daily scores. None, or none, closes a layer."""
+
+    realtime: float | None
+    every: dict[int, float]  # for a visit every 1, 2, 4... days
+
+
+def observed(entries: DataFrame, change: Column) -> DataFrame:
+    """Takes this visit into the history of each URL that was compared with its copy.
+
+    A visit sees one change however many there were. So the rate comes from the share of visits that saw none, which
+    for changes at random times is exp(-rate * interval).
+    """
+    compared = (F.col("status") == Status.PARSED) & (F.col("fetched_at") > F.col("checked_at"))
+    weight = F.when(change > 0, F.least(F.greatest(change / WHOLE_CHANGE, F.lit(LEAST_WEIGHT)), F.lit(1.0)))
+    days = (F.col("fetched_at").cast("double") - F.col("checked_at").cast("double")) / DAY_S
+    memory = F.pow(MEMORY, F.least(days, F.lit(1.0)))
+    checks, changes, watched_days = (
+        memory * F.coalesce(name, F.lit(0.0)) + F.coalesce(more, F.lit(0.0))
+        for name, more in (("checks", F.lit(1.0)), ("changes", weight), ("watched_days", days))
+    )
+    history = {
+        "checks": checks,
+        "changes": changes,
+        "watched_days": watched_days,
+        "change_rate": -F.ln(1 - (changes + 0.5) / (checks + 1)) * (checks + 1) / (watched_days + 1),
+        "changed_at": F.when(change > 0, F.col("fetched_at")).otherwise(F.col("changed_at")),
+        "checked_at": F.col("fetched_at"),
+    }
+    return entries.withColumns(where_true(compared, history))
+
+
+def floored_rank() -> Column:
+    return F.greatest(F.coalesce("rank", 1 / (1 + F.col("depth"))), F.lit(LEAST_RANK))
+
+
+def daily_score() -> Column:
+    return floored_rank() * floored_rank() * _rate()
+
+
+def layer_thresholds(frontier: DataFrame, settings: Settings, cycle_days: float) -> Thresholds:
+    """Each threshold lets in a fixed share of the pages, so that the cost is known beforehand.
+
+    Twice the days go with twice the share: between the daily layer and a whole cycle there is then no cliff.
+    """
+    days = [1, *(2**step for step in range(1, 12) if 1.5 * 2**step <= cycle_days)] if settings.daily_share else []
+    shares = [settings.realtime_share + settings.daily_share * step for step in (0, *days)]
+    pages = frontier.where(~_is_rare() & (F.col("kind") == Kind.PAGE))
+    quantiles = F.percentile_approx(with_tie_break(daily_score()), [max(1 - share, 0.0) for share in shares], 100_000)
+    realtime, *others = pages.agg(quantiles).collect()[0][0] or [math.inf] * len(shares)
+    return Thresholds(realtime if settings.realtime_share else None, dict(zip(days, others, strict=True)))
+
+
+def layer(thresholds: Thresholds) -> Column:
+    """However important a page is, it is watched in real time only while it changes often."""
+    score, is_listing = with_tie_break(daily_score()), F.col("kind") != Kind.PAGE
+    listing = F.when(_rate() >= REALTIME_LISTING_RATE, Layer.REALTIME if thresholds.realtime else Layer.DAILY)
+    return (
+        F.when(_is_rare(), Layer.BASE)
+        .when(is_listing, listing.otherwise(Layer.DAILY))
+        .when((score >= F.lit(thresholds.realtime)) & (_rate() >= REALTIME_RATE), Layer.REALTIME)
+        .when(score >= F.lit(thresholds.every.get(1)), Layer.DAILY)
+        .otherwise(Layer.BASE)
+    )
+
+
+def period_days(thresholds: Thresholds, cycle_days: float) -> Column:
+    period = F.when(F.col("layer") != Layer.BASE, min(cycle_days, 1.0)).when(_is_rare(), cycle_days)
+    for days, threshold in thresholds.every.items():
+        period = period.when(with_tie_break(daily_score()) >= threshold, min(cycle_days, days))
+    return period.otherwise(cycle_days)
+
+
+def due_epoch_s(cycle_days: float, round_s: float) -> Column:
+    """For rows with `period_days`, which is divided among the segments. A URL is due at its segment's first turn after
+    its last visit, so a turn that no round met is made up for, and rounds at fixed times do not drift.
+    """
+    cycle_s, period_s = cycle_days * DAY_S, F.col("period_days") * DAY_S
+    last_s = F.coalesce(F.greatest("scheduled_at", "fetched_at"), "checked_at").cast("double")
+    turn_s = F.pmod("key_lo", F.lit(SEGMENTS)) * period_s / SEGMENTS
+    rest_s = F.when(_is_rare(), (RARE_CYCLES - 1) * cycle_s).when(F.col("scheduled_at").isNull(), period_s / SEGMENTS)
+    from_s = F.coalesce(last_s + F.coalesce(rest_s, F.lit(0.0)), F.lit(0.0))
+    in_turn_s = (F.floor((from_s - turn_s) / period_s) + 1) * period_s + turn_s
+    next_round_s = F.coalesce(F.col("scheduled_at").cast("double"), last_s) + round_s
+    is_urgent = (F.col("layer") == Layer.REALTIME) | (F.col("modified_at").cast("double") > last_s)
+    return F.when(is_urgent, F.least(next_round_s, in_turn_s)).otherwise(in_turn_s)
+
+
+def verdict_columns(outcome: str) -> dict[str, Column]:
+    """The `status` and `reason` that an outcome gives, for `withColumns`."""
+    return {name: F.lit(value) for name, value in verdict_for(outcome)._asdict().items()}
+
+
+def queued_again() -> dict[str, Column]:
+    """The columns of a URL that is queued again. Its stored copy stays current meanwhile."""
+    cleared = {name: F.lit(None) for name in ("next_fetch_at", "final_url")}
+    zeroed = {name: F.lit(0) for name in ("attempts", "redirects")}
+    return verdict_columns(Event.QUEUED) | cleared | zeroed
+
+
+def _rate() -> Column:
+    return F.greatest(F.coalesce("change_rate", F.lit(UNKNOWN_RATE)), F.lit(LEAST_RATE))
+
+
+def _is_rare() -> Column:
+    return F.col("duplicate") | F.col("sketch").isNull()

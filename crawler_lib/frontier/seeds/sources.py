@@ -1,0 +1,87 @@
+"""Takes what a user hands over into the crawl's folder: seeds, and the block list. It needs no Spark."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from crawler_lib.errors import InputError
+from crawler_lib.frontier.inbox import Inbox
+from crawler_lib.frontier.seeds.address import seed_forms, without_password
+from crawler_lib.frontier.seeds.files import SeedReport, read_urls
+from crawler_lib.records.rows import Entry
+from crawler_lib.records.vocabulary import Kind, Via
+from crawler_lib.settings.model import Settings
+from crawler_lib.storage.control import BLOCK_LIST, FORMAT_MARKER, Control
+from crawler_lib.storage.parquet import RecordWriter
+from crawler_lib.storage.roots import open_store
+from crawler_lib.storage.store import Store
+from crawler_lib.tables.queries import batches
+from crawler_lib.web.discovery import new_entry
+from crawler_lib.web.forgotten import forgotten
+from crawler_lib.web.listings import kind_by_name
+from crawler_lib.web.urls import host_of
+
+_BLOCK_LIST_SOURCE = "_control/block_list.json"
+
+
+class _Blocked(NamedTuple):
+    name: str
+
+
+def add_seeds(
+    store: Store, urls: Iterable[str], files: Iterable[str], column: str | None, settings: Settings
+) -> SeedReport:
+    report, max_length, gone = SeedReport(), settings.max_url_length, forgotten(settings.forgotten)
+
+    def given() -> Iterator[tuple[str, str | None, Via]]:
+        for number, text in enumerate(urls, 1):
+            if os.path.isfile(text):
+                raise InputError(f"{text} is a file. To read URLs from it, give it as --seeds {text}.")
+            if forms := seed_forms(text):
+                yield *forms, Via.SEED
+            else:
+                report.reject(f"URL {number}", text)
+        for file in files:
+            if "://" in file or os.path.isdir(file):
+                yield from ((*forms, Via.CRAWL) for forms in _pages_of_crawl(file))
+            else:
+                yield from ((*forms, Via.SEED) for forms in read_urls(file, report, column))
+
+    def entries() -> Iterator[Entry]:
+        for url, request_url, via in given():
+            if len(url) > max_length:
+                report.reject("a seed", url, f"is longer than max_url_length ({max_length})")
+            elif gone.covers(url):
+                report.reject("a seed", url, "was erased by `forget`, which holds for good")
+            else:
+                yield new_entry(url, request_url, 0, via, kind=kind_by_name(url))
+
+    report.added = Inbox(store).add_seeds(entries())
+    return report
+
+
+def _pages_of_crawl(root: str) -> Iterator[tuple[str, str | None]]:
+    """The URLs that gave it a page."""
+    if re.match("https?:", root) or not (other := open_store(root)).exists(FORMAT_MARKER):
+        raise InputError(f"{without_password(root)} is neither a local file nor a crawl. Give --seeds one of those.")
+    Control(other).require()
+    sql = f"select url, request_url from $frontier where kind = '{Kind.PAGE}' and sketch is not null"
+    for batch in batches(other, sql):
+        yield from zip(*batch.to_pydict().values(), strict=True)
+
+
+def load_block_list(store: Store, path: str) -> SeedReport | None:
+    """Copies the list into the crawl. None where the crawl's copy stands: the file is the same, or away."""
+    report, loaded = SeedReport(), store.get(_BLOCK_LIST_SOURCE)
+    source = [path, os.path.getsize(path), os.path.getmtime(path)] if os.path.exists(path) else None
+    if loaded and (loaded == source or (source is None and loaded[0] == path)):
+        return None
+    writer = RecordWriter(store, BLOCK_LIST, _Blocked)
+    writer.add(_Blocked(""))  # so that an empty list has a file too
+    for url, _ in read_urls(path, report):
+        writer.add(_Blocked(host_of(url)))
+        report.added += 1
+    writer.close()
+    store.put(_BLOCK_LIST_SOURCE, source)
+    return report

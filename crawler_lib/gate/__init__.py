@@ -1,1 +1,0 @@
-"""Great Expectations judges a round's measures before the round is published. It never sees a page."""

@@ -1,1 +1,0 @@
-"""What can be told from one text alone: its language, its quality, whether it is junk, and its signature."""

@@ -1,0 +1,91 @@
+"""The graph that is ranked, one step of PageRank on it, and the rows of `ranks`.
+
+A graph is `nodes` with a `node` each, and `edges` with a `source`, a `target` and a `weight`.
+"""
+
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from crawler_lib.frontier.aliases import resolved
+from crawler_lib.frontier.link_views import LINKS
+from crawler_lib.records.vocabulary import Kind
+from crawler_lib.tables.columns import KEY, without_scheme
+from crawler_lib.web.rank import DAMPING, LEAST_RANK
+
+_ALIASES = "select * from $aliases"
+# The links that pass on rank, between the URLs that they count for.
+COUNTED_LINKS = resolved(
+    resolved(f"select * from ({LINKS}) l where not nofollow", "source", _ALIASES), "target", _ALIASES
+)
+
+
+def known_pages(frontier: DataFrame, aliases: DataFrame) -> DataFrame:
+    """Fetched or not. One with `counts_for` is no node of its own."""
+    pages = frontier.where(F.col("kind") == Kind.PAGE).select(*KEY, "url", "host")
+    pages = pages.join(aliases, without_scheme("url") == F.col("place"), "left")
+    return pages.select(*KEY, "url", "host", F.col("end_url").alias("counts_for"), _node("url").alias("node"))
+
+
+def page_nodes(pages: DataFrame) -> DataFrame:
+    return pages.where(F.col("counts_for").isNull()).select("node", "host")
+
+
+def page_edges(links: DataFrame, nodes: DataFrame) -> DataFrame:
+    edges = links.select(_node("source").alias("source"), _node("target").alias("target"))
+    for end in ("source", "target"):
+        edges = edges.join(nodes.select(F.col("node").alias(end)), end, "left_semi")
+    return (
+        edges.where(F.col("source") != F.col("target"))
+        .distinct()
+        .select("source", "target", F.lit(1.0).alias("weight"))
+    )
+
+
+def host_nodes(nodes: DataFrame) -> DataFrame:
+    return nodes.select(F.xxhash64("host").alias("node")).distinct()
+
+
+def host_edges(edges: DataFrame, nodes: DataFrame) -> DataFrame:
+    """Their weight is the number of links from one host to the other."""
+    for end in ("source", "target"):
+        hosts = nodes.select(F.col("node").alias(end), F.xxhash64("host").alias("host"))
+        edges = edges.join(hosts, end, "inner").drop(end).withColumnRenamed("host", end)
+    across = edges.where(F.col("source") != F.col("target"))
+    return across.groupBy("source", "target").agg(F.sum("weight").alias("weight"))
+
+
+def shares(edges: DataFrame) -> DataFrame:
+    share = DAMPING * F.col("weight") / F.sum("weight").over(Window.partitionBy("source"))
+    return edges.select("source", "target", share.alias("share"))
+
+
+def first_ranks(nodes: DataFrame) -> DataFrame:
+    return nodes.select("node", F.lit(LEAST_RANK).alias("rank"))
+
+
+def step(nodes: DataFrame, ranks: DataFrame, edge_shares: DataFrame) -> DataFrame:
+    flows = edge_shares.join(ranks.withColumnRenamed("node", "source"), "source", "inner")
+    flows = flows.select(F.col("target").alias("node"), (F.col("rank") * F.col("share")).alias("rank"))
+    return flows.union(first_ranks(nodes)).groupBy("node").agg(F.sum("rank").alias("rank"))
+
+
+def with_inlinks(nodes: DataFrame, edges: DataFrame) -> DataFrame:
+    counts = edges.groupBy(F.col("target").alias("node")).count()
+    return nodes.join(counts, "node", "left").select("node", "host", F.coalesce("count", F.lit(0)).alias("inlinks"))
+
+
+def spread_over_pages(counted: DataFrame, host_ranks: DataFrame, pages_per_host: float) -> DataFrame:
+    """A host's rank goes to its pages by the links that each has."""
+    share = (1 + F.col("inlinks")) / F.sum(1 + F.col("inlinks")).over(Window.partitionBy("host"))
+    rows = counted.join(host_ranks.toDF("host_node", "rank"), F.xxhash64("host") == F.col("host_node"), "inner")
+    return rows.select("node", (F.col("rank") * pages_per_host * share).alias("rank"))
+
+
+def rank_rows(pages: DataFrame, counted: DataFrame, ranks: DataFrame) -> DataFrame:
+    rows = pages.join(counted.drop("host").join(ranks, "node", "inner"), "node", "left")
+    rank, inlinks = F.coalesce("rank", F.lit(0.0)), F.coalesce("inlinks", F.lit(0))
+    return rows.select(*KEY, "url", "host", rank.alias("rank"), inlinks.alias("inlinks"), "counts_for")
+
+
+def _node(url: str) -> Column:
+    return F.xxhash64(without_scheme(url))

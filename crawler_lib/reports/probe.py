@@ -1,0 +1,73 @@
+"""Fetches one URL in this process, by the fetcher of a round and so under all its rules. Nothing is kept."""
+
+import os
+import tempfile
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+from crawler_lib.fetcher.slot import Slot, SlotLimits
+from crawler_lib.fetcher.tdm_cache import TRIES
+from crawler_lib.frontier.seeds.files import SeedReport, read_urls
+from crawler_lib.records.rows import Entry, Host, Page
+from crawler_lib.records.vocabulary import Reason, Status, Via
+from crawler_lib.records.work import Assignment, Outcome, Snapshot
+from crawler_lib.settings.access import keyring_of
+from crawler_lib.settings.model import Settings
+from crawler_lib.storage.parquet import read_records
+from crawler_lib.storage.roots import open_store
+from crawler_lib.storage.spool import Spool, seal
+from crawler_lib.storage.workspace import Workspace
+from crawler_lib.web.discovery import new_entry
+from crawler_lib.web.pacing import WORTH_WAITING_S
+from crawler_lib.web.redirects import MAX_HOPS
+from crawler_lib.web.urls import host_of
+
+MAX_PASSES = 4 * MAX_HOPS  # each other host that a redirect leads to takes one, also that of a robots.txt
+
+
+class Probed(NamedTuple):
+    entry: Entry  # the last of its redirects
+    requests: list[Page]
+
+
+def probe(seed: Entry, settings: Settings) -> Probed:
+    """It gives up sooner than a round: a failing tdmrep.json is all that it sits out."""
+    entry, hosts, requests = seed, dict[str, Host](), list[Page]()
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(MAX_PASSES):
+            hosts.setdefault(entry.host, Host(entry.host, entry.domain))
+            entry, pages = _pass(Workspace(open_store(folder), number), entry, hosts, settings)
+            requests += pages
+            if entry.status == Status.REDIRECTED and entry.redirects < MAX_HOPS:
+                target = new_entry(str(entry.final_url), None, 0, Via.REDIRECT, entry.url, entry.kind)
+                entry = replace(target, redirects=entry.redirects + 1)
+            elif entry.status != Status.QUEUED or not any(host.errands for host in hosts.values()):
+                break
+    return Probed(entry, requests)
+
+
+def _pass(work: Workspace, entry: Entry, hosts: dict[str, Host], settings: Settings) -> tuple[Entry, list[Page]]:
+    def refusal(name: str) -> Reason | None:
+        listed = (
+            (host_of(url) for url, _ in read_urls(settings.block_file, SeedReport())) if settings.block_file else ()
+        )
+        blocked = chain(settings.block, listed)
+        return Reason.DENIED if any(f".{name}".endswith(f".{domain}") for domain in blocked) else None
+
+    def all_is_well() -> bool:
+        return all(host.failures <= (TRIES if host.robots else 0) for host in hosts.values())
+
+    plan = [Assignment(host, [entry] * (name == entry.host), None, refusal(name)) for name, host in hosts.items()]
+    keyring, limits = keyring_of(settings.access, os.environ), SlotLimits(work.round, WORTH_WAITING_S)
+    Slot(plan, settings, keyring, limits, Spool(work, 0), all_is_well, lambda _: []).run()
+    sealed = seal(work, "done", 0)
+    snapshots = (one for file in sealed.snapshots for one in read_records(work.store, file.key, Snapshot))
+    for robots_request in {robots_request for snapshot in snapshots for robots_request in snapshot.outbox}:
+        hosts.setdefault(robots_request.host, Host(robots_request.host, robots_request.domain)).errands.append(
+            robots_request
+        )
+    outcomes = [one for file in sealed.outcomes for one in read_records(work.store, file.key, Outcome)]
+    last = max((one for one in outcomes if not one.only_found), key=lambda one: one.step, default=Outcome(0, entry))
+    pages = [page for file in sealed.pages for page in read_records(work.store, file.key, Page)]
+    return last.entry, sorted(pages, key=lambda page: page.fetched_at)

@@ -1,0 +1,58 @@
+"""Tables and views by name, as Spark DataFrames or as SQL."""
+
+from pyspark.sql import DataFrame
+
+from crawler_lib.corpus import history
+from crawler_lib.corpus.views import CORPUS, EXCLUSIONS
+from crawler_lib.errors import InputError
+from crawler_lib.frontier.link_views import ANCHORS, BROKEN_LINKS, LINKS
+from crawler_lib.frontier.views import DEAD_LETTERS
+from crawler_lib.logs import log
+from crawler_lib.storage.store import Store
+from crawler_lib.tables.catalog import TABLES
+from crawler_lib.tables.lake import Lake
+from crawler_lib.tables.queries import last_round, rows
+from crawler_lib.tables.session import get_session
+from crawler_lib.tables.sql import tables_in
+
+VIEWS = {
+    "corpus": CORPUS,
+    "exclusions": EXCLUSIONS,
+    "links": LINKS,
+    "anchors": ANCHORS,
+    "broken_links": BROKEN_LINKS,
+    "dead_letters": DEAD_LETTERS,
+}
+HISTORY_VIEWS = {"changed_content": history.changed_content, "changed_links": history.changed_links}
+
+
+def query_for(store: Store, name: str, since: int | None = None, until: int | None = None) -> str:
+    """The query for a table or a view, which either engine can run."""
+    if name in HISTORY_VIEWS:
+        check_rounds(store, since, until)
+        return HISTORY_VIEWS[name](since or 0, until)
+    if name not in TABLES and name not in VIEWS:
+        known = ", ".join([*TABLES, *VIEWS, *HISTORY_VIEWS])
+        raise InputError(f"There is no table {name!r}. The tables and views are {known}.")
+    if (since, until) != (None, None):
+        raise InputError("Only changed_content and changed_links take since and until.")
+    return VIEWS.get(name, f"select * from ${name}")
+
+
+def open_table(store: Store, name: str, since: int | None, until: int | None) -> DataFrame:
+    query = query_for(store, name, since, until)
+    lake = Lake(get_session(store), store)
+    return (
+        lake.table(name) if name in TABLES else lake.query(query, **{one: lake.table(one) for one in tables_in(query)})
+    )
+
+
+def check_rounds(store: Store, since: int | None, until: int | None = None) -> None:
+    given = [number for number in (since, until) if number is not None]
+    last = finished.round if given and (finished := last_round(store)) else 0
+    if not all(type(number) is int and 0 <= number <= last for number in given) or given != sorted(given):
+        raise InputError(
+            f"Bad rounds {given}. Give numbers from 0 to the crawl's last, {last}, and the earlier as since."
+        )
+    if since and rows(store, f"""select 1 from $rounds where kind = 'reparse' and "round" > {since}"""):
+        log.warning("What `reparse` did after round %s counts as no change. A full export has its texts.", since)

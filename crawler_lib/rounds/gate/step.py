@@ -1,0 +1,44 @@
+"""Measures a round's staged output, and has the gate judge it."""
+
+from collections.abc import Sequence
+
+from crawler_lib.logs import log
+from crawler_lib.records.rounds import Check
+from crawler_lib.records.rows import Document, Host, Page, Text
+from crawler_lib.records.work import Change
+from crawler_lib.rounds.gate.expectations import Measures, judge
+from crawler_lib.rounds.gate.measures import measures
+from crawler_lib.settings.model import Settings
+from crawler_lib.storage.parquet import DataFile, keys_of, rows_in
+from crawler_lib.storage.steps import Changes, Parsed, Sealed
+from crawler_lib.tables.lake import Lake
+
+
+def run_checks(
+    lake: Lake, settings: Settings, pages: Sequence[DataFile], parsed: Parsed, staged: Changes, sealed: Sealed | None
+) -> list[Check]:
+    """A round that only parses again has nothing `sealed`."""
+    most_rows = rows_in([*pages, *parsed.found])
+    counts = measures(
+        lake.read(Page, keys_of(pages)),
+        lake.read(Document, keys_of(parsed.documents)),
+        lake.read(Text, keys_of(parsed.texts)),
+        lake.snapshot("texts") if sealed else lake.read(Text, []),
+        lake.read(Change, staged.frontier),
+        lake.read(Host, staged.hosts),
+        rows_in(pages),
+    )
+    with lake.tuned_for(most_rows):
+        measured = counts.collect()[0].asDict()
+    # Nobody knows how many requests a slot that died had made.
+    reported = sealed.requests if sealed and not sealed.lost_slots else rows_in(pages)
+    outages = int(bool(sealed and sealed.outage))
+    checks = judge(
+        Measures(**measured, requests_reported=reported, pages_reported=parsed.counts.pages, outages=outages),
+        settings,
+    )
+    for check in checks:
+        if not check.passed:
+            verdict = "blocks the round" if check.blocks else "warns"
+            log.info("The check %s %s: %.3g is over %g.", check.name, verdict, check.observed, check.most)
+    return checks

@@ -1,1 +1,0 @@
-"""Seed files as people have them, read in constant memory."""

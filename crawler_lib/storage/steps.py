@@ -1,0 +1,141 @@
+"""The steps of a round and their results. An open round keeps these as JSON, so they are part of the format.
+
+Give a new field a default: a round that an older release left open is then finished like any other.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from crawler_lib.records.rounds import Check
+from crawler_lib.records.vocabulary import Decision
+from crawler_lib.settings.model import Settings
+from crawler_lib.storage.parquet import DataFile
+from crawler_lib.storage.workspace import Step
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What a round sets out to do. It is stored first, so that a driver which takes over does the same."""
+
+    started_at: float
+    kind: str  # "crawl", "reparse" or "forget"
+    inbox: list[str]
+    relink: bool
+    link_rules: str
+    reparse: list[int] | None  # the rounds whose pages it parses again
+    schedule: bool
+    round_s: float
+    forgotten: int
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Staged files to merge into three tables, and their counts."""
+
+    frontier: list[str]
+    hosts: list[str]
+    removals: list[str]
+    new_urls: int
+    shortened: int  # pages whose links have come nearer to the seeds
+    statuses: dict[str, int]  # how the frontier's counts move
+    outcomes: dict[str, int]
+    rejected: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Scheduled:
+    changes: Changes
+    adopted: dict[str, int]  # the versions of the side jobs' tables that it took in
+    recrawl_rules: str
+    refresh_at: float | None
+
+
+@dataclass(frozen=True)
+class SlotPlan:
+    slot: int
+    region: str | None
+    hosts: int  # with a budget
+    urls: int
+    files: list[str]
+    max_pages: int | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    seconds: float
+    home_slots: int
+    slots: list[SlotPlan]
+
+
+@dataclass(frozen=True)
+class Sealed:
+    """The final output of a fetch. Whatever a stray task writes later is ignored."""
+
+    pages: list[DataFile]
+    outcomes: list[DataFile]
+    snapshots: list[DataFile]
+    requests: int  # as the tasks counted them
+    lost_slots: list[int]
+    absent_slots: list[int]  # of a region that did not start, or whose network is down
+    quiet_at: float
+    outage: str | None
+    ended_by: str
+
+
+@dataclass
+class ParseCounts:
+    pages: int = 0  # with a body
+    revisited: int = 0  # of those
+    changed: int = 0  # of those
+    unchanged: int = 0  # revisits with no new body
+    compared: int = 0  # pages and listings that were compared with a stored copy
+
+
+@dataclass(frozen=True)
+class Parsed:
+    documents: list[DataFile] = field(default_factory=list)
+    texts: list[DataFile] = field(default_factory=list)
+    found: list[DataFile] = field(default_factory=list)
+    counts: ParseCounts = field(default_factory=ParseCounts)
+    rejected: dict[str, int] = field(default_factory=dict)
+
+
+class Rewrite(NamedTuple):
+    """A file that holds something to erase, and its replacement if any row is left."""
+
+    old: DataFile
+    new: DataFile | None
+    removed: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Erasable:
+    counts: dict[str, int]
+    rewrites: list[Rewrite]
+
+
+OPEN = Step[Opening]("open", Opening)
+INBOX = Step[Changes]("inbox", Changes)
+INBOX_MERGE = Step[None]("inbox_merge", None)
+SCHEDULE = Step[Scheduled]("schedule", Scheduled)
+SCHEDULE_MERGE = Step[None]("schedule_merge", None)
+MIRRORS = Step[int]("mirrors", int)
+PLAN = Step[Plan]("plan", Plan)
+FETCH = Step[Sealed]("fetch", Sealed)
+STORE = Step[None]("store", None)
+PARSE = Step[Parsed]("parse", Parsed)
+STAGE = Step[Changes]("stage", Changes)
+CHECK = Step[list[Check]]("check", list[Check])
+PUBLISHING = Step[Decision | None]("publishing", Decision | None)
+STAGE_DECIDED = Step[Changes]("stage_decided", Changes)
+MERGE = Step[None]("merge", None)
+ERASE_SURVEY = Step[Erasable]("erase_survey", Erasable)
+ERASE = Step[None]("erase", None)
+ERASE_FILES = Step[None]("erase_files", None)
+
+# Those whose times go into `rounds.seconds`.
+TIMED: tuple[Step[Any], ...] = (
+    *(INBOX, INBOX_MERGE, SCHEDULE, SCHEDULE_MERGE, MIRRORS, PLAN, FETCH, STORE, PARSE, STAGE, CHECK),
+    *(STAGE_DECIDED, MERGE, ERASE_SURVEY, ERASE, ERASE_FILES),
+)

@@ -1,0 +1,77 @@
+"""Expressions that several transformations share."""
+
+from collections.abc import Sequence
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from crawler_lib.records.arrow import schema_of
+from crawler_lib.records.rows import Entry, Host
+
+KEY = ["key_hi", "key_lo"]
+ENTRY_COLUMNS: list[str] = schema_of(Entry).names
+HOST_COLUMNS: list[str] = schema_of(Host).names
+MAX_BROADCAST_ROWS = 2_000_000
+QUANTILE_ERROR = 1e-4
+DAY_S = 86_400.0
+
+
+def struct_of(names: Sequence[str], *expressions: str) -> Column:
+    """As `F.struct`, which for a table's worth of names would call the JVM a hundred times."""
+    return F.expr(f"struct({', '.join([*(f'`{name}`' for name in names), *expressions])})")
+
+
+def only(rows: DataFrame, names: Sequence[str]) -> DataFrame:
+    """As `select`, for the same reason."""
+    return rows.select(struct_of(names).alias("row")).select("row.*")
+
+
+def instant(epoch_s: float) -> Column:
+    return F.timestamp_seconds(F.lit(epoch_s))
+
+
+def without_scheme(url: Column | str) -> Column:
+    """What a URL's key is made of."""
+    return F.regexp_replace(url, "^https?://", "")
+
+
+def host_suffixes() -> Column:
+    """www.example.org, example.org and org."""
+    labels = F.size(F.split("host", r"\."))
+    return F.transform(
+        F.sequence(F.lit(1), labels),
+        lambda count: F.call_function("substring_index", F.col("host"), F.lit("."), -count),
+    )
+
+
+def is_revisit() -> Column:
+    return F.col("scheduled_at").isNotNull()
+
+
+def with_tie_break(score: Column) -> Column:
+    """So that a threshold can divide URLs of one score."""
+    return score * (1 + F.col("key_hi") * 1e-28)
+
+
+def where_true(condition: Column, values: dict[str, Column]) -> dict[str, Column]:
+    """For `withColumns`. The other rows keep what they have."""
+    return {name: F.when(condition, value).otherwise(F.col(name)) for name, value in values.items()}
+
+
+def among(table: DataFrame, keys: DataFrame, most_keys: int) -> DataFrame:
+    """The rows of a large table that have these keys. While the keys are few, the table is scanned and not shuffled."""
+    return table.join(F.broadcast(keys) if most_keys <= MAX_BROADCAST_ROWS else keys, keys.columns, "left_semi")
+
+
+def in_scope(scope: str) -> Column:
+    """For rows with the columns `seeded` of their host and `domain_seeded` of their domain."""
+    seeded = {"host": F.col("seeded"), "domain": F.col("domain_seeded"), "web": F.lit(True)}[scope]
+    return F.coalesce(seeded, F.lit(False))
+
+
+def domains(hosts: DataFrame) -> DataFrame:
+    return hosts.groupBy("domain").agg(
+        F.max("seeded").alias("domain_seeded"),
+        F.count("*").alias("domain_hosts"),
+        F.count_if(F.col("seeded") | (F.col("fresh") > 0)).alias("domain_proven_hosts"),
+    )

@@ -1,0 +1,37 @@
+"""The SQL that both engines run. A view is a query in it, and can be nested in another as a subquery.
+
+`$name` stands for a table, and `$explode` for the function that gives each element of a list its own row. All else
+keeps to what Spark and DataFusion, the engine of `deltalake`, have in common.
+"""
+
+from string import Template
+
+EXPLODE = "explode"
+
+
+def tables_in(query: str) -> list[str]:
+    return [name for name in Template(query).get_identifiers() if name != EXPLODE]
+
+
+def for_spark(query: str) -> str:
+    """The query for `spark.sql`, with each table as a `{name}` to be given as a DataFrame."""
+    return Template(query).substitute({name: f"{{{name}}}" for name in tables_in(query)}, explode="explode")
+
+
+def for_deltalake(query: str) -> str:
+    return Template(query).substitute({name: name for name in tables_in(query)}, explode="unnest")
+
+
+def literal(text: str) -> str:
+    """A string literal, written in hex so that no character of it can be syntax."""
+    return f"cast(X'{text.encode('utf-8', 'replace').hex()}' as string)"
+
+
+def place(url: str) -> str:
+    """A URL without its scheme, which is what its key is made of."""
+    return f"regexp_replace({url}, '^https?://', '')"
+
+
+def same_key(left: str, right: str) -> str:
+    """The condition that joins two aliases on the URL key."""
+    return f"{left}.key_hi = {right}.key_hi and {left}.key_lo = {right}.key_lo"
