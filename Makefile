@@ -1,33 +1,48 @@
 PYTHON ?= python3
+, := ,
 BIN := .venv/bin
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
+# $(call add,VENV,ARGUMENTS) installs with uv, which is several times faster than pip. It does not read pip's
+# settings, so pip takes over where uv cannot reach an index.
+add = $(BIN)/uv pip install --quiet --python $(1) $(2) || $(BIN)/pip --python $(1) install --quiet $(2)
+add_extras = $(call add,.venv,--constraint requirements.lock --editable '.[$(1)]')
 
-.PHONY: install demo test test-services lint airflow environment bench lock clean
+.PHONY: install demo test test-services services lint airflow environment bench lock clean
 
 install: .venv/installed
 
-.venv/installed: setup.py requirements.lock
+$(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "lakecrawl needs Python 3.11 or later: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev,train,notebooks]'
+	$(BIN)/pip install --quiet uv
+
+.venv/installed: setup.py requirements.lock | $(BIN)/uv
+	$(call add,.venv,--constraint requirements.lock --editable .)
 	@# conf/local.properties looks for Delta's jars here.
 	jars="$$($(BIN)/lakecrawl jars)" && ln -sfn "$$(dirname "$${jars%%,*}")" .venv/jars
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(call add_extras,dev$(,)train)
 	touch $@
 
 demo: install
 	$(BIN)/lakecrawl demo
 
+# Each of pytest's workers has one Spark session. ARGS goes to pytest.
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
-# The tests that start servers and processes of their own, or that take minutes. ARGS goes to pytest.
-test-services: install .services/airflow/installed .services/seaweedfs/bin/weed dist/environment.tar.gz
-	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[readers]'
+# The tests that start servers and drivers of their own. They wait a lot, so there are more workers than cores.
+test-services: services
+	$(BIN)/pytest --numprocesses 3 tests/services $(ARGS)
+
+services: .venv/installed-dev .services/airflow/installed .services/seaweedfs/bin/weed dist/environment.tar.gz
+	$(call add_extras,notebooks$(,)readers)
 	$(BIN)/lakecrawl jars --s3 >/dev/null
-	$(BIN)/pytest tests/services $(ARGS)
 
-lint: install
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -36,9 +51,9 @@ lint: install
 airflow: install .services/airflow/installed
 	airflow_dags/run-local
 
-.services/airflow/installed: airflow_dags/requirements.txt
-	$(PYTHON) -m venv .services/airflow
-	.services/airflow/bin/pip install --quiet --requirement $<
+.services/airflow/installed: airflow_dags/requirements.txt | $(BIN)/uv
+	$(PYTHON) -m venv --without-pip .services/airflow
+	$(call add,.services/airflow,--requirement $<)
 	touch $@
 
 .services/seaweedfs/bin/weed:
@@ -48,24 +63,24 @@ airflow: install .services/airflow/installed
 # For --archives. Spark brings its own pyspark.
 environment: dist/environment.tar.gz
 
-dist/environment.tar.gz: setup.py requirements.lock $(shell find crawler_lib -type f -not -name '*.pyc')
-	$(PYTHON) -m venv build/environment
+dist/environment.tar.gz: setup.py requirements.lock $(shell find crawler_lib -type f -not -name '*.pyc') | $(BIN)/uv
 	rm -rf build/lib
-	build/environment/bin/pip install --quiet --constraint requirements.lock .
+	$(PYTHON) -m venv --clear --without-pip build/environment
+	$(call add,build/environment,--constraint requirements.lock .)
 	mkdir -p dist
-	tar --create --directory build/environment --exclude '*/site-packages/pyspark' . | gzip -1 >$@.part
+	tar --create --directory build/environment --exclude '*/site-packages/pyspark' . | $(BIN)/python -m zlib_ng.gzip_ng -1 >$@.part
 	mv $@.part $@
 
 # make bench ARGS="speed --html ~/pages"
-bench: install
-	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[bench]'
+bench: .venv/installed-dev
+	$(call add_extras,bench)
 	$(BIN)/python -m tests.bench $(ARGS)
 
 # Pins the newest versions that setup.py allows.
-lock:
-	$(PYTHON) -m venv --clear build/lock
-	build/lock/bin/pip install --quiet '.[dev,train,notebooks,readers]'
-	build/lock/bin/pip freeze --exclude lakecrawl > requirements.lock
+lock: | $(BIN)/uv
+	$(PYTHON) -m venv --clear --without-pip build/lock
+	$(call add,build/lock,'.[dev$(,)train$(,)notebooks$(,)readers]')
+	$(BIN)/pip --python build/lock freeze --exclude lakecrawl > requirements.lock
 
 clean:
 	rm -rf .venv .services build dist *.egg-info

@@ -55,6 +55,7 @@ setup(
     extras_require={
         "dev": [
             "pytest",
+            "pytest-xdist",
             "hypothesis",
             "trustme",
             "networkx",

@@ -35,7 +35,10 @@ _BAD_INPUT, _BUSY = "Error code is: 2.", "Error code is: 3."
 
 
 class SubmitJob(SparkSubmitOperator):
-    """Its arguments are built when it runs, so that no parameter is ever rendered as a template."""
+    """Submits one of the files in `jobs/`.
+
+    Its arguments are built when it runs, so that no parameter is ever rendered as a template.
+    """
 
     def __init__(
         self,
@@ -77,7 +80,7 @@ def only_root(context: Context) -> list[str]:
 
 
 def read_outcome(context: Context, name: str) -> dict[str, str]:
-    """What `crawl_round.py --outcome NAME` left: spark-submit itself cannot say "finished"."""
+    """Read the outcome that `crawl_round.py --outcome NAME` wrote. An exit status alone cannot say "finished"."""
     root, key = context["params"]["root"], f"_control/outcomes/{name}.json"
     if "://" in root:
         import boto3

@@ -99,7 +99,7 @@ class Crawl:
         return read_status(self._store, self._existing_settings())
 
     def pause(self) -> None:
-        """Requests stop within five seconds. The driver saves its round and ends."""
+        """Pause the crawl. Requests stop within five seconds. The driver saves its round and ends."""
         self._control.require()
         self._control.pause()
 

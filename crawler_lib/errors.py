@@ -2,7 +2,7 @@
 
 
 class CrawlError(Exception):
-    """The base of them all: the command line prints the message, without a traceback."""
+    """The base class of these errors. The command line prints the message without a traceback."""
 
 
 class InputError(CrawlError):

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.support.frames import tiny_queries
 from tests.support.server import Web, closed_port
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
@@ -30,5 +31,10 @@ def web():
 
 @pytest.fixture
 def on_spark(monkeypatch):
-    """Treats every table as large, so that Spark's Delta does all the reading and merging."""
+    """The paths of a large crawl: Spark's Delta does all the reading and merging, and no join is a broadcast."""
     monkeypatch.setattr("crawler_lib.tables.lake.SMALL_BYTES", 0)
+    monkeypatch.setattr("crawler_lib.tables.columns.MAX_BROADCAST_ROWS", -1)
+    monkeypatch.setattr("crawler_lib.tables.merges.MAX_BROADCAST_KEYS", -1)
+    monkeypatch.setattr("crawler_lib.tables.merges.MAX_BROADCAST_BYTES", -1)
+    with tiny_queries():  # which also turns off Spark's own broadcasts
+        yield

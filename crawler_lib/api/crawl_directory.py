@@ -40,7 +40,7 @@ class CrawlDirectory:
         return datetime.fromtimestamp(int(Control(self._store(crawl_id)).format().created_at), UTC)
 
     def shown_state(self, crawl_id: str, state: str) -> str:
-        """Under Airflow a crawl has no driver between two rounds."""
+        """The state that the API shows. It is `scheduled` while a crawl waits for Airflow to start its next round."""
         return "scheduled" if state == "stopped" and self._launcher.is_scheduled(crawl_id) else state
 
     def create(self, wanted: NewCrawl) -> str:

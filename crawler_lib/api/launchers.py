@@ -23,14 +23,14 @@ _KEPT = ("LAKECRAWL_JARS", "LAKECRAWL_MAVEN_MIRROR", "LAKECRAWL_SPARK_PROFILE", 
 
 class Launcher(Protocol):
     def start(self, crawl_id: str, store: Store) -> None:
-        """Harmless if the crawl has a driver already."""
+        """Start a driver for the crawl. This is harmless if it has one already."""
 
     def is_scheduled(self, crawl_id: str) -> bool:
-        """Whether a driver is to come."""
+        """Whether a driver is scheduled to start."""
 
 
 class LocalLauncher:
-    """A driver has a session of its own, and so outlives the API."""
+    """Starts each driver as a local process in its own session, so that it outlives the API."""
 
     def __init__(self) -> None:
         find_java()
@@ -61,7 +61,7 @@ class LocalLauncher:
 
 
 class AirflowLauncher:
-    """The DAG names each further run after the first, so a crawl's runs all have its id in theirs."""
+    """Starts each driver as a DAG run. The id of every run of a crawl contains the crawl's id."""
 
     def __init__(self, url: str) -> None:
         if urlsplit(url).scheme not in ("http", "https") or "@" in url:

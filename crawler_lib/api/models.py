@@ -13,7 +13,7 @@ State = Literal["running", "scheduled", "finished", "waiting", "paused", "stoppe
 
 
 def _seed(text: str) -> str:
-    """As a whole URL, which nothing later can take for a path."""
+    """Validate a seed, and return it as a whole URL, which later code cannot mistake for a path."""
     if not (forms := seed_forms(text)):
         raise ValueError("give an http(s) URL or a host name")
     return forms[1] or forms[0]

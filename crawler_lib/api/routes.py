@@ -1,4 +1,4 @@
-"""The routes."""
+"""The routes of the operator API."""
 
 import contextlib
 from typing import Annotated, Any
@@ -62,7 +62,7 @@ def routes_for(crawls: CrawlDirectory) -> APIRouter:
 
     @router.post(f"{_CRAWL}/pause")
     def pause(crawl_id: CrawlId) -> models.Standing:
-        """Requests stop within five seconds."""
+        """Pauses the crawl. Requests stop within five seconds."""
         crawls.crawl(crawl_id).pause()
         return models.Standing(**standing(crawl_id))
 
@@ -75,7 +75,7 @@ def routes_for(crawls: CrawlDirectory) -> APIRouter:
 
     @router.post(f"{_CRAWL}/seeds")
     def add_seeds(crawl_id: CrawlId, seeds: models.Seeds) -> models.Added:
-        """A crawl that is not paused goes on with them."""
+        """Adds seeds, and starts a driver unless the crawl is paused."""
         added = crawls.crawl(crawl_id).seed(seeds.seed_urls).added
         crawls.start(crawl_id)
         return models.Added(**standing(crawl_id), added=added)
@@ -86,7 +86,7 @@ def routes_for(crawls: CrawlDirectory) -> APIRouter:
 
     @router.get("/metrics", response_class=Response)
     def read_metrics() -> Response:
-        """For Prometheus."""
+        """The metrics of all crawls, in Prometheus's text format."""
         return Response(render_metrics(statuses()), media_type=CONTENT_TYPE_LATEST)
 
     return router

@@ -59,7 +59,7 @@ def build_app(crawls: CrawlDirectory, token: str | None) -> FastAPI:
 
     @app.exception_handler(RequestValidationError)
     def explain_request(_request: Request, error: RequestValidationError) -> JSONResponse:
-        """Without the input, which may hold a password."""
+        """Describe the first validation error. The input is left out, because it may hold a password."""
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"][1:])).encode("ascii", "replace").decode()[:100]
         detail = f"Bad value for {place or 'the body'}: {first['msg'].removeprefix('Value error, ')}."

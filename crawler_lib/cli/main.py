@@ -53,7 +53,7 @@ def fetch_region(argv: Sequence[str] | None = None) -> int:
 
 
 def _parse(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> argparse.Namespace:
-    """URLs may stand before, between or after the flags."""
+    """Parse the arguments. URLs may stand before, between or after the flags."""
     given, rest = parser.parse_known_args(argv)
     if rest and (not hasattr(given, "urls") or any(word.startswith("-") for word in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")

@@ -40,7 +40,7 @@ class Curated:
 
 
 def run_curation(lake: Lake) -> Curated:
-    """The caller holds the curation's lease."""
+    """Label the new texts, and write `duplicates` anew. The caller holds the curation's lease."""
     store, versions = lake.store, versions_of(lake.store, (*SOURCES, "ranks"))
     done = {"versions": versions, "labeller": LABELLER}
     if store.get(_DONE) == done:
@@ -86,7 +86,7 @@ def _label(lake: Lake, pages: DataFrame, texts: DataFrame) -> tuple[int, int]:
 
 
 def _groups(lake: Lake, pairs: DataFrame) -> DataFrame:
-    """Connected components. Each pass shrinks the graph, and the driver only asks whether any edge is left."""
+    """Group texts into connected components. Each pass shrinks the graph, until no edge is left."""
     edges, passes = lake.staged(near.both_ways(pairs), f"{SCRATCH}/edges/0"), 0
     groups = merged = near.first_groups(edges)
     while not edges.isEmpty():
@@ -98,7 +98,7 @@ def _groups(lake: Lake, pairs: DataFrame) -> DataFrame:
 
 
 def _maintain_tables(lake: Lake) -> None:
-    """Each curation adds files to two tables, and writes `duplicates` anew."""
+    """Compact and vacuum the tables that curation writes."""
     for name in ("labels", "near_pairs"):
         if open_delta(lake.store, name).version() % COMPACT_EVERY == COMPACT_EVERY - 1:
             compact(lake, name)

@@ -1,4 +1,4 @@
-"""Curation's Python, on an executor."""
+"""Computes labels and confirms near-duplicate pairs, on an executor."""
 
 from collections.abc import Iterable, Iterator
 

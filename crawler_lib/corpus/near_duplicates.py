@@ -38,7 +38,7 @@ def both_ways(pairs: DataFrame) -> DataFrame:
 
 
 def first_groups(edges: DataFrame) -> DataFrame:
-    """A group is named by its least text. At first, a text knows only its neighbours."""
+    """Give each text a provisional group: the least hash among itself and its neighbours."""
     return edges.groupBy("text_hash").agg(F.min(F.least("text_hash", "other_hash")).alias("group_id"))
 
 
@@ -52,13 +52,13 @@ def joins_between(groups: DataFrame, edges: DataFrame) -> DataFrame:
 
 
 def regrouped(groups: DataFrame, merged: DataFrame) -> DataFrame:
-    """`merged` has the groups of the smaller graph."""
+    """Rename groups to those of the smaller graph, which are in `merged`."""
     renamed = groups.join(merged.toDF("group_id", "new_id"), "group_id", "left")
     return renamed.select("text_hash", F.coalesce("new_id", "group_id").alias("group_id"))
 
 
 def redirect_pairs(pages: DataFrame, labels: DataFrame) -> DataFrame:
-    """Texts that came from one place, by way of temporary redirects or directly, at different times."""
+    """Pairs of texts that one URL gave at different times, directly or through temporary redirects."""
     landed = pages.where(F.col("landed_on").isNotNull()).select("text_hash", without_scheme("landed_on").alias("place"))
     targets = landed.select("place")
     # An error page that two places each gave once must not make them one.

@@ -15,7 +15,7 @@ _WEB = tomllib.loads(files(__package__).joinpath("sites.toml").read_text("utf-8"
 
 @contextmanager
 def serving() -> Iterator[list[str]]:
-    """Yields the seeds."""
+    """Serve the demo's web during the block, and yield its seeds."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
@@ -47,7 +47,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(200, _with_port(_html(host, site, page), port), page.get("type", "text/html; charset=utf-8"))
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The crawl's own progress is the show."""
+        """Print no request log, which would clutter the crawl's progress."""
 
     def _answer(self, status: int, text: str, content_type: str, location: str | None = None) -> None:
         packed = "gzip" in self.headers.get("Accept-Encoding", "")

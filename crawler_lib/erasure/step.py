@@ -37,7 +37,7 @@ class Erased:
 
 
 def find_erasable(lake: Lake, gone: Forgotten, work: Workspace | None) -> Erasable:
-    """Counts what is to go. With a workspace it also stages that, and writes the files that will replace others."""
+    """Count what is to be erased. With a workspace, also stage it, and write the replacement files."""
     documents, frontier = lake.snapshot("documents").select(*_NAMING), lake.snapshot("frontier")
     suspect = F.concat_ws(" ", "url", "redirect_to").rlike(gone.pattern)
     marked = documents.where(suspect).mapInArrow(partial(mark_documents, gone), _MARKED)

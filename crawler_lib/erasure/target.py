@@ -10,7 +10,7 @@ from crawler_lib.web.forgotten import mark_of
 
 
 def mark_to_forget(text: str) -> str:
-    """Only a bare name is a domain. Anything more is one URL."""
+    """The entry for the `forgotten` setting. A bare name means a domain, and anything longer one URL."""
     if re.fullmatch(r"(\*\.)?[\w.-]+", text.strip()):
         if is_public_suffix(name := hostname(text.strip().removeprefix("*."))):
             raise InputError(f"{name} is a public suffix, and would erase every site under it. Give a domain.")

@@ -51,7 +51,10 @@ def mark_documents(gone: Forgotten, batches: Iterable[pa.RecordBatch]) -> Iterat
 
 
 def rewrite(store: Store, gone: Forgotten, dry_run: bool, file: DataFile) -> list[Rewrite]:
-    """Nothing if the file is clean. The new file lies beside the old one, and no commit names it yet."""
+    """Write a copy of a file without the erased rows, beside the old one and uncommitted.
+
+    A clean file gives nothing.
+    """
     record, columns = REWRITTEN[file.key.partition("/")[0]]
     if not any(_mentions(column, gone) for column in read_table(store, file.key, columns).columns):
         return []
@@ -75,7 +78,7 @@ def _entry(gone: Forgotten, entry: Entry, loses_copy: bool | None) -> Entry:
 
 
 def _row(gone: Forgotten, row: Any, removed: Counter[str]) -> Any:
-    """The row itself if it is clean, or what is left of it."""
+    """The row itself if it holds nothing to erase. Otherwise a cleaned copy, or None."""
     if isinstance(row, Mirror):
         return None if gone.covers_host(row.host) or gone.covers_host(row.original) else row
     if isinstance(row, Duplicate):
@@ -103,4 +106,5 @@ def _is_erased(gone: Forgotten, row: Document) -> bool:
 def _mentions(column: pa.ChunkedArray, gone: Forgotten) -> bool:
     if pa.types.is_list(column.type):
         column = pc.struct_field(pc.list_flatten(column), 0)
-    return bool(pc.any(pc.match_substring_regex(column, gone.pattern)).as_py())
+    # `deltalake` writes some files with string views, which the search does not take.
+    return bool(pc.any(pc.match_substring_regex(column.cast(pa.string()), gone.pattern)).as_py())

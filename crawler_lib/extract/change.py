@@ -45,7 +45,7 @@ def sketch_of(text: str, field_rules: str = "", field_values: str = "") -> bytes
 
 
 def change_between(old: bytes, new: bytes) -> float:
-    """0 for none. Otherwise an estimate of the share of sentences that only one of the two has."""
+    """The estimated share of sentences that only one of two versions has. It is 0 if nothing changed."""
     if old[:8] == new[:8]:
         return LEAST_CHANGE if old[8:12] == new[8:12] and old[12:16] != new[12:16] else 0.0
     these, those = ({value for (value,) in struct.iter_unpack("<I", sketch[16:])} for sketch in (old, new))

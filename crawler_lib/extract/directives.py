@@ -17,7 +17,7 @@ class Meta(NamedTuple):
 
 
 def robots_directives(metas: Sequence[Meta], headers: Sequence[Header]) -> list[str]:
-    """Those addressed to every crawler or to us, from meta tags and X-Robots-Tag."""
+    """The robots directives for every crawler or for us, from meta tags and X-Robots-Tag."""
     phrases = [meta.content for meta in metas if meta.name in ("robots", PRODUCT_TOKEN)]
     phrases += [phrase for name, value in headers if name == "x-robots-tag" for phrase in _for_us(value)]
     words = {word for phrase in phrases for word in phrase.lower().replace(";", ",").split(",") if ":" not in word}
@@ -40,7 +40,10 @@ def refresh_of(metas: Sequence[Meta], headers: Sequence[Header]) -> tuple[int, s
 
 
 def _for_us(header: str) -> Iterator[str]:
-    """In `noai, otherbot: noindex, nofollow`, a crawler's name holds for all that follows it."""
+    """The phrases of an X-Robots-Tag that apply to us.
+
+    In `noai, otherbot: noindex, nofollow`, a crawler's name holds for all that follows it.
+    """
     ours = True
     for phrase in header.lower().split(","):
         name, colon, rest = (part.strip() for part in phrase.partition(":"))

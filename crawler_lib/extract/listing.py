@@ -53,7 +53,7 @@ def read_listing(body: bytes, url: str) -> tuple[list[Listed], int]:
 
 
 def epoch_of(date: str | None) -> float | None:
-    """A W3C date of any precision, or a feed's RFC 822 date."""
+    """Seconds since the epoch, from a W3C date of any precision or an RFC 822 date."""
     if not date or len(date) > 50:
         return None
     for parse in (_w3c_date, parsedate_to_datetime):
@@ -72,7 +72,10 @@ def _in_lines(data: bytes) -> Iterator[Mention]:
 
 
 def _in_xml(data: bytes, root: re.Match[bytes], url: str) -> Iterator[Mention]:
-    """The parser sees neither a DOCTYPE nor a reference to an entity, so there is nothing that it could expand."""
+    """The URLs and dates of an XML listing.
+
+    The DOCTYPE and entity references are removed first, so nothing can expand.
+    """
     xml, ampersand = data[root.start() :], _AMPERSAND.encode()
     xml = _CDATA_OR_PROSE.sub(lambda it: it[1] or (b"" if it[2] else ampersand), xml.translate(None, _CONTROLS))
     events = etree.iterparse(io.BytesIO(xml), recover=True, resolve_entities=False, remove_comments=True)
@@ -86,7 +89,7 @@ def _in_xml(data: bytes, root: re.Match[bytes], url: str) -> Iterator[Mention]:
 
 
 def _mention(item: Any, url: str) -> Mention | None:
-    """Only the item's own children count: an image inside it has a `loc` too."""
+    """An item's URL and date. Only its direct children count, because an image inside it has a `loc` too."""
     texts: dict[str, str] = {}
     for child in item:
         name, value = _name(child), (child.text or "").strip()
@@ -104,5 +107,5 @@ def _mention(item: Any, url: str) -> Mention | None:
 
 
 def _name(element: Any) -> str:
-    """Without its namespace, which sites get wrong in every way."""
+    """An element's name without its namespace, which sites often get wrong."""
     return str(element.tag).rpartition("}")[2].rpartition(":")[2]

@@ -43,7 +43,7 @@ class Sandbox:
         return result
 
     def _ask(self, page: Page, settings: Settings, limit_s: float, with_text: bool) -> ParseResult | int:
-        """The reading, or the exit status of a child that died."""
+        """Send a page to the child. Returns its result, or its exit status if it died."""
         child = self._child or self._start()
         new_settings, self._settings = None if settings is self._settings else settings, settings
         try:
@@ -67,7 +67,7 @@ class Sandbox:
 
 @cache
 def shared_sandbox() -> Sandbox:
-    """Spark keeps its Python workers, so the child is started once. It ends when its pipe closes."""
+    """The process's one sandbox. Spark reuses its Python workers, so the child starts only once."""
     return Sandbox()
 
 
@@ -79,7 +79,7 @@ def _exchange(child: subprocess.Popen[bytes], message: Any) -> Any:
 
 
 def serve() -> None:
-    """The child. Its own timers kill it, even inside C code and even when the parent is gone."""
+    """The main loop of the child process. Its own timers kill it, even inside C code and when the parent is gone."""
     import resource
 
     if sys.platform == "linux":

@@ -1,4 +1,4 @@
-"""Shares a round's stored pages out among parse tasks."""
+"""Runs the parse step: divides a round's stored pages among tasks."""
 
 import heapq
 import math
@@ -18,7 +18,7 @@ MIN_SPLIT_BYTES = 1_000_000  # about a row group
 
 
 def run_parse(lake: Lake, work: Workspace, settings: Settings, pages: Mapping[int, Sequence[DataFile]]) -> Parsed:
-    """`pages` has the files of each round to read."""
+    """Parse stored pages on Spark. `pages` has the files of each round."""
     if not (tasks := balance_splits(pages, lake.cores)):
         return Parsed()
     rdd = lake.spark.sparkContext.parallelize(tasks, len(tasks))
@@ -29,7 +29,7 @@ def run_parse(lake: Lake, work: Workspace, settings: Settings, pages: Mapping[in
 
 
 def balance_splits(pages: Mapping[int, Sequence[DataFile]], most_tasks: int) -> list[list[FileSplit]]:
-    """Loads of about the same size."""
+    """Divide the files among at most `most_tasks` tasks, in loads of about the same size."""
     files = sorted(((file.size, number, file.key) for number in pages for file in pages[number]), reverse=True)
     split_bytes = max(sum(size for size, _, _ in files) / (most_tasks * SPLITS_PER_TASK), MIN_SPLIT_BYTES)
     loads: list[tuple[float, list[FileSplit]]] = [(0, []) for _ in range(most_tasks)]

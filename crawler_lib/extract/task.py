@@ -36,7 +36,7 @@ class FileSplit(NamedTuple):
 
 
 def parse_splits(task_log: TaskLog, work: Workspace, settings: Settings, splits: Iterable[FileSplit]) -> Parsed:
-    """Each attempt writes under a name of its own, and only the files that Spark hears of are used."""
+    """Parse one task's pages. Each attempt writes under its own name, and only the files that it returns are used."""
     with task_log.recording():
         return _parse(work, settings, splits)
 
@@ -85,7 +85,7 @@ def combine(results: list[Parsed]) -> Parsed:
 
 
 def rediscover(settings: Settings, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Stored documents to entries, under today's rules."""
+    """Find the URLs in stored documents again, under the current settings."""
     discovery = Discovery(settings)
     for batch in batches:
         found = [url for document in from_table(Document, batch) for url in discovery.found_in(document)]

@@ -25,11 +25,11 @@ class Admission:
 
     @property
     def has_had_its_listings(self) -> bool:
-        """An index of a thousand sitemaps must not keep the pages waiting."""
+        """Whether the host has used its share of requests for sitemaps and feeds. The share grows with its pages."""
         return self._listings >= LISTINGS_AT_FIRST + self._pages // PAGES_PER_LISTING
 
     def count(self, entry: Entry) -> None:
-        """One that was served."""
+        """Count a page or a listing that the host served."""
         if entry.kind == Kind.PAGE:
             self._pages += 1
             self._new_pages += not entry.is_revisit
@@ -38,7 +38,7 @@ class Admission:
             self._state.feeds += entry.kind == Kind.FEED and not entry.is_revisit
 
     def refusal(self, entry: Entry, url: str) -> str | Wait | None:
-        """`url` is where its redirects have led."""
+        """Why a URL gets no request, or has to wait. None if it may go. `url` is where its redirects have led."""
         if self._forgotten.covers(url):
             return Reason.FORGOTTEN
         if self._refusal:

@@ -9,7 +9,10 @@ from crawler_lib.web import pacing
 
 
 class HostClock:
-    """Keeps its state in the host's row, so that the rate rule holds across rounds."""
+    """Sets a host's next allowed request time.
+
+    The state is in the host's row, so the rate limit holds across rounds.
+    """
 
     def __init__(self, state: Host, least_delay_s: float, chance: Callable[[], float]) -> None:
         self._state, self._least_delay_s, self._chance = state, least_delay_s, chance
@@ -24,7 +27,7 @@ class HostClock:
         self._state.failures, self._state.failing_url, self._state.last_error = 0, None, None
 
     def failed(self, reason: str | None, url: str | None = None) -> None:
-        """One broken page of a host that has served others says nothing more about the host by failing again."""
+        """Count a failure. One `url` that fails again and again never parks the host by itself."""
         state = self._state
         same_page_again = url is not None and url == state.failing_url
         if not (same_page_again and state.failures == pacing.FAILURES_TO_PARK - 1):
@@ -52,5 +55,5 @@ class HostClock:
         state.next_allowed_at = reply.ended_at + wait_s + pacing.jitter_s(wait_s, self._chance())
 
     def hold(self, since: float, wait_s: float) -> None:
-        """Lengthens the present rest, on news that came without a request to this host."""
+        """Extend the host's wait to at least `wait_s` after `since`."""
         self._state.next_allowed_at = max(self._state.next_allowed_at or 0, since + wait_s)

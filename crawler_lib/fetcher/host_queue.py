@@ -58,8 +58,8 @@ class HostQueue:
         self._named_sitemaps: set[str] = set()  # origins
         self._current: Visit | None = None
         self._logged: set[str | None] = set()
-        errands, state.errands = state.errands, []
-        for robots_request in errands:
+        queued, state.errands = state.errands, []
+        for robots_request in queued:
             self.receive(robots_request, now)
 
     @property
@@ -105,7 +105,7 @@ class HostQueue:
         return page
 
     def cut_off(self, now: float) -> None:
-        """The request in flight was abandoned."""
+        """Rest the host after its request in flight was aborted."""
         self._clock.hold(now, max(self.state.delay_s or 0, self.least_delay_s))
 
     def receive(self, robots_request: RobotsRequest, now: float) -> None:
@@ -121,7 +121,10 @@ class HostQueue:
             self._clock.hold(self.state.last_request_at or 0, self.state.delay_s)
 
     def _next_request(self, now: float) -> Request | None:
-        """An origin's robots.txt comes first, then any login, then its tdmrep.json, and then its pages."""
+        """Choose the next request.
+
+        An origin's robots.txt comes first, then any login, then its tdmrep.json, and then its pages.
+        """
         if self._is_denied:
             self.robots.refuse_requests(Reason.DENIED, now)
         while not self.state.errands:

@@ -10,7 +10,7 @@ SILENCE_S = 30.0
 
 
 class LongTailMonitor:
-    """Ends a round that half of its hosts have left: a new plan has work for them, if the frontier has any."""
+    """Detects that half of a round's hosts have been idle for a while. A new round can then give them work."""
 
     def __init__(self, hosts: int, started_at: float) -> None:
         self._hosts, self._started_at = hosts, started_at
@@ -25,14 +25,14 @@ class LongTailMonitor:
 
 
 class RegionMonitor:
-    """Another cluster's tasks are known only by the progress that they report."""
+    """Detects regions that are down, from the progress that their tasks report."""
 
     def __init__(self, slots: Sequence[int], started_at: float) -> None:
         self._reports = dict.fromkeys(slots, 0)
         self._give_up_at = dict.fromkeys(slots, started_at + CLAIM_WAIT_S)
 
     def given_up(self, progress: Mapping[int, SlotProgress], now: float) -> set[int]:
-        """The slots that were not begun in time, or have fallen silent."""
+        """The slots that did not start in time, or have stopped reporting."""
         for slot, reports in self._reports.items():
             if slot in progress and progress[slot].reports != reports:
                 self._reports[slot], self._give_up_at[slot] = progress[slot].reports, now + SILENCE_S

@@ -1,4 +1,4 @@
-"""Tells "the sites are down" from "we are down"."""
+"""Detects an outage of our own network, as opposed to sites that are down."""
 
 from crawler_lib.fetcher.http.messages import Reply
 from crawler_lib.records.rows import Host
@@ -8,7 +8,10 @@ SILENT_SERVERS_FOR_OUTAGE = 10
 
 
 class OutageDetector:
-    """Dead sites are common, and a round ends with little else. So only hosts that were well count as witnesses."""
+    """Declares an outage when several healthy servers stop answering at once.
+
+    Dead sites are common, and do not count.
+    """
 
     def __init__(self) -> None:
         self._silent_servers: set[str] = set()
@@ -16,7 +19,7 @@ class OutageDetector:
         self.outage: str | None = None
 
     def observe(self, host: Host, reply: Reply) -> None:
-        """To be called before the reply is recorded in the host."""
+        """Take note of a reply. Call this before the reply is recorded in the host's state."""
         if reply.outage:
             self.outage = reply.detail
         elif reply.http_status is not None:

@@ -1,4 +1,4 @@
-"""Download threads, as many as the waiting calls for.
+"""A pool of download threads that sizes itself.
 
 Threads that all want the CPU only fight over the GIL. So the pool widens while it is full and the process is idle,
 and narrows again when the process is busy.

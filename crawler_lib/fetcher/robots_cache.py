@@ -1,7 +1,7 @@
 """Gets and keeps the robots.txt of one host's origins.
 
-A robots.txt may redirect to another host, whose clock is kept elsewhere. So the work is an `RobotsRequest` that travels
-from host to host and brings the rules home: at once inside a slot, and through the `hosts` table otherwise.
+A robots.txt may redirect to another host, whose clock is kept elsewhere. So each hop is a `RobotsRequest` in the queue
+of its host, and the result goes back the same way: at once inside a slot, and through the `hosts` table otherwise.
 """
 
 from collections import defaultdict
@@ -18,7 +18,7 @@ from crawler_lib.web.status import Verdict, verdict_for
 from crawler_lib.web.transitions import judge
 from crawler_lib.web.urls import host_of, split_origin
 
-ASK_AGAIN_S = 600.0  # when an request has not come home
+ASK_AGAIN_S = 600.0  # when another host has not returned a result
 
 
 class RobotsCache:
@@ -46,7 +46,7 @@ class RobotsCache:
         return origin in self._parsed
 
     def ask_for(self, origin: str, now: float) -> bool:
-        """False where an request is under way at another host, and the origin's URLs have to wait."""
+        """Queue a request for an origin's robots.txt. Returns False if one is under way at another host."""
         if origin in self._away or now < self._asks_again_at:
             return False
         self._state.errands.append(RobotsRequest(self._state.host, self._state.domain, origin, f"{origin}/robots.txt"))
@@ -66,7 +66,10 @@ class RobotsCache:
             self._keep(request.origin, request.rules, now)
 
     def record(self, reply: Reply, verdict: Verdict) -> None:
-        """Takes the reply to the first request. A `queued` verdict keeps the origin closed for now."""
+        """Record the reply to the first queued robots.txt request.
+
+        A `queued` verdict keeps the origin closed meanwhile.
+        """
         request = self._state.errands.pop(0)
         url, ours = str(request.url), host_of(request.origin) == self._state.host
         target = reply.location(url)
@@ -112,6 +115,6 @@ class RobotsCache:
 
 
 def judge_robots(reply: Reply, error: str | None) -> Verdict:
-    """As for a page, except that a robots.txt which cannot be read whole never ends its URLs."""
+    """The verdict on a robots.txt reply. As for a page, except that an oversized file is a temporary failure."""
     verdict = judge(reply.http_status, error)
     return verdict_for(Reason.TRUNCATED)._replace(reason=error) if error == Reason.TOO_LARGE else verdict

@@ -1,4 +1,4 @@
-"""Many hosts can be one server, or one owner. Each address and each domain has a rate of its own."""
+"""Rate limits for each IP address and each domain, since many hosts can share a server or an owner."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ from crawler_lib.records.rows import Host
 
 class SharedLimits:
     def __init__(self, requests_per_s: float, slots: int, address_shares: Mapping[str, float]) -> None:
-        """A domain lies in one slot. An address may not: the plan gives each slot its share of those it knows."""
+        """`address_shares` has this slot's share of each address's rate. A domain is always in one slot."""
         self._gap_s = 1 / requests_per_s
         self._shares, self._share_if_new = address_shares, 1 / slots
         self._free_at: dict[str, float] = {}

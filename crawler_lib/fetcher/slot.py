@@ -138,7 +138,7 @@ class Slot:
         heapq.heappush(self._schedule, (turn_at, next(self._tie_breaks), host))
 
     def _collect(self, host: _ActiveHost) -> None:
-        """Takes a host's outcomes and sitemaps to the spool, and its errands to their addressees."""
+        """Move a host's outcomes and sitemaps to the spool, and its robots.txt requests to the hosts they are for."""
         queue = host.queue
         for entry in queue.outcomes:
             self._spool.add_outcome(entry)
@@ -161,7 +161,7 @@ class Slot:
             host = heapq.heappop(self._schedule)[2]
             queue, had_turn, host.has_turn = host.queue, host.has_turn, False
             request = queue.next_request(now)
-            if request is None or queue.ready_at > now or now > self._deadline:  # news came while it rested
+            if request is None or queue.ready_at > now or now > self._deadline:  # its state changed while it rested
                 self._release(host)
             elif host.address is None:
                 self._pool.submit(partial(_locate, host, request))
@@ -215,7 +215,7 @@ class Slot:
                 self._wake(other)
 
     def _save_hosts_soon(self) -> None:
-        """A crash must not forget a Crawl-delay or a Retry-After."""
+        """Bring the next save of host state forward, so that a crash cannot lose a Crawl-delay or a Retry-After."""
         self._save_hosts_at = min(self._save_hosts_at, self._clock() + POLL_S)
 
     def _save(self) -> None:
@@ -236,7 +236,7 @@ class Slot:
             self._report_at = now + REPORT_S
 
     def _abort_requests(self) -> None:
-        """Cuts the requests that are still in flight. Their URLs stay queued, and their hosts rest as after any."""
+        """Abort the requests in flight. Their URLs stay queued, and their hosts rest as after any request."""
         scheduled = {host for _, _, host in self._schedule}
         for host in self._hosts.values():
             if host in self._busy and host not in scheduled:

@@ -60,7 +60,10 @@ def run_fetch(
 
 
 def run_slots(spark: SparkSession, work: Workspace, plan: Plan, slots: Sequence[SlotPlan], task_log: TaskLog) -> None:
-    """Secrets go from this process's environment to the tasks, and are written nowhere."""
+    """Run one Spark task for each slot.
+
+    Secrets go from this process's environment to the tasks, and are written nowhere.
+    """
     if not slots:
         return
     settings, count = plan.settings, len(plan.slots)
@@ -71,7 +74,7 @@ def run_slots(spark: SparkSession, work: Workspace, plan: Plan, slots: Sequence[
 
 
 def seal_when_quiet(work: Workspace, plan: Plan, ended_by: str, revoked_at: float) -> Sealed:
-    """A slot that has not finished may still be running somewhere, and gets the time to notice and to flush."""
+    """Seal the fetch once every slot has finished, or has had time to notice the revoked permit and to flush."""
     quiet_at, regional = revoked_at + permit.QUIET_AFTER_S, _regional(plan)
     for slot in regional:
         decline(work, slot)
@@ -100,7 +103,7 @@ def _supervise(
     stop_reason: Callable[[], str | None],
     on_progress: Callable[[SlotProgress], None],
 ) -> str:
-    """Returns what ended the fetch."""
+    """Renew the permit and report progress until the fetch should end. Returns why it ended."""
     planned, regional = {slot.slot: slot.hosts for slot in plan.slots}, _regional(plan)
     tail, regions = LongTailMonitor(sum(planned.values()), time.monotonic()), RegionMonitor(regional, time.monotonic())
     awaited = set(regional)

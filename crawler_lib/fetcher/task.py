@@ -28,7 +28,7 @@ SlotWork = tuple[int, list[str], SlotLimits]  # its number, its plan's files, an
 def fetch_slots(
     task_log: TaskLog, work: Workspace, settings: Settings, keyring: Keyring, slots: Iterable[SlotWork]
 ) -> Iterator[str]:
-    """Yields only tracebacks. Were one raised, Spark's retry would find the claim, return, and hide it."""
+    """Fetch the slots, and yield the traceback of any that fails. If it were raised, Spark's retry would hide it."""
     for slot in slots:
         try:
             with task_log.recording():

@@ -13,7 +13,9 @@ KEEP_AFTER_FAILURE_S = 600.0
 
 
 class TdmCache:
-    """By the protocol, a file that cannot be had reserves nothing. The progress is in the host's row, since a slow
+    """The TDM reservations of one host's origins.
+
+    By the protocol, a file that cannot be fetched reserves nothing. Progress is kept in the host's row, because a slow
     host makes only one request in a round.
     """
 
@@ -28,7 +30,7 @@ class TdmCache:
         return self._copy(origin).expires_epoch_s <= now
 
     def next_url(self, origin: str, now: float) -> str | None:
-        """None where robots.txt closes it, or has to be read first: a redirect may have led to another origin."""
+        """The URL to request for an origin's tdmrep.json. None if robots.txt closes it, or has to be read first."""
         url = self._copy(origin).next_url or origin + TDM_PATH
         its_origin, target = split_origin(url)
         robots = self._robots.rules(its_origin, now)
@@ -52,7 +54,7 @@ class TdmCache:
             self._keep(origin, tdm_rules(reply.body or b""), reply.ended_at)
 
     def _note_failure(self, origin: str, now: float, tries: int = TRIES) -> bool:
-        """Whether to try again. If not, the last rules stand for a while."""
+        """Count a failure, and return whether to try again. If not, the last rules stay in force for a while."""
         copy = self._copy(origin)
         if again := copy.failures + 1 < tries:
             self._save(copy._replace(failures=copy.failures + 1))

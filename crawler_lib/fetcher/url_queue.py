@@ -28,7 +28,7 @@ class UrlQueue:
         return self._known is not None
 
     def first(self) -> Visit | None:
-        """Listings beyond their share wait until nothing else does."""
+        """The next visit. Sitemaps and feeds beyond their share wait until no page does."""
         visits = self.visits
         while len(visits) > 1 and visits[0].entry.kind != Kind.PAGE and self._admission.has_had_its_listings:
             self._spare_listings.append(visits.popleft())

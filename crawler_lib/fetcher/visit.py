@@ -44,7 +44,7 @@ class Visit:
         return Request(self.url, timeout_s, entry.kind, headers, any_kind=any_kind)
 
     def record(self, reply: Reply, error: str | None, page: Page, round_number: int) -> Verdict | None:
-        """Moves the entry on and completes the page's row. None means that another request follows at once."""
+        """Update the entry and the page's row from a reply. None means that another request follows at once."""
         entry = self.entry
         page.key_hi, page.key_lo, page.depth, page.redirects = *entry.key, entry.depth, entry.redirects
         page.found_via, page.rank = entry.found_via, entry.rank
@@ -134,5 +134,5 @@ def page_row(url: str, kind: str, reply: Reply) -> Page:
 
 
 def error_of(reply: Reply, resolved_before: bool) -> str | None:
-    """A name that has had an address is not given up on one answer."""
+    """A reply's error. `no_such_host` counts as temporary for a name that has resolved before."""
     return Reason.DNS_FAILURE if reply.error == Reason.NO_SUCH_HOST and resolved_before else reply.error

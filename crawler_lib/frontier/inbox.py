@@ -15,14 +15,14 @@ _TAKEN = "_control/taken"
 
 
 class RetryRequest(NamedTuple):
-    """Without a reason it means dead letters; with one, every URL that ended for that reason."""
+    """A request to queue URLs again: dead letters, or with a `reason` every URL that ended for it."""
 
     reason: str | None
     host: str | None
 
 
 class RefreshRequest(NamedTuple):
-    """Without keys or a host it means every URL."""
+    """A request to visit URLs again. Without keys or a host it means every URL."""
 
     keys: list[int]  # `key_hi`
     host: str | None
@@ -37,7 +37,10 @@ class Inbox:
         self._store = store
 
     def add_seeds(self, entries: Iterable[Entry]) -> int:
-        """All of them or none. A batch is named by its content, so the same seeds again cost no round."""
+        """Add a batch of seeds atomically, and return its size.
+
+        It is named by its content, so a repeat costs no round.
+        """
         incoming = f"{INCOMING}/{uuid.uuid4().hex}"
         writer, digest = RecordWriter(self._store, f"{incoming}/seeds", Entry), hashlib.sha256()
         try:

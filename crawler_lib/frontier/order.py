@@ -14,7 +14,7 @@ FIRST = 1e30
 
 
 def host_priority(settings: Settings, horizon: float) -> Column:
-    """It grows with the wait, so that no host starves."""
+    """A host's priority. It grows with the wait, so that no host starves."""
     waited_s = F.lit(horizon) - F.col("due_at").cast("double")
     if settings.order == "best-first":
         return waited_s * (1 + F.sqrt(F.greatest("rank", F.lit(0.0))))
@@ -27,7 +27,10 @@ def pace_s(settings: Settings) -> Column:
 
 
 def new_url_priority(order: str) -> Column:
-    """`score` falls with depth. It is far lower for what looks like a file, and negative for a suspect of a trap."""
+    """The priority of a URL that was never fetched.
+
+    `score` falls with depth. It is far lower for what looks like a file, and negative for a suspect of a trap.
+    """
     score, steps = F.col("score"), 1 + F.col("depth")
     if order == "best-first":
         return F.when(F.col("depth") == 0, FIRST).otherwise(_importance())
@@ -37,7 +40,10 @@ def new_url_priority(order: str) -> Column:
 
 
 def crawl_score(settings: Settings, now: float) -> Column:
-    """Rank squared, times change frequency, times age. A revisit that has waited a whole cycle goes ahead of all."""
+    """A revisit's priority.
+
+    Rank squared, times change frequency, times age. A revisit that has waited a whole cycle goes ahead of all.
+    """
     age_days = (F.lit(now) - F.coalesce("checked_at", "scheduled_at").cast("double")) / DAY_S
     waited_days = (F.lit(now) - F.col("scheduled_at").cast("double")) / DAY_S
     score = daily_score() * F.greatest(age_days, F.lit(1 / DAY_S))
@@ -45,11 +51,11 @@ def crawl_score(settings: Settings, now: float) -> Column:
 
 
 def keep_score() -> Column:
-    """When the frontier is full, the never-fetched URLs with the lowest make room."""
+    """A never-fetched URL's claim to stay in a full frontier. The lowest are evicted."""
     return with_tie_break(_importance() / (1 + F.col("attempts")))
 
 
 def _importance() -> Column:
-    """URLs without a rank come after all that have one, the shallowest first."""
+    """A URL's score weighted by its rank. URLs without a rank come last, the shallowest first."""
     ranked = F.when(F.col("rank").isNotNull(), floored_rank() * (1 + F.col("depth")))
     return F.col("score") * F.coalesce(ranked, F.lit(LEAST_RANK))

@@ -43,7 +43,7 @@ class PendingWork:
 
     @property
     def has_driver_work(self) -> bool:
-        """Work that waits for no host."""
+        """Whether there is work that needs no host to be due."""
         return self.work.is_done(steps.OPEN) or bool(self.inbox) or self.relink or self.forget or self.refresh_due
 
     @property
@@ -52,7 +52,7 @@ class PendingWork:
 
     @property
     def wait_s(self) -> float | None:
-        """None where nothing will ever be due."""
+        """Seconds until anything is due, or None if nothing ever will be."""
         return min((one for one in (self.due_in_s, self.refresh_in_s) if one is not None), default=None)
 
 

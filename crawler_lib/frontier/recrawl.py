@@ -26,7 +26,7 @@ REALTIME_LISTING_RATE = 2.0
 
 
 class Thresholds(NamedTuple):
-    """Least daily scores. None, or none, closes a layer."""
+    """The least daily score of each layer. None, or a missing entry, closes that layer."""
 
     realtime: float | None
     every: dict[int, float]  # for a visit every 1, 2, 4... days
@@ -66,7 +66,7 @@ def daily_score() -> Column:
 
 
 def layer_thresholds(frontier: DataFrame, settings: Settings, cycle_days: float) -> Thresholds:
-    """Each threshold lets in a fixed share of the pages, so that the cost is known beforehand.
+    """Find the layers' thresholds. Each admits a fixed share of the pages, so that the cost is known beforehand.
 
     Twice the days go with twice the share: between the daily layer and a whole cycle there is then no cliff.
     """
@@ -79,7 +79,7 @@ def layer_thresholds(frontier: DataFrame, settings: Settings, cycle_days: float)
 
 
 def layer(thresholds: Thresholds) -> Column:
-    """However important a page is, it is watched in real time only while it changes often."""
+    """A URL's recrawl layer. Only a page that changes often is in the real-time layer, whatever its rank."""
     score, is_listing = with_tie_break(daily_score()), F.col("kind") != Kind.PAGE
     listing = F.when(_rate() >= REALTIME_LISTING_RATE, Layer.REALTIME if thresholds.realtime else Layer.DAILY)
     return (
@@ -99,8 +99,10 @@ def period_days(thresholds: Thresholds, cycle_days: float) -> Column:
 
 
 def due_epoch_s(cycle_days: float, round_s: float) -> Column:
-    """For rows with `period_days`, which is divided among the segments. A URL is due at its segment's first turn after
-    its last visit, so a turn that no round met is made up for, and rounds at fixed times do not drift.
+    """When a URL is next due, for rows with `period_days`.
+
+    The period is divided among the segments, and a URL is due at its segment's first turn after its last visit. So a
+    missed turn is made up for, and rounds at fixed times do not drift.
     """
     cycle_s, period_s = cycle_days * DAY_S, F.col("period_days") * DAY_S
     last_s = F.coalesce(F.greatest("scheduled_at", "fetched_at"), "checked_at").cast("double")

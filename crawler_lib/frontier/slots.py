@@ -27,7 +27,7 @@ def with_slots(due: DataFrame, hosts: DataFrame, home_slots: int, regions: Mappi
 
 
 def _regions_of_domains(hosts: DataFrame, regions: Mapping[str, Region]) -> DataFrame:
-    """A domain goes whole, by any of its hosts. A listed domain beats a suffix, and that an address."""
+    """The region of each domain, by any of its hosts. A listed domain beats a suffix, and a suffix beats an address."""
     tests = [
         (name, F.arrays_overlap(host_suffixes(), F.lit(list(names))))
         for kind in ("domains", "suffixes")

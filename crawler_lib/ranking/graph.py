@@ -20,7 +20,7 @@ COUNTED_LINKS = resolved(
 
 
 def known_pages(frontier: DataFrame, aliases: DataFrame) -> DataFrame:
-    """Fetched or not. One with `counts_for` is no node of its own."""
+    """All known pages, fetched or not. One with `counts_for` is not a node of the graph."""
     pages = frontier.where(F.col("kind") == Kind.PAGE).select(*KEY, "url", "host")
     pages = pages.join(aliases, without_scheme("url") == F.col("place"), "left")
     return pages.select(*KEY, "url", "host", F.col("end_url").alias("counts_for"), _node("url").alias("node"))
@@ -46,7 +46,7 @@ def host_nodes(nodes: DataFrame) -> DataFrame:
 
 
 def host_edges(edges: DataFrame, nodes: DataFrame) -> DataFrame:
-    """Their weight is the number of links from one host to the other."""
+    """The edges between hosts, weighted by their number of links."""
     for end in ("source", "target"):
         hosts = nodes.select(F.col("node").alias(end), F.xxhash64("host").alias("host"))
         edges = edges.join(hosts, end, "inner").drop(end).withColumnRenamed("host", end)
@@ -75,7 +75,7 @@ def with_inlinks(nodes: DataFrame, edges: DataFrame) -> DataFrame:
 
 
 def spread_over_pages(counted: DataFrame, host_ranks: DataFrame, pages_per_host: float) -> DataFrame:
-    """A host's rank goes to its pages by the links that each has."""
+    """Divide each host's rank among its pages, by their inbound links."""
     share = (1 + F.col("inlinks")) / F.sum(1 + F.col("inlinks")).over(Window.partitionBy("host"))
     rows = counted.join(host_ranks.toDF("host_node", "rank"), F.xxhash64("host") == F.col("host_node"), "inner")
     return rows.select("node", (F.col("rank") * pages_per_host * share).alias("rank"))

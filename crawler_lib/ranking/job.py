@@ -30,7 +30,7 @@ class Ranked:
 
 
 def run_rank(lake: Lake, max_ranked_urls: int) -> Ranked:
-    """The caller holds the rank's lease."""
+    """Compute PageRank, and write `ranks` anew. The caller holds the ranking lease."""
     store, versions = lake.store, versions_of(lake.store, _SOURCES)
     store.delete_folder(SCRATCH)
     tables = {name: lake.snapshot(name, version) for name, version in versions.items()}
@@ -57,7 +57,7 @@ def run_rank(lake: Lake, max_ranked_urls: int) -> Ranked:
 
 
 def _ranks(lake: Lake, graph: str) -> DataFrame:
-    """`graph` is a folder of staged nodes and edges."""
+    """Rank a graph, which is a folder of staged nodes and edges."""
     node_count = lake.staged_rows(f"{graph}/nodes")
     if node_count + lake.staged_rows(f"{graph}/edges") <= IN_PROCESS_ROWS:
         return _in_process(lake, graph)

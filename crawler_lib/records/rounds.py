@@ -18,7 +18,7 @@ class Check(NamedTuple):
 
 @dataclass(slots=True)
 class DriverState:
-    """What the driver takes from one round to the next."""
+    """Driver state that is saved in the `rounds` row and read by the next round. A new field needs only a default."""
 
     link_rules: str = ""  # the settings that links were judged by
     relink_due: bool = False

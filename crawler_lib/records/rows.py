@@ -88,7 +88,7 @@ class TdmCopy(NamedTuple):
 class RobotsRequest(NamedTuple):
     """A step in getting the robots.txt of `origin`, addressed to the `host` whose turn it is.
 
-    While `url` is set, that host has to request it. Then the errand returns home with `rules` or an `error`.
+    While `url` is set, that host has to request it. Then it goes back to the origin's host with `rules` or an `error`.
     """
 
     host: str
@@ -118,7 +118,7 @@ class Host:
     address: str | None = None
     robots: list[RobotsCopy] = field(default_factory=list)
     tdm: list[TdmCopy] = field(default_factory=list)
-    errands: list[RobotsRequest] = field(default_factory=list)
+    errands: list[RobotsRequest] = field(default_factory=list)  # robots.txt requests to make, or results to read
     delay_s: float | None = None
     latency_s: float | None = None
     failures: int = 0
@@ -159,7 +159,7 @@ class Signal(NamedTuple):
 
 
 class Prior(NamedTuple):
-    """What a page's last copy said, for the parser to compare with."""
+    """The hashes of a page's previous copy, for the parser to compare with."""
 
     text_hash: str | None
     parser: str | None

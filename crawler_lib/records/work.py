@@ -47,7 +47,7 @@ class Assignment:
 
 @dataclass(slots=True)
 class Outcome:
-    """An entry as the fetcher left it. The highest `step` of a key is its last."""
+    """A URL's entry after a request. Of several with one key, that with the highest `step` is the last."""
 
     step: int
     entry: Entry
@@ -56,7 +56,7 @@ class Outcome:
 
 @dataclass(slots=True)
 class Snapshot:
-    """A host as the fetcher left it, with the errands that it has for hosts outside its slot."""
+    """A host's state during a fetch, with its robots.txt requests for hosts in other slots."""
 
     step: int
     state: Host
@@ -65,7 +65,7 @@ class Snapshot:
 
 @dataclass(slots=True)
 class Change(Entry):
-    """An entry on its way into the frontier."""
+    """A staged row of `frontier`, with what the merge and the counts need to know of the stored one."""
 
     old_status: str | None = None
     old_kind: str | None = None

@@ -21,7 +21,7 @@ class Forecast(NamedTuple):
 
 
 def forecast(rounds: Sequence[Round], stored_bytes: int, settings: Settings) -> Forecast | None:
-    """The target is `max_pages`, or without it a page for each queued URL. None before the first page."""
+    """Project the crawl to `max_pages`, or else to a page for each queued URL. None before the first page."""
     recent = [one for one in rounds if one.kind == "crawl"][-RECENT_ROUNDS:]
     if not (recent_pages := sum(one.pages for one in recent)):
         return None

@@ -27,7 +27,7 @@ _FILE_ENDINGS = (".html", ".htm", ".xhtml", ".xml", ".gz", ".txt")
 
 
 def inspect(what: str, url: str | None, settings: Settings) -> str:
-    """`url` is where a file came from, which decides its rule and resolves its links."""
+    """Describe a page from a URL or a file. `url` is where a file came from, for its rule and its links."""
     if os.path.exists(what) or ("/" not in what and what.lower().endswith(_FILE_ENDINGS)) or what[:1] in ("/", "."):
         page = _from_file(what, url, settings)
     elif url:

@@ -66,7 +66,7 @@ def render_report(store: Store, settings: Settings) -> str:
 
 
 def _bars(rounds: Sequence[Round]) -> list[dict[str, Any]]:
-    """A long crawl has several rounds to a bar."""
+    """The bars of the chart of rounds. A long crawl has several rounds to a bar."""
     width = -(-len(rounds) // MOST_BARS) or 1
     groups = [rounds[start : start + width] for start in range(0, len(rounds), width)]
     return [

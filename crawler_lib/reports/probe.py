@@ -32,7 +32,7 @@ class Probed(NamedTuple):
 
 
 def probe(seed: Entry, settings: Settings) -> Probed:
-    """It gives up sooner than a round: a failing tdmrep.json is all that it sits out."""
+    """Fetch a URL and follow its redirects. Unlike a round, it retries nothing but a failing tdmrep.json."""
     entry, hosts, requests = seed, dict[str, Host](), list[Page]()
     with tempfile.TemporaryDirectory() as folder:
         for number in range(MAX_PASSES):

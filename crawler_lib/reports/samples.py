@@ -10,7 +10,7 @@ LOOKED_AT = 200
 
 
 def sample_texts(store: Store, count: int) -> list[tuple[str, str]]:
-    """The URL and text of the longest among the first texts that a scan meets, bar those that curation left out."""
+    """The URLs and texts of the longest among the first texts of a scan, without those that curation left out."""
     some = rows(store, f"select text_hash, text from $texts limit {LOOKED_AT}")
     if not (texts := {row["text_hash"]: row["text"] for row in some}):
         return []

@@ -1,4 +1,4 @@
-"""A crawl's state and counts, from one row of `rounds` and the driver's last word."""
+"""A crawl's state and counts, from the last row of `rounds` and the driver's live status."""
 
 import contextlib
 import time
@@ -21,7 +21,7 @@ STATES = ("running", "finished", "waiting", "paused", "stopped", "blocked")
 
 @dataclass(frozen=True)
 class CrawlStatus:
-    """docs/commands.md describes the fields."""
+    """What `lakecrawl status` shows. docs/commands.md describes the fields."""
 
     state: str
     detail: str

@@ -1,4 +1,4 @@
-"""A URL's story."""
+"""`lakecrawl why`: explains what became of a URL."""
 
 import time
 from collections.abc import Iterator

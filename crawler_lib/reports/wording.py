@@ -72,7 +72,7 @@ def moment(epoch_s: float) -> str:
 
 
 def printable(text: str) -> str:
-    """Text from the web must not steer a terminal."""
+    """Replace control characters, so that text from the web cannot control a terminal."""
     return "".join(character if character.isprintable() or character == "\n" else " " for character in text)
 
 

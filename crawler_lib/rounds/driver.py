@@ -30,7 +30,7 @@ REPARSE_PAGES_PER_CORE = 50_000
 
 
 class Driver:
-    """The caller holds the lease."""
+    """Runs a crawl's rounds. The caller holds the lease."""
 
     def __init__(self, store: Store, settings: Settings, listener: Callable[[Progress], None] | None = None) -> None:
         self._store, self._settings = store, settings
@@ -40,7 +40,7 @@ class Driver:
         self._revoked_at = 0.0
 
     def crawl(self, most_rounds: int | None) -> None:
-        """Until the crawl is finished, paused or waiting. Ctrl-C is raised again once the round is saved."""
+        """Run rounds until the crawl is finished, paused or waiting. Ctrl-C is raised again once the round is saved."""
         done = 0
         with self._driving():
             while done != most_rounds and (pending := self._pending_work()).has_work:

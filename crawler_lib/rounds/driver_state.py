@@ -1,4 +1,4 @@
-"""What the next round has to know of this one, beyond its counts."""
+"""Computes the driver state that is saved in the `rounds` row and read by the next round."""
 
 from collections import Counter
 from dataclasses import replace

@@ -16,7 +16,7 @@ from crawler_lib.storage.workspace import workspaces
 
 
 def serve_region(store: Store, settings: Settings, name: str, idle_s: float, tell: Callable[[str], None]) -> None:
-    """Until no round has had work for the region in `idle_s`."""
+    """Fetch a region's slots of each round, until no round has had any for `idle_s`."""
     if name not in settings.regions:
         known = (
             f"Its regions are {', '.join(settings.regions)}."

@@ -37,7 +37,7 @@ class Access(Strict):
 
 @dataclass(frozen=True)
 class Credentials:
-    """They exist only in memory."""
+    """An origin's headers and form with their secrets filled in. They exist only in memory."""
 
     login_url: str | None
     headers: dict[str, str] = field(repr=False)

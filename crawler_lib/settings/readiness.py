@@ -1,4 +1,4 @@
-"""What settings must hold before the first request, and need not hold to read a crawl."""
+"""Checks the settings that are needed to make requests, but not to read a crawl."""
 
 import os
 import ssl

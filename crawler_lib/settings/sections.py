@@ -21,7 +21,7 @@ def _selector(value: str) -> str:
 
 
 def _url_pattern(value: str) -> str:
-    """Like a URL's key, it has no scheme."""
+    """Validate and normalize a rule's URL pattern. Like a URL's key, it has no scheme."""
     host, slash, rest = re.sub(r"(?i)^(?:https?|\*)://", "", value).partition("/")
     if not host or not value.isascii() or re.search(r"[\s^$\\#]", value):
         raise ValueError("give a URL in ASCII, with * for any text, such as example.org/docs/*")
@@ -65,7 +65,7 @@ class SiteRule(Strict):
     avoid: Selector | None = None
 
     def covers(self, url: str) -> bool:
-        """For a normal URL. A * before the first slash stays inside the host."""
+        """Whether the rule's pattern matches a normal URL. A * before the first slash stays inside the host."""
         host, _, path = url.partition("://")[2].partition("/")
         return bool(self._patterns[0].match(host) and self._patterns[1].match(path))
 
@@ -75,7 +75,7 @@ class SiteRule(Strict):
 
 
 def as_rules(value: Any) -> Any:
-    """`[rules]` with one pair of brackets is one rule."""
+    """The rules as a list. `[rules]` with one pair of brackets is one rule."""
     return [value] if isinstance(value, dict) else value or ()
 
 

@@ -34,13 +34,16 @@ def decision_on(work: Workspace) -> Decision | None:
 
 
 def decide(work: Workspace, decision: Decision) -> None:
-    """To retry after an outage is to keep what came before it: the other URLs are still queued."""
+    """Record the operator's decision.
+
+    After an outage, `retry` is stored as `accept`, because the fetched pages are good and the rest are still queued.
+    """
     keeps = decision == Decision.RETRY and is_only_an_outage(work)
     work.store.put(work.key(_DECISION), Decision.ACCEPT if keeps else decision)
 
 
 def start_retry(work: Workspace) -> None:
-    """Everything after the stored pages is done again."""
+    """Drop the results of the steps after `store`, so that they run again."""
     for step in (steps.CHECK, steps.STAGE, steps.PARSE):
         work.reset(step)
     work.store.delete(work.key(_DECISION))

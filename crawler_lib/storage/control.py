@@ -92,7 +92,7 @@ class Control:
         self._store.delete(_PAUSE)
 
     def status(self) -> dict[str, Any]:
-        """The driver's last word, which a crash leaves stale."""
+        """The driver's live status. It is stale after a crash."""
         try:
             return self._store.get(_STATUS) or {}
         except ValueError:  # it is not synced, so a power cut can leave it empty
@@ -102,7 +102,7 @@ class Control:
         self._store.put(_STATUS, status, durable=False)
 
     def save_outcome(self, name: str, outcome: dict[str, str]) -> None:
-        """For a scheduler, which learns only an exit status from spark-submit."""
+        """Write how a round ended, for a scheduler that gets only an exit status from spark-submit."""
         self._store.put(f"_control/outcomes/{name}.json", outcome)
 
 

@@ -1,4 +1,4 @@
-"""One writer at a time: Delta is not safe with two. The crawl has a lease, and so has each side job."""
+"""Leases, which give each table one writer. The crawl has one, and so has each side job."""
 
 import os
 import socket
@@ -13,7 +13,7 @@ CRAWL, CURATION, RANKING = "crawl", "curation", "ranking"
 
 
 def hold(store: Store, job: str = CRAWL, on_lost: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
-    """Raises BusyError if a live process holds it. Only a lease on S3 can be lost, which `on_lost` hears of."""
+    """Hold a lease during a block, or raise BusyError. Only a lease on S3 can be lost, and then `on_lost` is called."""
     holder = f"process {os.getpid()} on {socket.gethostname()}"
     if isinstance(store, LocalStore):
         return lease_file.hold(store, job, holder)

@@ -54,7 +54,7 @@ class _Lease:
         self._heartbeat = threading.Thread(target=self._beat, daemon=True)
 
     def take(self) -> None:
-        """A lease that looks alive is watched: a heartbeat means busy, and silence until it expires means dead."""
+        """Take the lease. If it has a holder, wait: a heartbeat raises BusyError, and expiry lets us take over."""
         first = present = self._store.version(_key(self._job))
         while holder := _live_holder(present):
             if present and first and present.etag != first.etag:
@@ -80,7 +80,7 @@ class _Lease:
             self._write(None)
 
     def _is_lost(self) -> bool:
-        """Once True, always True. The wall clock also counts the time that a laptop sleeps."""
+        """Whether the lease is lost, which is final. It goes by the wall clock, which also counts a laptop's sleep."""
         self._lost = self._lost or time.time() - self._renewed_at > TRUSTED_S
         return self._lost
 

@@ -25,7 +25,7 @@ class DataFile(NamedTuple):
 
 
 class RecordWriter(Generic[R]):
-    """The file appears when it is closed, and not at all if it has no rows."""
+    """Writes records to one Parquet file. The file appears when it is closed, and not at all if it has no rows."""
 
     def __init__(self, store: Store, key: str, record: type[R]) -> None:
         self._store, self._key = store, key
@@ -80,7 +80,7 @@ def write_records(store: Store, key: str, record: type[R], rows: Iterable[R]) ->
 
 
 def read_records(store: Store, key: str, record: type[R], part: int = 0, parts: int = 1) -> Iterator[R]:
-    """Several readers can share a file, each taking its `part` of the row groups."""
+    """Stream a file's records. Several readers can share a file, each taking its `part` of the row groups."""
     with store.open(key) as source:
         file = pq.ParquetFile(source, pre_buffer=True)
         for group in range(part, file.num_row_groups, parts):

@@ -30,7 +30,10 @@ def revoke(work: Workspace) -> None:
 
 
 class PermitMonitor:
-    """Looks for change and not for a time, so the clocks of driver and executor need not agree."""
+    """A task's view of the permit.
+
+    It looks for a changing value, so the clocks of driver and executor need not agree.
+    """
 
     def __init__(self, work: Workspace, clock: Callable[[], float] = time.monotonic) -> None:
         self._work, self._clock = work, clock
@@ -40,7 +43,7 @@ class PermitMonitor:
         self._valid = True
 
     def is_valid(self) -> bool:
-        """Once False, always False."""
+        """Whether the task may start requests. Once it is False, it stays so."""
         now = self._clock()
         if self._valid and now >= self._next_poll_at:
             self._next_poll_at = now + self._work.store.poll_s

@@ -1,4 +1,4 @@
-"""From what a user calls a place to its store."""
+"""Opens the store that a path or an s3:// URI names."""
 
 import os
 import re
@@ -12,7 +12,7 @@ _S3 = re.compile(r"s3a?://([a-z0-9][a-z0-9._-]{1,61}[a-z0-9])(?:/(.*))?", re.DOT
 
 
 def open_store(root: str | os.PathLike[str]) -> Store:
-    """It makes no request, and creates nothing."""
+    """The store for a ROOT. This makes no request, and creates nothing."""
     name = os.fspath(root)
     if s3 := _S3.fullmatch(name):
         from crawler_lib.storage.s3 import S3Store

@@ -1,4 +1,4 @@
-"""Where a fetch task leaves its work, and how the driver seals it.
+"""The spool: the files that fetch tasks write, and the driver's sealing of them.
 
 Pages go straight to `pages/round=N/`, where they stay invisible until a commit adds them: no body is ever copied.
 A flush writes its pages and then its outcomes. Only a flush with both counts, so the two always agree.
@@ -44,7 +44,7 @@ class Spool:
         return self._pages.bytes >= FLUSH_BYTES
 
     def claim(self) -> bool:
-        """Spark may run a partition twice, even at once. Only the first attempt may make requests."""
+        """Claim the slot. Spark may run a partition twice, and only the attempt that gets True may make requests."""
         return self._work.store.create(self._work.key(f"claims/{self._slot}"), True)
 
     def add_page(self, page: Page) -> None:
@@ -87,7 +87,7 @@ def pages_folder(round_number: int) -> str:
 
 
 def slot_of(file: DataFile) -> int:
-    """For a file that a spool wrote."""
+    """The slot that wrote a file of the spool."""
     return int(file.key.rpartition("/")[2].partition("-")[0])
 
 
@@ -119,7 +119,7 @@ def unfinished_slots(work: Workspace) -> list[int]:
 
 
 def seal(work: Workspace, ended_by: str, quiet_at: float, regional: Sequence[int] = ()) -> Sealed:
-    """`quiet_at` is when the last request of a slot that never finished has surely ended."""
+    """List the fetch's complete flushes as its final output. By `quiet_at`, a lost slot has surely stopped."""
     store, lost_slots = work.store, unfinished_slots(work)
     outcomes = store.names(work.key("outcomes"))
     flushed = {*outcomes, *store.names(work.key("flushed"))}

@@ -1,4 +1,4 @@
-"""What a crawl needs of the place where it lives: objects by key, each of which appears whole or not at all."""
+"""The interface of a crawl's storage: objects by key, each of which appears whole or not at all."""
 
 import json
 from abc import ABC, abstractmethod
@@ -43,11 +43,11 @@ class Store(ABC):
 
     @abstractmethod
     def read(self, key: str) -> bytes | None:
-        """None where there is no such object."""
+        """An object's bytes, or None if there is no such object."""
 
     @abstractmethod
     def open(self, key: str) -> AbstractContextManager[pa.NativeFile]:
-        """For reading parts of a large object."""
+        """Open a large object, to read parts of it."""
 
     @abstractmethod
     def draft(self, key: str) -> Path:
@@ -55,7 +55,7 @@ class Store(ABC):
 
     @abstractmethod
     def publish(self, draft: Path, key: str, *, durable: bool = True, replace: bool = True) -> None:
-        """Uses the draft up. Without `replace`, raises FileExistsError if another writer was first."""
+        """Move a draft to its key. Without `replace`, raises FileExistsError if another writer was first."""
 
     @abstractmethod
     def move(self, key: str, new_key: str) -> None: ...
@@ -74,7 +74,7 @@ class Store(ABC):
         return [f"{folder}/{name}" for name in self.names(folder)]
 
     def move_folder(self, folder: str, new_folder: str) -> None:
-        """For a folder of objects, to a place that is free."""
+        """Move a folder of objects to a key that is not in use."""
         self.each(lambda name: self.move(f"{folder}/{name}", f"{new_folder}/{name}"), self.names(folder))
         self.delete_folder(folder)
 
@@ -102,7 +102,7 @@ class Store(ABC):
 
     @contextmanager
     def writing(self, key: str, *, durable: bool = True, replace: bool = True) -> Iterator[Path]:
-        """Publishes the draft if the block ends well."""
+        """Yield a draft, and publish it if the block raises nothing."""
         draft = self.draft(key)
         try:
             yield draft
@@ -111,7 +111,7 @@ class Store(ABC):
             draft.unlink(missing_ok=True)
 
     def each(self, action: Callable[[T], U], items: Iterable[T]) -> list[U]:
-        """For many small requests, which on an object store are mostly waiting."""
+        """Map an action over items, in parallel on an object store, where small requests are mostly waiting."""
         with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
             return list(pool.map(action, items))
 

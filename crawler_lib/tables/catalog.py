@@ -1,12 +1,15 @@
 """Which tables a crawl has, and how they are created."""
 
+import atexit
 import hashlib
+import shutil
+import tempfile
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
 import pyarrow as pa
-from deltalake import DeltaTable
+from deltalake import DeltaTable, Schema
 
 from crawler_lib.logs import log
 from crawler_lib.records.arrow import schema_of
@@ -76,8 +79,10 @@ def create_missing(store: Store) -> None:
 
 @cache
 def empty_table(name: str) -> DeltaTable:
-    """A table in memory with today's columns and no rows."""
-    return DeltaTable.create("memory://", TABLES[name].schema)
+    """A table with today's columns and no rows, in a temporary folder that lasts as long as the process."""
+    folder = tempfile.mkdtemp(prefix="lakecrawl-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return DeltaTable.create(folder, TABLES[name].schema)
 
 
 def add_missing_columns(store: Store) -> None:
@@ -86,7 +91,7 @@ def add_missing_columns(store: Store) -> None:
         delta = open_delta(store, name)
         if not _field_paths(table.schema) <= _field_paths(pa.schema(delta.schema().to_arrow())):
             log.info("Adding columns to the table %s.", name)
-            delta.alter.add_columns(empty_table(name).schema().fields)
+            delta.alter.add_columns(Schema.from_arrow(table.schema).fields)
 
 
 @cache

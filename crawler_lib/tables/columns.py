@@ -17,12 +17,12 @@ DAY_S = 86_400.0
 
 
 def struct_of(names: Sequence[str], *expressions: str) -> Column:
-    """As `F.struct`, which for a table's worth of names would call the JVM a hundred times."""
+    """`F.struct` as one expression. `F.struct` itself calls the JVM several times for each name."""
     return F.expr(f"struct({', '.join([*(f'`{name}`' for name in names), *expressions])})")
 
 
 def only(rows: DataFrame, names: Sequence[str]) -> DataFrame:
-    """As `select`, for the same reason."""
+    """`select` as one expression, which saves calls to the JVM."""
     return rows.select(struct_of(names).alias("row")).select("row.*")
 
 
@@ -31,12 +31,12 @@ def instant(epoch_s: float) -> Column:
 
 
 def without_scheme(url: Column | str) -> Column:
-    """What a URL's key is made of."""
+    """A URL without its scheme, which is what its key is made of."""
     return F.regexp_replace(url, "^https?://", "")
 
 
 def host_suffixes() -> Column:
-    """www.example.org, example.org and org."""
+    """The suffixes of `host`: for www.example.org, that and example.org and org."""
     labels = F.size(F.split("host", r"\."))
     return F.transform(
         F.sequence(F.lit(1), labels),
@@ -49,12 +49,12 @@ def is_revisit() -> Column:
 
 
 def with_tie_break(score: Column) -> Column:
-    """So that a threshold can divide URLs of one score."""
+    """A score with a tiny offset from the key, so that a threshold can divide URLs of equal score."""
     return score * (1 + F.col("key_hi") * 1e-28)
 
 
 def where_true(condition: Column, values: dict[str, Column]) -> dict[str, Column]:
-    """For `withColumns`. The other rows keep what they have."""
+    """Columns for `withColumns` that set these values where the condition holds, and leave other rows alone."""
     return {name: F.when(condition, value).otherwise(F.col(name)) for name, value in values.items()}
 
 
@@ -64,7 +64,7 @@ def among(table: DataFrame, keys: DataFrame, most_keys: int) -> DataFrame:
 
 
 def in_scope(scope: str) -> Column:
-    """For rows with the columns `seeded` of their host and `domain_seeded` of their domain."""
+    """Whether a row is in scope. It needs the columns `seeded` of its host and `domain_seeded` of its domain."""
     seeded = {"host": F.col("seeded"), "domain": F.col("domain_seeded"), "web": F.lit(True)}[scope]
     return F.coalesce(seeded, F.lit(False))
 

@@ -22,7 +22,7 @@ def replace_round(store: Store, name: str, round_number: int, files: Sequence[Da
 
 
 def swap_files(store: Store, name: str, old: Sequence[DataFile], new: Sequence[DataFile]) -> None:
-    """One commit, of what is still to do. A path is never removed and added: Spark would lose its rows in silence."""
+    """Remove and add files in one commit, skipping what is done. Removing and adding one path would lose its rows."""
     if not (old or new):
         return
     current, now_ms = {file.key for file in data_files(store, name)}, int(time.time() * 1000)
@@ -46,5 +46,5 @@ def swap_files(store: Store, name: str, old: Sequence[DataFile], new: Sequence[D
 
 
 def append_round(store: Store, finished: Round) -> None:
-    """The commit point: with this row the round is over, and the next one has the next number."""
+    """Append the round's row. This is the commit point: the round is over, and the next has the next number."""
     write_deltalake(open_delta(store, "rounds"), to_table(Round, [finished]), mode="append")

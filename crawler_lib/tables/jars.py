@@ -66,7 +66,7 @@ def spark_jars(s3: bool = False) -> list[Path]:
 
 
 def _fetch(folder: Path, jars: dict[Path, tuple[str, str, str]]) -> None:
-    """With the Ivy that Spark ships, and one repository: Spark's own resolver would also ask a second."""
+    """Download jars with the Ivy that Spark ships, from one repository. Spark's own resolver would ask a second."""
     mirror = os.environ.get("LAKECRAWL_MAVEN_MIRROR")
     folder.mkdir(parents=True, exist_ok=True)
     spark = find_spec("pyspark")

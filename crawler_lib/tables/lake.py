@@ -48,7 +48,7 @@ class Lake:
 
     @contextmanager
     def tuned_for(self, new_rows: int) -> Iterator[None]:
-        """For the queries of one step, over the frontier and this many other rows."""
+        """Turn code generation off during the block, if the frontier and `new_rows` are both tiny."""
         limit = self.small_bytes // 16
         tiny = new_rows <= TINY_ROWS and plain_files(self.store, "frontier", limit) is not None
         before = {name: self.spark.conf.get(name) for name in FOR_TINY_QUERIES if tiny}
@@ -87,7 +87,7 @@ class Lake:
         return self._parquet(from_arrow_schema(TABLES[name].schema), files, **options)
 
     def small_files(self, name: str, version: int | None = None) -> list[str] | None:
-        """The files of a table that may take the short cut."""
+        """A table's files if it is small enough to be read as plain Parquet, and otherwise None."""
         return plain_files(self.store, name, self.small_bytes, version)
 
     def read(self, record: type, keys: Sequence[str]) -> DataFrame:
@@ -98,7 +98,7 @@ class Lake:
         frame.write.parquet(self.store.spark_uri(key), mode="overwrite", partitionBy=partition_by)
 
     def staged(self, frame: DataFrame, key: str) -> DataFrame:
-        """The same rows from files, so that using them again does not work them out again."""
+        """Write a frame to files and read it back, so that it is computed only once."""
         self.stage(frame, key)
         return self._parquet(frame.schema, [key])
 
@@ -109,6 +109,6 @@ class Lake:
         return DeltaTable.forPath(self.spark, self.store.spark_uri(name))
 
     def _parquet(self, schema: StructType, keys: Sequence[str], **options: str) -> DataFrame:
-        """No keys give an empty frame, which Spark plans away."""
+        """Read Parquet files with a schema. No keys give an empty frame, which Spark plans away."""
         frame = self.spark.read.schema(schema).options(**options).parquet(*map(self.store.spark_uri, keys))
         return frame if keys else frame.limit(0)

@@ -22,7 +22,7 @@ Assignments = dict[str, str]
 
 
 class Merge(NamedTuple):
-    """In the SQL, `old` is the table and `new` the source."""
+    """One MERGE, for either engine. In its SQL, `old` is the table and `new` the source."""
 
     table: str
     source: type
@@ -53,7 +53,7 @@ def upsert(table: str, *key: str) -> Merge:
 
 
 def run_merge(lake: Lake, merge: Merge, keys: Sequence[str]) -> int:
-    """Returns the rows in the source's Parquet files, `keys`. Only an insert-only merge may have a key twice."""
+    """Merge the Parquet files `keys`, and return their row count. Only an insert-only merge may have a key twice."""
     files = describe(lake.store, keys)
     if not rows_in(files):
         return 0
@@ -74,7 +74,7 @@ def replace_all(lake: Lake, table: str, keys: Sequence[str]) -> None:
 
 
 def delete_rows(lake: Lake, table: str, keys: Sequence[str]) -> None:
-    """The files have the table's first column. A DELETE would leave its values in the log."""
+    """Delete the rows whose first column is in these files. It is a MERGE, since a DELETE would log the values."""
     if not rows_in(files := describe(lake.store, keys)):
         return
     key = TABLES[table].schema.field(0)
@@ -97,7 +97,10 @@ def _read(lake: Lake, schema: pa.Schema, keys: Sequence[str]) -> pa.Table:
 
 
 def _on_spark(lake: Lake, merge: Merge, files: Sequence[DataFile]) -> None:
-    """One MERGE that also inserts is an outer join, and would shuffle the whole table. These two only scan it."""
+    """Merge as an update and then an append.
+
+    One MERGE that does both is an outer join, and shuffles the whole table.
+    """
     source, key = lake.read(merge.source, keys_of(files)), list(merge.key)
     keys = source.select(key)
     if merge.updates:

@@ -6,7 +6,7 @@ from typing import Any
 
 
 def run_in_parallel(*actions: Callable[[], Any]) -> list[Any]:
-    """Their results in order. A failure is raised only when all have ended, so that none writes on unseen."""
+    """Run actions in threads, and return their results in order. A failure is raised only when all have ended."""
     with ThreadPoolExecutor(len(actions)) as pool:
         futures = [pool.submit(action) for action in actions]
     return [future.result() for future in futures]

@@ -1,4 +1,4 @@
-"""Small questions, answered without a JVM."""
+"""Small queries, which `deltalake` answers without a JVM."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -53,7 +53,10 @@ def next_due_at(store: Store) -> float | None:
 
 
 def revisit_due_at(store: Store) -> float | None:
-    """None where no revisit is queued. One may be waiting for an errand at another host."""
+    """When a host with queued revisits is next due, or None if there is none.
+
+    It may first need another host's robots.txt.
+    """
     if _first_due(store, "revisits > 0") is None:
         return None
     return _first_due(store, "revisits > 0 or cardinality(errands) > 0")

@@ -56,7 +56,7 @@ def log_path() -> Path:
 
 
 def get_session(*stores: Store) -> SparkSession:
-    """One that can read and write these stores."""
+    """A Spark session that can read and write these stores."""
     on_s3 = [store for store in stores if store.uri().startswith("s3://")]
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     with _keeping_ctrl_c():
@@ -86,7 +86,7 @@ def cancel_jobs() -> None:
 
 
 def _point_s3a_at(spark: SparkSession, store: Store) -> None:
-    """At the server that boto3 uses, and by the same chain of credentials. No secret enters Spark's settings."""
+    """Configure S3A with boto3's endpoint and chain of credentials. No secret enters Spark's settings."""
     from crawler_lib.storage.s3 import S3Store
 
     assert isinstance(store, S3Store)
@@ -154,7 +154,10 @@ def _has_class(spark: SparkSession, name: str) -> bool:
 
 @contextlib.contextmanager
 def _keeping_ctrl_c() -> Iterator[None]:
-    """A new SparkContext takes Ctrl-C for itself, and would cancel tasks that have pages to save."""
+    """Keep our Ctrl-C handler.
+
+    A new SparkContext installs its own, which would cancel tasks that have pages to save.
+    """
     handler = signal.getsignal(signal.SIGINT)
     yield
     if threading.current_thread() is threading.main_thread() and handler is not None:
@@ -163,7 +166,7 @@ def _keeping_ctrl_c() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _stderr_to(path: Path) -> Iterator[None]:
-    """The JVM and its workers keep the descriptors that they inherit here."""
+    """Send standard error to a file during the block. A JVM that starts there keeps writing to that file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.exists() and path.stat().st_size > MAX_LOG_BYTES:
         path.replace(path.with_suffix(".old.log"))

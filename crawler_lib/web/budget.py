@@ -1,4 +1,4 @@
-"""A host's budget grows with the new text that it yields: traps run dry, and a large honest site never does.
+"""Limits crawler traps. A host's budget grows with the new text that it yields, so a large honest site is never cut.
 
 A page is *barren* if the crawl already had its gist. A URL pattern of mostly barren pages is *suspect*, and
 waits until the host has nothing better. Index pages are barren too, but what they lead to pays for them.
@@ -38,7 +38,7 @@ class Budget:
         self._only_suspects_left = nothing_better and all(map(self._is_suspect, new))
 
     def check(self, entry: Entry, fetched: int) -> Reason | Wait | None:
-        """None if the URL may be requested after `fetched` pages of this round. A seed always may."""
+        """Why a URL may not be requested after `fetched` pages of this round, or None if it may. A seed always may."""
         if entry.depth == 0:
             return None
         if not self._is_suspect(entry):

@@ -61,7 +61,10 @@ def _signal_refuses(value: str) -> bool:
 
 
 def _usage_refuses(value: str) -> bool:
-    """A structured dictionary: the last of a repeated key counts, and only the tokens y and n mean anything."""
+    """Whether a Content-Usage value refuses training.
+
+    The last of a repeated key counts, and only y and n are values.
+    """
     members = (member.partition(";")[0].strip(" \t").partition("=") for member in _STRING.sub('""', value).split(","))
     stated = {key: token for key, _, token in members}
     return next((stated[use] == "n" for use in _TRAINING_NARROWEST_FIRST if stated.get(use) in ("y", "n")), False)

@@ -1,4 +1,4 @@
-"""From what a document or a site names to frontier entries. The parser and the fetch task both come through here.
+"""Turns the URLs that documents and robots.txt name into frontier rows. The parse and fetch tasks both use it.
 
 Scope and the caps per host and domain need the `hosts` table, and are applied by the merge.
 """
@@ -39,7 +39,7 @@ def _found(url: str, request_url: str | None, depth: int, via: Via, found_on: st
 
 
 def sitemaps_of(origin: str, robots: Robots, led_here: Entry, settings: Settings) -> Iterator[Entry]:
-    """They lie one link beyond the URL that led to the origin, and their URLs two."""
+    """The sitemaps of an origin, named or guessed. They are one link deeper than the URL that led to the origin."""
     if not settings.sitemaps or led_here.depth + 2 > settings.max_depth:
         return
     named = [(href, Via.ROBOTS, f"{origin}/robots.txt") for href in robots.sitemaps]
@@ -56,7 +56,7 @@ def sitemaps_of(origin: str, robots: Robots, led_here: Entry, settings: Settings
 
 
 class Discovery:
-    """Remembers the URLs that it has given, since most links of a site are on every page."""
+    """Finds the URLs to queue in documents. It remembers those that it has given, since a site repeats most links."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

@@ -15,19 +15,19 @@ def mark_of(url: str) -> str:
 
 class Forgotten:
     def __init__(self, marks: Sequence[str]) -> None:
-        """A mark is a domain, which covers its subdomains, or comes from `mark_of`."""
+        """Each mark is a domain, which covers its subdomains, or one URL's `mark_of`."""
         self.domains = sorted(mark for mark in marks if "/" not in mark)
         self.hosts_of_urls = {mark.partition("/")[0] for mark in marks if "/" in mark}
         self._marks, self._suffixes = frozenset(marks), tuple(f".{domain}" for domain in self.domains)
 
     @property
     def pattern(self) -> str:
-        """A regular expression that rules most rows out: it is found wherever one of the hosts is named."""
+        """A regular expression that matches any text which names one of the hosts. It is a quick first filter."""
         return "|".join(map(re.escape, [*self.domains, *sorted(self.hosts_of_urls)]))
 
     @property
     def domain_pattern(self) -> str:
-        """It is found in exactly the hosts that `covers_host`."""
+        """A regular expression that matches exactly the hosts for which `covers_host` holds."""
         return rf"(^|\.)({'|'.join(map(re.escape, self.domains)) or ' '})$"
 
     def covers_key(self, host: str, key_hi: int | None, key_lo: int | None) -> bool:
@@ -40,7 +40,7 @@ class Forgotten:
         return f".{host}".endswith(self._suffixes)
 
     def covers(self, url: str | None) -> bool:
-        """For a resolved URL, normal or not."""
+        """Whether a resolved URL is forgotten. It need not be in normal form."""
         if not (url and self._marks):
             return False
         host = host_of(url)

@@ -25,12 +25,12 @@ _FILE_NAME = re.compile(r"\.(?:xml|gz|txt|rss|atom)$", re.IGNORECASE)
 
 
 def kind_by_name(url: str) -> Kind:
-    """For a seed."""
+    """Whether a seed is a sitemap or a page, judged by its name."""
     return Kind.SITEMAP if _SITEMAP_NAME.search(url) else Kind.PAGE
 
 
 def may_be_a_page(url: str) -> bool:
-    """HTML at /sitemap.xml is an error page. HTML at /news is a page, whoever took it for a feed."""
+    """Whether HTML at a listing's URL counts as a page. At /news it does, and at /sitemap.xml it is an error page."""
     return not _FILE_NAME.search(url)
 
 

@@ -15,13 +15,13 @@ WORTH_WAITING_S = 60.0
 
 
 def delay_s(least_s: float, crawl_delay_s: float, latency_s: float | None) -> float:
-    """A host that takes a second to answer gets two to recover."""
+    """A host's delay: the greatest of the setting, its Crawl-delay, and twice its response time."""
     slowness_s = min(2 * (latency_s or 0), MAX_SLOW_DELAY_S)
     return min(max(least_s, crawl_delay_s, slowness_s), LONGEST_WAIT_S)
 
 
 def jitter_s(delay: float, chance: float) -> float:
-    """`chance` is uniform in [0, 1). A delay under a second gets a jitter to scale."""
+    """A random addition to a delay. `chance` is uniform in [0, 1), and a delay under a second gets less."""
     return chance * min(MAX_JITTER_S, delay / 2)
 
 
@@ -30,12 +30,12 @@ def smoothed_latency_s(before_s: float | None, sample_s: float) -> float:
 
 
 def backoff_s(failures: int) -> float:
-    """1, 2, 4 and 8 seconds, and no more."""
+    """The wait after failures in a row: 1, 2, 4 and then always 8 seconds."""
     return float(2 ** min(failures - 1, 3)) if failures else 0.0
 
 
 def host_wait_s(failures: int) -> float:
-    """The back-off, and from the fifth failure in a row five minutes, doubling to a day."""
+    """A host's wait after failures in a row: the back-off, and from the fifth five minutes, doubling to a day."""
     if failures < FAILURES_TO_PARK:
         return backoff_s(failures)
     return min(FIRST_PARK_S * 2.0 ** min(failures - FAILURES_TO_PARK, 16), LONGEST_PARK_S)

@@ -36,7 +36,7 @@ def location_of(header: str | None, url: str) -> str | None:
 def judge_redirect(
     code: int, url: str, target: str | None, hops: int, chain: Chain, cookie: str | None
 ) -> Verdict | None:
-    """None where the hop is followed at once. `cookie` is the header that the hop would carry."""
+    """The verdict on a redirect, or None if it is followed at once. `cookie` is the header that the hop would carry."""
     if target is None or (normal := normalize_url(target)) is None:
         return verdict_for(Reason.BAD_REDIRECT)
     if (target, cookie) in chain.requests:

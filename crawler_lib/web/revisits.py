@@ -1,4 +1,4 @@
-"""Whether the stored copy of a page still stands.
+"""Decides whether the stored copy of a page is still current.
 
 It does if the body is the same, and so are its *terms*: all that the site says of the page outside the body. A new
 opt-out in robots.txt or in a header has to reach the corpus even though the page has not changed.

@@ -47,7 +47,7 @@ class Rule:
         return self.matches(_comparable(target))
 
     def matches(self, target: str) -> bool:
-        """Linear in the target: taking each piece at its first place never loses a match."""
+        """Whether the rule matches. It takes each piece at its first place, which is linear and never loses a match."""
         first, *rest = self.pieces
         if not target.startswith(first):
             return False
@@ -94,7 +94,7 @@ class Robots:
         return rule is None or rule.allow or target == "/robots.txt"
 
     def deciding_rule(self, target: str) -> Rule | None:
-        """The longest that matches. Allow wins a tie."""
+        """The longest rule that matches. Allow wins a tie."""
         if not self._rules:
             return None
         target = _comparable(target)

@@ -1,4 +1,4 @@
-"""What a reply makes of a queued URL. Redirects have their own rules, in `redirects`."""
+"""Applies a reply to a queued URL's row. Redirects have their own rules, in `redirects`."""
 
 from dataclasses import replace
 from typing import Any
@@ -31,7 +31,7 @@ def with_verdict(entry: Entry, verdict: Verdict, next_fetch_at: float | None = N
 
 
 def has_page(http_status: int) -> bool:
-    """204 and 205 have no body, and 206 only part of one."""
+    """Whether a status code comes with a whole body. 204 and 205 have none, and 206 only a part."""
     return 200 <= http_status <= 203
 
 

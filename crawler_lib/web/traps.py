@@ -40,7 +40,7 @@ def pattern_of(url: str) -> str:
 
 
 def gist_of(text: str, pattern: str, domain: str) -> int:
-    """Equal for two pages of a domain that say the same but for dates, counters and page numbers.
+    """A hash that is equal for two pages of a domain whose texts differ only in dates, counters and page numbers.
 
     Filter combinations list the same items in ever new selections, so there only the longest line counts.
     """
@@ -50,7 +50,7 @@ def gist_of(text: str, pattern: str, domain: str) -> int:
 
 
 def shape_of(url: str, links: list[Link]) -> int | None:
-    """Equal for two pages at one path that link the same paths of their sites with the same words."""
+    """A hash that is equal for two pages at one path that link the same paths of their sites with the same words."""
     origin, target = split_origin(url)
     own = [link[0][len(origin) :] + link[1] for link in links if link[0].startswith(origin)]
     return (

@@ -101,7 +101,10 @@ def _normalize(url: str) -> tuple[str, str | None]:
 
 
 def _tidy(path: str, query: str) -> tuple[str, str]:
-    """url-normalize's work on escapes. It is not shown the host, which is normal already and which it may refuse."""
+    """Normalize escapes with url-normalize.
+
+    It is not given the host, which is normal already and which it may refuse.
+    """
     pairs = (pair.partition("=") for pair in query.split("&") if pair)
     query = "&".join(_disguise(name) + equals + _disguise(value) for name, equals, value in pairs)
     tidy = url_normalize(f"http://h{_disguise(path)}?{query}", collapse_slashes=False)

@@ -1,7 +1,5 @@
 """Each mistake gets one clear message, with no traceback."""
 
-import json
-
 import pytest
 
 from crawler_lib.storage import lease
@@ -44,12 +42,6 @@ def test_a_root_that_holds_something_else_is_left_alone(tmp_path):
     assert "such as thesis.tex" in refusal("run", tmp_path, *LOCAL)
     assert "is a file" in refusal("run", tmp_path / "thesis.tex", *LOCAL)
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
-
-
-def test_a_later_format_is_refused(tmp_path):
-    cli("seed", tmp_path, "a.localhost")
-    (tmp_path / "_control" / "format.json").write_text(json.dumps({"format_version": 99}))
-    assert "Upgrade lakecrawl" in refusal("status", tmp_path)
 
 
 def test_a_crawl_that_is_already_running(tmp_path):

@@ -54,14 +54,17 @@ def test_a_robots_file_on_another_host_travels_through_the_tables(web, tmp_path)
     assert (site.targets, other.targets) == (["/robots.txt", "/"], ["/robots.txt"])
 
 
-def test_traps_end_and_are_counted(web, tmp_path):
+def test_traps_end_and_are_counted_and_logged(web, tmp_path, caplog):
     calendar, hub = web.site("calendar"), web.site("hub")
     calendar.robots("")
     calendar.fallback = lambda hit: Answer(frame(f"<p>No events on {hit.target}.</p>", f"/day/{len(calendar.hits)}"))
     copies = [web.site(f"n{number}.hub.localhost") for number in range(30)]
     for site in (hub, *copies):
         site.page("/", *(copy.url() for copy in copies), about="always the same")
-    status = Crawl(tmp_path).run([calendar.url("/day/0"), hub.url()], max_depth=9999, trap_patience=5, **QUICK)
+    seeds = [calendar.url("/day/0"), hub.url()]
+    status = Crawl(tmp_path).run(seeds, max_depth=9999, trap_patience=5, log_level="info", **QUICK)
+    for words in ("gets no request (barren_pattern)", "too_many_subdomains", "The fetch of round 1 ended: the hosts"):
+        assert words in caplog.text
     assert status.state == "finished"
     assert len(calendar.hits) < 15 and ("skipped", "barren_pattern") in verdicts(tmp_path).values()
     assert sum(bool(copy.hits) for copy in copies) == 13 and status.rejected["too_many_subdomains"] > 0

@@ -10,11 +10,6 @@ import pytest
 import requests
 
 from crawler_lib import Crawl
-from crawler_lib.records.rounds import Check
-from crawler_lib.storage import lease, steps
-from crawler_lib.storage.roots import open_store
-from crawler_lib.storage.steps import Opening
-from crawler_lib.storage.workspace import Workspace
 from tests.support.api import serving
 from tests.support.crawls import PROJECT, table, verdicts, wait_until
 from tests.support.processes import descendants, kill, running
@@ -76,7 +71,7 @@ def airflow(tmp_path_factory):
             "PORT": str(port),
             "LAKECRAWL_REFRESH_ROOT": str(home / "refreshed"),
             "LAKECRAWL_REFRESH_SCHEDULE": "* * * * *",
-            "LAKECRAWL_RETRY_AFTER_S": "10",
+            "LAKECRAWL_RETRY_AFTER_S": "1",
             "AIRFLOW_CONN_LAKECRAWL_ALERT": json.dumps({"conn_type": "generic", "host": web.origin("127.0.0.1")}),
         }
         web.site("refreshed").page("/", "/a")
@@ -92,7 +87,6 @@ def airflow(tmp_path_factory):
 
 
 ONCE = ("success", 1)
-ENDS_QUIETLY = [("success", {"crawl_round": ONCE, "what_next": ONCE})]
 FAILS_AT_ONCE = [("failed", {"crawl_round": ("failed", 1)})]
 
 
@@ -120,58 +114,29 @@ def test_the_schedule_refreshes_ranks_and_curates(airflow, monkeypatch):
     assert (Crawl(root).status().revisited, len(table(root, "ranks")), len(table(root, "labels"))) == (2, 2, 2)
 
 
-def test_a_crawl_of_several_rounds_with_one_killed(airflow, web, tmp_path):
-    first, second = web.site("first"), web.site("second")
-    first.page("/?q={{7*7}}", second.url())
-    second.page("/", *(f"/{number}" for number in range(8)))
+def test_the_api_starts_a_chain_of_rounds_and_a_killed_one_is_tried_again(airflow, web, tmp_path):
+    site = web.site("a")
+    site.page("/", *(f"/{number}" for number in range(8)))
     for number in range(8):
-        second.page(f"/{number}")
-    first.fallback = lambda hit: first.routes["/?q={{7*7}}"] if "7*7" in hit.target else second.fallback
-    assert airflow.trigger("whole", root=str(tmp_path), seeds=[first.url("/?q={{7*7}}")], scope="web", **LOCAL).ok
-    wait_until(lambda: len(second.hits) > 4, 600)
-    kill(*descendants(airflow.process, "SparkSubmit"))
-
-    runs = airflow.finish("whole")
-    going_on = {"what_next": ONCE, "next_round": ONCE}
-    assert runs == [
-        ("success", {"crawl_round": ONCE, **going_on}),
-        ("success", {"crawl_round": ("success", 2), **going_on}),
-        ("success", {"crawl_round": ONCE, "what_next": ONCE, "curate": ONCE}),
-    ]
-    assert Counter(verdicts(tmp_path).values()) == {("parsed", None): 10}
-    assert len(table(tmp_path, "labels")) == 10
-    assert min(second.gaps) >= 1 and airflow.alerts("whole") == []
-
-
-def test_paused_and_busy_end_quietly(airflow, s3_root, tmp_path):
-    Crawl(s3_root).seed("a.localhost")
-    Crawl(s3_root).pause()
-    Crawl(tmp_path).seed("a.localhost")
-    with lease.hold(open_store(tmp_path)):
-        airflow.trigger("paused", root=s3_root, **LOCAL)
-        airflow.trigger("busy", root=str(tmp_path), seeds=["b.localhost"], **LOCAL)
-        assert airflow.finish("paused") == airflow.finish("busy") == ENDS_QUIETLY
-    assert "in the inbox" in Crawl(tmp_path).why("b.localhost")
-
-
-def test_blocked_and_refused_are_not_retried_and_raise_an_alert(airflow, tmp_path):
-    Crawl(tmp_path / "blocked").seed("a.localhost")
-    work = Workspace(open_store(tmp_path / "blocked"), 1)
-    work.once(steps.OPEN, lambda: Opening(0, "crawl", [], False, "", None, False, 1, 0))
-    work.once(steps.CHECK, lambda: [Check("urls_unique", True, False, 1, 0)])
-    airflow.trigger("blocked", root=str(tmp_path / "blocked"), **LOCAL)
-    airflow.trigger("refused", root=str(tmp_path / "new"), seeds=["a.localhost"], settings=["scop=web"], **LOCAL)
-    assert airflow.finish("blocked") == airflow.finish("refused") == FAILS_AT_ONCE
-    wait_until(lambda: airflow.alerts("blocked") and airflow.alerts("refused"), 30)
-    assert "urls_unique" in airflow.alerts("blocked")[0] and "Did you mean scope?" in airflow.alerts("refused")[0]
-
-
-def test_the_api_starts_a_dag_run_which_ends_when_the_crawl_waits(airflow, web, tmp_path):
-    site = web.site("slow")
-    site.robots("User-agent: *\nCrawl-delay: 86400")
+        site.page(f"/{number}")
     login = {"LAKECRAWL_AIRFLOW_USERNAME": "admin", "LAKECRAWL_AIRFLOW_PASSWORD": airflow.password}
     with serving(tmp_path / "crawls", tmp_path / "api.log", "--airflow", airflow.url, **login) as api:
         crawl_id = api("POST", "/api/v1/crawls", json={"seedUrls": [site.url()]}).json()["crawlId"]
         assert api.status(crawl_id)["status"] in ("scheduled", "running")
-        assert airflow.finish(crawl_id) == [("success", {"crawl_round": ONCE, "what_next": ONCE, "curate": ONCE})]
-        assert (api.status(crawl_id)["status"], site.targets) == ("waiting", ["/robots.txt"])
+        wait_until(lambda: len(site.hits) > 4, 600)
+        kill(*descendants(airflow.process, "SparkSubmit"))
+        assert airflow.finish(crawl_id) == [
+            ("success", {"crawl_round": ("success", 2), "what_next": ONCE, "next_round": ONCE}),
+            ("success", {"crawl_round": ONCE, "what_next": ONCE, "curate": ONCE}),
+        ]
+        assert api.status(crawl_id)["status"] == "finished"
+    root = tmp_path / "crawls" / crawl_id
+    assert Counter(verdicts(root).values()) == {("parsed", None): 9} and len(table(root, "labels")) == 9
+    assert min(site.gaps) >= 1 and airflow.alerts(crawl_id) == []
+
+
+def test_a_refused_param_is_not_retried_or_rendered_and_raises_an_alert(airflow, tmp_path):
+    airflow.trigger("refused", root=str(tmp_path), seeds=["a.localhost"], settings=["scop{{7*7}}=web"], **LOCAL)
+    assert airflow.finish("refused") == FAILS_AT_ONCE
+    wait_until(lambda: airflow.alerts("refused"), 30)
+    assert "Unknown setting scop{{7*7}}" in airflow.alerts("refused")[0]

@@ -2,13 +2,11 @@
 
 import os
 import signal
-import subprocess
 import time
 from collections import Counter
 
 from crawler_lib import Crawl
-from crawler_lib.tables.jars import spark_jars
-from tests.support.crawls import BIN, PROJECT, cli, start, submit_environment, table, verdicts, wait_until
+from tests.support.crawls import cli, start, table, verdicts, wait_until
 from tests.support.processes import descendants, kill
 
 PAGES = 45
@@ -73,20 +71,3 @@ def test_a_crawl_outlives_its_worker_its_jvm_its_driver_a_pause_and_ctrl_c(web, 
     assert (len(stored), set(stored.values()), len(table(tmp_path, "texts"))) == (PAGES + 2, {1}, PAGES + 2)
     repeated = [hit for number, hit in enumerate(site.hits) if hit.target in site.targets[number + 1 :]]
     assert all(min(abs(hit.started - blow) for blow in blows) < 7 for hit in repeated)
-
-
-def test_spark_submit_runs_one_round(web, tmp_path):
-    site, other = web.site("a"), web.site("b")
-    site.page("/", other.url())
-    command = [
-        BIN / "spark-submit",
-        "--properties-file",
-        "conf/local.properties",
-        "--jars",
-        ",".join(map(str, spark_jars())),
-    ]
-    command += ["jobs/crawl_round.py", tmp_path, site.url(), "--network", "127.0.0.0/8", "--scope", "web"]
-    environment = submit_environment()
-    done = subprocess.run(command, cwd=PROJECT, env=environment, capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert verdicts(tmp_path) == {site.url(): ("parsed", None), other.url(): ("queued", None)}

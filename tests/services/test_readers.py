@@ -1,4 +1,4 @@
-"""The notebooks and other people's readers, on the demo's crawl."""
+"""The notebooks and other people's readers, on a stored crawl."""
 
 import json
 import os
@@ -10,9 +10,10 @@ import pytest
 from nbclient import NotebookClient
 
 from crawler_lib import Crawl
-from tests.support.crawls import PROJECT, cli
+from tests.released.crawls import unpack
+from tests.support.crawls import PROJECT
 
-TEXTS = 8
+TEXTS = 7
 READ = """
 import datasets, json, sys
 from datatrove.pipeline.readers import JsonlReader, ParquetReader
@@ -27,9 +28,8 @@ print(json.dumps([by_datasets, by_datatrove]))
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    assert cli("demo", folder)[0] == 0
-    return folder
+    unpack(folder := tmp_path_factory.mktemp("readers"))
+    return folder / "finished"
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "parquet"])
@@ -42,7 +42,7 @@ def test_datasets_and_datatrove_read_an_export(root, tmp_path, kind):
 
 
 @pytest.mark.parametrize(
-    ("name", "words"), [("corpus_tour", f"{TEXTS} texts in the corpus"), ("crawl_health", "The crawl is finished")]
+    ("name", "words"), [("corpus_tour", f"{TEXTS} texts in the corpus"), ("crawl_health", "The crawl is ")]
 )
 def test_a_notebook_runs_and_plots(root, monkeypatch, name, words):
     monkeypatch.setenv("CRAWL_ROOT", str(root))

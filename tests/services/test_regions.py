@@ -22,6 +22,7 @@ def region_driver(root, log):
 def sites(web, monkeypatch):
     monkeypatch.setenv("LAKECRAWL_SECRET_DRIVER", "home")
     monkeypatch.setattr("crawler_lib.fetcher.monitors.SILENCE_S", 5)
+    monkeypatch.setattr("crawler_lib.storage.permit.QUIET_AFTER_S", 3)
     near, far = web.site("near"), web.site("www.far.localhost")
     for site in (near, far):
         site.page("/", *(f"/{number}" for number in range(20)))
@@ -35,7 +36,8 @@ def drivers(site):
     return {hit.headers["X-Driver"] for hit in site.all_hits}
 
 
-def test_a_region_that_is_down_leaves_its_urls_queued(sites, tmp_path, capsys):
+def test_a_region_that_is_down_leaves_its_urls_queued(sites, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("crawler_lib.fetcher.monitors.CLAIM_WAIT_S", 2)
     near, far, settings = sites
     status = Crawl(tmp_path).run([near.url(), far.url()], **settings)
     assert (status.state, status.urls["parsed"], far.all_hits) == ("waiting", 21, [])

@@ -2,22 +2,31 @@
 
 import gzip
 import json
+import os
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from crawler_lib import Crawl, CrawlError
 from crawler_lib.errors import BusyError
-from crawler_lib.storage import lease, lease_s3
+from crawler_lib.storage import lease, lease_s3, permit
+from crawler_lib.storage.parquet import read_table
 from crawler_lib.storage.roots import open_store
 from crawler_lib.tables import lake
 from crawler_lib.tables.session import log_path
+from tests.released import sites
+from tests.released.crawls import files_of, same_rows, unpack
+from tests.released.readings import exported_rows
 from tests.support.crawls import cli, start, table, verdicts, wait_until
+from tests.support.older import killed_after_each_write, without_columns
 from tests.support.pages import text_about
 from tests.support.processes import end
+from tests.support.relay import breaking_once
 from tests.support.seaweed import KEYS
 from tests.support.server import Answer
 from tests.support.slots import QUICK
@@ -112,7 +121,7 @@ def test_a_whole_crawl_and_every_command(web, s3_root, spark, tmp_path, monkeypa
     assert KEYS["secretKey"] not in log_path().read_text(errors="replace") + str(spark.sparkContext.getConf().getAll())
 
 
-def test_takeover_from_a_dead_driver_and_a_store_that_goes_away(web, s3_root, seaweed, processes):
+def test_takeover_from_a_dead_driver_and_a_store_that_goes_away(web, s3_root, seaweed, processes, monkeypatch):
     site, pages = web.site("a"), 40
     site.page("/", *(f"/{number}" for number in range(pages)))
     for number in range(pages):
@@ -121,6 +130,9 @@ def test_takeover_from_a_dead_driver_and_a_store_that_goes_away(web, s3_root, se
     wait_until(lambda: len(site.hits) > 3 or driver.poll() is not None, 400)
     assert cli("run", s3_root)[0] == 3, driver.poll() and driver.stdout.read()
     end(driver)
+    monkeypatch.setattr(lease_s3, "EXPIRED_S", 5)
+    monkeypatch.setattr(lease_s3, "TRUSTED_S", 15)
+    monkeypatch.setattr(permit, "QUIET_AFTER_S", 2)
     gone_at = []
 
     def pull_the_plug(progress):
@@ -140,3 +152,48 @@ def test_takeover_from_a_dead_driver_and_a_store_that_goes_away(web, s3_root, se
     assert Counter(verdicts(s3_root).values()) == {("parsed", None): pages + 1}
     assert len(table(s3_root, "pages", "url", "http_status = 200")) == len(table(s3_root, "texts")) == pages + 1
     assert [row["ended_by"] for row in table(s3_root, "rounds")].count("crash") == 2
+
+
+def upload(folder, root):
+    store = open_store(root)
+
+    def put(item):
+        with store.writing(item[0]) as draft:
+            draft.write_bytes(item[1])
+
+    store.each(put, files_of(folder).items())
+
+
+def test_released_crawls_open_migrate_under_kills_and_go_on(s3_root, tmp_path, monkeypatch):
+    monkeypatch.setattr(permit, "QUIET_AFTER_S", 0)
+    expected = unpack(tmp_path)
+    without_columns(tmp_path / "finished")
+    for name in ("finished", "fetching"):
+        upload(tmp_path / name, f"{s3_root}/{name}")
+    finished, store = Crawl(f"{s3_root}/finished"), open_store(f"{s3_root}/finished")
+    before = store.keys("_control"), store.get("_control/format.json")
+    assert finished.status().urls == expected["status"]["urls"] and "<h1>" in finished.report()
+    assert (store.keys("_control"), store.get("_control/format.json")) == before
+    assert killed_after_each_write(f"{s3_root}/finished") > 5
+    finished.export(tmp_path / "out")
+    assert same_rows(exported_rows(tmp_path / "out"), expected["export"])
+
+    saved = {
+        url for file in tmp_path.glob("fetching/pages/*/*.parquet") for url in pq.read_table(file)["url"].to_pylist()
+    }
+    with sites.serving() as web:
+        assert Crawl(f"{s3_root}/fetching").run(delay_s=0.02).texts == sites.CHAPTERS + 2
+    book = web.sites["book.localhost"]
+    assert not saved & {book.url(target) for target in book.targets if target != "/robots.txt"}
+    store.put("_control/format.json", {"format_version": 99})
+    assert "Upgrade lakecrawl" in cli("status", f"{s3_root}/finished")[1]
+
+
+@pytest.mark.parametrize("read", [lambda store: store.read("data"), lambda store: read_table(store, "data").num_rows])
+def test_a_body_that_breaks_off_is_resumed(s3_root, seaweed, monkeypatch, read):
+    with (store := open_store(s3_root)).writing("data") as draft:
+        pq.write_table(pa.table({"noise": [os.urandom(1000) for _ in range(500)]}), draft)
+    with breaking_once(seaweed.url, after_bytes=200_000) as relay:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", relay.url)
+        through_relay = read(open_store(s3_root))
+    assert relay.has_broken and through_relay == read(store)

@@ -63,7 +63,7 @@ def crawl(site, per_round=240):
             document = Document(0, 0, one.url, "a.test", one.depth, 0, 0, "parsed")
             document.links = [(ORIGIN + link, "", False, None) for link in links if ORIGIN + link not in known]
             known.update(url for url, *_ in document.links)
-            queue += discovery.found_in(document)
+            queue += (found.entry() for found in discovery.found_in(document))
     return fetched, skipped
 
 

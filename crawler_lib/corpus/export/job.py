@@ -62,7 +62,7 @@ def prepare_target(out: Store, root: Store, overwrite: bool) -> None:
 
 
 def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Settings) -> ExportReport:
-    """The caller holds the curation's lease."""
+    """Curate, write the shards, and publish them with their manifest. The caller holds the curation's lease."""
     last = last_round(lake.store)
     versions = run_curation(lake).versions | versions_of(lake.store, ("pages", "labels", "duplicates", "removals"))
     with lake.tuned_for(0):
@@ -120,7 +120,7 @@ def _publish(out: Store, report: ExportReport, facts: dict[str, Any], withdrawn:
 
 
 def _write(lake: Lake, out: Store, options: ExportOptions, rows: DataFrame, kept: Row, texts: int) -> dict[str, int]:
-    """Returns the rows in each shard. `kept` has the counts, and `texts` is that table's version."""
+    """Write the shards, and return the rows in each. `kept` has the counts, and `texts` is that table's version."""
     root, chosen = lake.store, rows.where(F.col("removed_by").isNull())
     if options.format == "warc":
         content, size = selection.page_places(chosen, lake.snapshot("pages")), kept.pages * WARC_BYTES_PER_PAGE

@@ -23,7 +23,7 @@ def mask(text: str, kinds: Collection[str]) -> str:
 
 
 def _is_public(address: str) -> bool:
-    """A private address names nobody, and is common in technical text."""
+    """Whether an IP address is public. Private ones identify nobody, and are common in technical text."""
     try:
         return ipaddress.ip_address(address).is_global
     except ValueError:

@@ -23,7 +23,7 @@ def with_removals(verdicts: DataFrame, options: ExportOptions) -> DataFrame:
 def only_changed(rows: DataFrame, changes: DataFrame, near_pairs: DataFrame) -> DataFrame:
     """Marks the pages that an earlier export had already. `changes` are from `history.page_changes`.
 
-    A page is news also if a duplicate of it has gone, since the earlier export may have had that one in its place.
+    A page also counts as changed if a duplicate of it has gone, since the earlier export may have had that one.
     """
     changes = _mattering(changes)
     left = changes.select(F.col("old_text_hash").alias("text_hash")).dropna()
@@ -66,7 +66,7 @@ def failed_filter(options: ExportOptions) -> str:
 
 
 def removals(rows: DataFrame) -> DataFrame:
-    """A row for each step, and one whose `removed_by` is null."""
+    """Count pages and characters by the step that removes them. The row with a null `removed_by` is what stays."""
     return rows.groupBy("removed_by").agg(F.count("*").alias("pages"), F.sum("characters").alias("characters"))
 
 

@@ -26,7 +26,7 @@ def write_shard(
     shards: int,
     batches: Iterable[pa.RecordBatch],
 ) -> pa.RecordBatch:
-    """Returns its name and its number of rows. Hugging Face's `datasets` finds shards by such names."""
+    """Write one shard, and return its name and row count. Hugging Face's `datasets` finds shards by such names."""
     name = f"train-{number:05}-of-{shards:05}.{_ENDINGS[options.format]}"
     with out.writing(f"{folder}/{name}") as draft:
         if options.format == "warc":

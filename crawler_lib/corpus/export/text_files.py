@@ -17,7 +17,10 @@ _LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 
 
 def write_jsonl(path: Path, batches: Iterable[pa.RecordBatch]) -> int:
-    """No value is null or a list: readers that guess a type from the first rows would fail on later ones."""
+    """Write gzipped JSON Lines.
+
+    No value is null or a list: readers that guess a type from the first rows would fail on later ones.
+    """
     rows = 0
     with path.open("wb") as raw, gzip_ng.GzipNGFile("", "wb", 6, raw, mtime=0) as file:
         for batch in batches:

@@ -42,5 +42,5 @@ def write_warc(path: Path, name: str, pages: Iterable[Page]) -> int:
 
 
 def _in_ascii(value: str) -> str:
-    """warcio cannot write other bytes in a header. They were read as Latin-1."""
+    """Percent-encode a header's non-ASCII bytes, which warcio cannot write. They were read as Latin-1."""
     return quote(value.encode("latin-1", "replace"), safe=bytes(range(32, 127)))

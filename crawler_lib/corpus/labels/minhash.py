@@ -19,7 +19,7 @@ _FACTORS = np.array([xxh3_64_intdigest(b"%d" % place) | 1 for place in range(PLA
 
 
 def signature_of(words: Words) -> bytes | None:
-    """A text of fewer than five words is one gram."""
+    """The MinHash signature of a text, or None if it has no words. A text of fewer than five words is one gram."""
     if not words:
         return None
     *_, grams = words.grams(GRAM)
@@ -38,7 +38,7 @@ def bands_of(signature: bytes | None) -> list[int]:
 
 
 def similarities(these: list[bytes], those: list[bytes]) -> NDArray[np.float64]:
-    """Estimates, pair by pair."""
+    """The estimated Jaccard similarity of each pair of signatures."""
     left, right = (np.frombuffer(b"".join(side), "<u4").reshape(-1, PLACES) for side in (these, those))
     agreement: NDArray[np.float64] = (left == right).mean(axis=1)
     return agreement

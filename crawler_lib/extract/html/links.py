@@ -24,7 +24,7 @@ _NOT_ENDORSED = ("nofollow", "ugc", "sponsored")
 
 
 def base_of(tree: LexborHTMLParser, url: str) -> str:
-    """The first `<base href>` counts, and may itself be relative."""
+    """The URL that relative links resolve against. The first `<base href>` counts, and may itself be relative."""
     href = next((base.attrs["href"] for base in tree.tags("base") if "href" in base.attrs), None)
     return (href and len(href) <= LONGEST_URL and resolve(href, url)) or url
 
@@ -61,7 +61,7 @@ def find_links(
 
 
 def find_feeds(tree: LexborHTMLParser, base: str) -> list[Listed]:
-    """Many blogs have a feed of comments for each post, which leads nowhere new."""
+    """The feeds that a page names. Comment feeds are left out, because they lead to no new page."""
     feeds: dict[str, Listed] = {}
     for node in tree.tags("link"):
         attrs = node.attrs
@@ -77,7 +77,10 @@ def find_feeds(tree: LexborHTMLParser, base: str) -> list[Listed]:
 
 
 def _allowed(tree: LexborHTMLParser, rule: SiteRule) -> list[LexborNode]:
-    """A selector can match the links themselves, or what holds them."""
+    """The link elements that a rule's `follow` and `avoid` allow.
+
+    A selector can match the links themselves, or what holds them.
+    """
 
     def within(selector: str) -> set[int]:
         return {node.mem_id for holder in outermost(tree, selector) for node in holder.css(_SOURCES)}
@@ -107,7 +110,7 @@ def _has_words(node: LexborNode | None) -> bool:
 
 
 def _run(node: LexborNode | None, direction: str) -> list[str]:
-    """The text of the neighbours, as far as the line goes."""
+    """The text of a link's inline siblings in one direction, up to the context's length."""
     pieces, length = [], 0
     while node is not None and length < CONTEXT_CHARACTERS and (node.is_text_node or node.tag in _INLINE):
         pieces.append(piece := (node.text_content or "") if node.is_text_node else node.text())
@@ -125,6 +128,9 @@ def _anchor_text(node: LexborNode) -> str:
 
 
 def _with_query_in(charset: str, href: str) -> str:
-    """A browser encodes a link's path in UTF-8, but its query in the page's own charset."""
+    """Percent-encode a link's query.
+
+    A browser encodes a link's path in UTF-8, but its query in the page's own charset.
+    """
     path, mark, query = href.partition("#")[0].partition("?")
     return path + mark + quote(encode_as(query, charset), safe=bytes(range(128)))

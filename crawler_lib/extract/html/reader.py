@@ -47,7 +47,7 @@ def read_html(page: Page, body: bytes, settings: Settings, with_text: bool) -> C
 
 
 def metas_of(tree: LexborHTMLParser) -> list[Meta]:
-    """A refresh inside noscript is left out: it leads to a plea for JavaScript."""
+    """A page's meta tags. A refresh inside noscript is left out, because it leads to a notice about JavaScript."""
     metas = []
     for tag in tree.tags("meta"):
         attributes = tag.attributes

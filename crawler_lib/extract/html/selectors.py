@@ -46,7 +46,7 @@ def _value(node: LexborNode, attribute: str | None, base: str) -> str | None:
 
 
 def _image(node: LexborNode, base: str) -> tuple[str | None, str | None]:
-    """A lazy image has a placeholder in `src`."""
+    """An image's URL and alt. `data-src` comes first, because a lazy image has a placeholder in `src`."""
     attributes = (node.css_first("img") or node).attributes
     hrefs = (attributes.get("data-src"), attributes.get("src"), *(attributes.get("srcset") or "").split()[:1])
     address = next(filter(None, (resolve(href, base) for href in hrefs if href)), None)

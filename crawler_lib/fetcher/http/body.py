@@ -1,4 +1,4 @@
-"""Turns the bytes on the wire into a body: whole, and never larger than the cap, however well it was packed."""
+"""Decompresses a response's body. The result is complete, and never larger than the limit."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain

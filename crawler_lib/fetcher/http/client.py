@@ -34,7 +34,7 @@ def user_agent(contact: str | None) -> str:
 
 
 class Client:
-    """Talks to one host, one request at a time."""
+    """An HTTP client for one host, which makes one request at a time."""
 
     def __init__(self, host: str, settings: Settings, rule: AddressRule, clock: Callable[[], float]) -> None:
         self._adapter = HostAdapter(host, shared_resolver(settings.name_servers), rule, settings.ca_file)
@@ -47,7 +47,7 @@ class Client:
         }
 
     def locate(self, request: Request) -> Reply:
-        """Only finds the address that the request would go to."""
+        """Resolve the host's address without making the request."""
         with self._replying(request) as reply:
             reply.address = self._adapter.allowed_addresses()[0]
         return reply
@@ -118,7 +118,7 @@ class Client:
 
 
 def _drain(response: requests.Response) -> None:
-    """A short body is cheaper than a new connection."""
+    """Read and drop a short body, so that the connection can be used again."""
     if (length := response.raw.length_remaining) is not None and length <= _WORTH_DRAINING_BYTES:
         with contextlib.suppress(*_WIRE_ERRORS):
             response.raw.read(decode_content=False)
@@ -129,7 +129,7 @@ def _read(response: requests.Response, limit: int) -> bytes:
 
 
 def _pieces(response: requests.Response, most_bytes: int) -> Iterator[bytes]:
-    """`most_bytes` ends a compressed stream that runs on without ever saying anything."""
+    """The raw body in pieces. `most_bytes` ends a compressed stream that never produces output."""
     size = 0
     while piece := response.raw.read(PIECE_BYTES, decode_content=False):
         yield piece
@@ -138,7 +138,7 @@ def _pieces(response: requests.Response, most_bytes: int) -> Iterator[bytes]:
 
 
 def _classify(error: BaseException) -> FetchError:
-    """requests and urllib3 wrap what happened in several layers."""
+    """Find the reason for a failure in the chain of exceptions that requests and urllib3 wrap around it."""
     causes = [error]
     while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
         causes.append(cause)

@@ -27,7 +27,7 @@ MAX_ADDRESSES = 3
 
 @cache
 def tls_context(ca_file: str | None) -> ssl.SSLContext:
-    """Loading the certificates costs more than a handshake, so all connections share one context."""
+    """The TLS context that all connections share. Loading the certificates costs more than a handshake."""
     context = ssl.create_default_context()
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # browsers accept many certificates that it refuses
     for bundle in filter(None, (certifi.where(), os.environ.get("REQUESTS_CA_BUNDLE"), ca_file)):
@@ -39,7 +39,7 @@ def tls_context(ca_file: str | None) -> ssl.SSLContext:
 
 
 class HostAdapter(HTTPAdapter):
-    """Used without a Session, which would follow redirects, keep cookies, and read .netrc and proxy variables."""
+    """The adapter for one host. It needs no Session, which would follow redirects, keep cookies, and read .netrc."""
 
     def __init__(self, host: str, resolver: Resolver, rule: AddressRule, ca_file: str | None) -> None:
         super().__init__()
@@ -59,7 +59,10 @@ class HostAdapter(HTTPAdapter):
         return allowed[:MAX_ADDRESSES]
 
     def connect(self, port: int) -> "socket.socket":
-        """Connects to the very address that was checked, so a name that changes its answer gains nothing."""
+        """Connect to an address that passed the address rule.
+
+        There is no second look-up, so DNS rebinding gains nothing.
+        """
         addresses, errors = self.allowed_addresses(), []
         for tried, address in enumerate(addresses):
             share_s = time_left_s(self.deadline) / (len(addresses) - tried)
@@ -95,10 +98,13 @@ class HostAdapter(HTTPAdapter):
         return self._pool
 
     def cert_verify(self, *_: Any, **__: Any) -> None:
-        """The shared context verifies. The stock method would load the certificates again for each connection."""
+        """Do nothing, since the shared context verifies.
+
+        The stock method loads the certificates for each connection.
+        """
 
     def request_url(self, *_: Any, **__: Any) -> str:
-        """urllib3 would quote the target again, so the connection takes it from `self.target`."""
+        """Return a placeholder. urllib3 would quote the target again, so the connection takes it from `self.target`."""
         return "/"
 
     def _connect_to(self, address: str, port: int, timeout_s: float) -> "socket.socket":
@@ -157,6 +163,9 @@ def _connection_error(error: OSError, address: str) -> Exception:
 
 
 def _has_route(address: str) -> bool:
-    """Connecting a UDP socket asks the routing table, and sends nothing."""
+    """Whether this machine has a route to an address.
+
+    Connecting a UDP socket asks the routing table, and sends nothing.
+    """
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
         return probe.connect_ex((address, 9)) != errno.ENETUNREACH

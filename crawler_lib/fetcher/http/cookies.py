@@ -1,4 +1,4 @@
-"""Cookies, for the length of one redirect chain: some sites send a visitor in circles until one comes back."""
+"""Cookies for the length of one redirect chain. Some sites redirect in a loop until their cookie comes back."""
 
 import urllib.request
 from email.message import Message

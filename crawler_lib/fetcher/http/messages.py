@@ -1,4 +1,4 @@
-"""What goes to a download thread, and what comes back."""
+"""The request that goes to a download thread, and the reply that comes back."""
 
 import time
 from dataclasses import dataclass, field
@@ -42,7 +42,7 @@ class Reply:
 
 
 class FetchError(Exception):
-    """What the web did wrong. It ends as a row with a reason, and never leaves this package."""
+    """A failure of the network or the site. It becomes a row with a reason, and never leaves the fetcher."""
 
     def __init__(self, reason: str, detail: str | None = None, *, outage: bool = False) -> None:
         super().__init__(reason)

@@ -47,7 +47,7 @@ class Resolver:
         self._probe = (0.0, False)
 
     def addresses(self, host: str, timeout_s: float) -> tuple[str, ...]:
-        """IPv4 first, since many machines have no route for IPv6."""
+        """A host's addresses, with IPv4 first because many machines have no IPv6 route."""
         if is_address(host):
             return (host.strip("[]"),)
         if is_localhost(host):
@@ -89,20 +89,20 @@ class Resolver:
         return _ask_servers(host, self._servers) if self._servers else _ask_system(host)
 
     def _is_down(self) -> bool:
-        """One name can fail by its own fault. The root zone, and a name that just worked, cannot."""
+        """Whether our DNS is down: it answers neither for the root zone nor for a name that just worked."""
         with self._probe_lock:
             valid_until, down = self._probe
             if time.monotonic() > valid_until:
-                servers, witness = self._servers or _system_servers(), self._last_good_name
+                servers, good_name = self._servers or _system_servers(), self._last_good_name
                 down = bool(servers) and not any(_knows_the_root(*server) for server in servers)
-                down = down and (witness is None or isinstance(self._look_up(witness), Reason))
+                down = down and (good_name is None or isinstance(self._look_up(good_name), Reason))
                 self._probe = (time.monotonic() + PROBE_S, down)
             return down
 
 
 @cache
 def shared_resolver(name_servers: tuple[str, ...]) -> Resolver:
-    """Spark keeps its Python workers, so this cache outlives a task."""
+    """The process's resolver. Spark reuses its Python workers, so its cache outlives a task."""
     return Resolver(name_servers)
 
 

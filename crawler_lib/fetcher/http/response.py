@@ -14,7 +14,7 @@ _CHUNK_SIZE = re.compile(rb"\s*([0-9a-fA-F]{1,15})\b")
 
 
 class _DeadlineReader(io.RawIOBase):
-    """A socket's time-out is per read, so a server that drips would never meet it."""
+    """Reads a socket under one deadline. A socket's own time-out is per read, and never ends a slow drip."""
 
     def __init__(self, sock: socket.socket, deadline: float) -> None:
         self._socket, self._deadline = sock, deadline

@@ -1,4 +1,4 @@
-"""Takes our secrets out of what a site says, before it is stored."""
+"""Removes secrets and session ids from a response before it is stored."""
 
 import html
 import json
@@ -26,7 +26,7 @@ class Redactor:
         self._earlier_cookies: set[str] = set()
 
     def note_cookies(self, values: Iterable[str]) -> None:
-        """All that the session has now. A page can still hold those that its request was sent with."""
+        """Record the session's current cookies. The previous ones are kept too, since a page can still contain them."""
         self._earlier_cookies, self._cookies = self._cookies, set(filter(_SESSION_ID.fullmatch, values))
 
     def clean(self, it: Reply | Page) -> None:

@@ -1,4 +1,4 @@
-"""Our standing with one origin that the user has rights to: its headers, its login, and the session's cookies.
+"""The session with one origin of the `access` setting: its headers, its form login and its cookies.
 
 A session lives in memory for one round.
 """
@@ -37,7 +37,10 @@ class Login:
         self._form: bytes | None = None
 
     def headers(self, url: str) -> list[Header]:
-        """There is one Cookie header, in which the session's cookies replace the user's of the same name."""
+        """The headers for a request.
+
+        In the one Cookie header, the session's cookies replace the user's of the same name.
+        """
         given = [Header(*header) for header in self._credentials.headers.items()]
         lines = [value for name, value in (*given, *cookie_headers(self._session, url)) if name.lower() == "cookie"]
         cookies = {pair.partition("=")[0]: pair for line in lines for pair in map(str.strip, line.split(";")) if pair}
@@ -100,7 +103,7 @@ class Login:
         return False
 
     def renew(self) -> bool:
-        """False where logging in again has not helped."""
+        """Start the login again. Returns False if doing so has already failed too often."""
         self._failed_logins += 1
         if worth_it := self._failed_logins <= MAX_FAILED_LOGINS:
             self._start_over()

@@ -26,7 +26,7 @@ def frontier_updates(changes: DataFrame) -> DataFrame:
 
 
 def yield_updates(documents: DataFrame, earlier_texts: DataFrame, most_rows: int) -> DataFrame:
-    """A page is fresh if it is the crawl's first with its gist."""
+    """Count each host's pages and fresh pages by URL pattern. A page is fresh if it is the first with its gist."""
     first_visits = documents.where(F.col("pattern").isNotNull() & F.col("change").isNull())
     pages = first_visits.select("host", "pattern", "gist", "fetched_at")
     seen = among(earlier_texts.select("gist"), pages.select("gist"), most_rows)
@@ -42,19 +42,19 @@ def fetcher_updates(snapshots: DataFrame) -> DataFrame:
 
 
 def robots_request_updates(snapshots: DataFrame) -> DataFrame:
-    """Every snapshot of a host repeats its outbox, so errands are gathered as a set."""
+    """The robots.txt requests for hosts in other slots. Snapshots repeat them, so they are later collected as a set."""
     return snapshots.select(F.explode("outbox").alias("robots_request")).select(
         "robots_request.host", "robots_request.domain", "robots_request"
     )
 
 
 def lost_slot_updates(assignments: DataFrame, quiet_at: float) -> DataFrame:
-    """Nobody knows when a slot that died made its last requests, so its hosts rest from when it surely had."""
+    """Rest the hosts of a slot that died from `quiet_at`, since the time of its last requests is unknown."""
     return assignments.select("state.host", instant(quiet_at).alias("quiet_at"))
 
 
 def absent_region_updates(hosts: DataFrame, until: float) -> DataFrame:
-    """The hosts of a region that is down step aside, so that the crawl can go on without them, or end as waiting."""
+    """Postpone the hosts of a region that is down, so that the crawl can go on without them or end as waiting."""
     return hosts.select("host", instant(until).alias("absent_until"))
 
 
@@ -84,7 +84,7 @@ def updated_hosts(
         *(F.coalesce(F.sum(name), F.lit(0)).alias(name.replace(".", "_")) for name in _SUMMED),
         F.count_if("has_seed").alias("seeds"),
         F.collect_list("new_yield").alias("new_yields"),
-        F.collect_set("robots_request").alias("new_errands"),
+        F.collect_set("robots_request").alias("new_robots_requests"),
         F.max("quiet_at").alias("quiet_at"),
         F.max("absent_until").alias("absent_until"),
     )
@@ -99,7 +99,7 @@ def updated_hosts(
         "pages": _kept("pages") + F.col("new_yield_pages"),
         "fresh": _kept("fresh") + F.col("new_yield_fresh"),
         "yields": F.concat(_kept("yields"), "new_yields"),
-        "errands": F.concat(_kept("errands"), "new_errands"),
+        "errands": F.concat(_kept("errands"), "new_robots_requests"),
         "next_allowed_at": F.greatest("state.next_allowed_at", _after_delay(F.col("quiet_at"), delay_s)),
         "last_request_at": F.greatest("state.last_request_at", "quiet_at"),
         "last_round": F.lit(round_number).cast("long"),
@@ -115,7 +115,7 @@ def updated_hosts(
 
 
 def without_urls(hosts: DataFrame) -> DataFrame:
-    """After an erasure, since these two can spell out a path."""
+    """Clear the two columns of `hosts` that can hold a path, after an erasure."""
     return hosts.withColumns({"failing_url": F.lit(None).cast("string"), "yields": F.slice("yields", 1, 0)})
 
 
@@ -142,8 +142,8 @@ def _after_delay(moment: Column, least_delay_s: float) -> Column:
 
 
 def _due_at(now: float) -> Column:
-    """When the host next has something to do. A host that nothing happens to keeps its time, and so moves up."""
-    has_errands, has_urls = F.size("errands") > 0, F.col("queued") > 0
+    """When the host next has work. The time of an untouched host stays, so its priority grows."""
+    has_robots_requests, has_urls = F.size("errands") > 0, F.col("queued") > 0
     passed_over = F.when(F.col("demand") == 0, instant(now))  # else it would keep its place in every plan
     rested_at = F.greatest(F.coalesce("next_allowed_at", instant(now)), passed_over, "absent_until")
-    return F.when(has_errands, rested_at).when(has_urls, F.greatest(rested_at, "closed_until"))
+    return F.when(has_robots_requests, rested_at).when(has_urls, F.greatest(rested_at, "closed_until"))

@@ -1,4 +1,4 @@
-"""What a round's replies and documents make of the URLs that it worked on."""
+"""Combines a round's fetch outcomes and parse results into new rows of `frontier`."""
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -13,7 +13,7 @@ _READ = ("status", "reason", "redirect_to", "change", *_COPY)
 
 
 def last_outcomes(outcomes: DataFrame, outage: bool) -> DataFrame:
-    """Each URL as the fetcher left it. In an outage of ours, silence is held against no URL."""
+    """The last outcome of each URL. During an outage of our own, requests that got no answer are ignored."""
     if outage:
         outcomes = outcomes.where(~F.coalesce(F.col("entry.reason").isin(*NO_ANSWER), F.lit(False)))
     return (
@@ -29,7 +29,10 @@ def found_by_fetcher(outcomes: DataFrame) -> DataFrame:
 
 
 def with_parse_results(entries: DataFrame, documents: DataFrame, has_revisits: bool) -> DataFrame:
-    """A fetched URL takes its status from its document. Without one it stays `fetched`, which the gate refuses."""
+    """Give fetched URLs the result of their parse.
+
+    A fetched URL takes its status from its document. Without one it stays `fetched`, which the gate refuses.
+    """
     same_request = [*KEY, "fetched_at"]
     rows = entries.join(documents.select(*same_request, struct_of(_READ).alias("read")), same_request, "left")
     fetched = (F.col("status") == Status.FETCHED) & F.col("read").isNotNull()
@@ -40,7 +43,7 @@ def with_parse_results(entries: DataFrame, documents: DataFrame, has_revisits: b
 
 
 def with_reparse_results(frontier: DataFrame, documents: DataFrame) -> DataFrame:
-    """The URLs whose current or failed document was made anew. `documents` have their `round`."""
+    """The new rows of the URLs whose current or failed document was parsed again. `documents` have their `round`."""
     parser_failed = (F.col("status") == Status.FAILED) & F.col("reason").isin(*_BY_THE_PARSER)
     of_bodies = documents.where((F.col("status") != Status.REDIRECTED) | F.col("reason").isNotNull())
     reads = of_bodies.groupBy(*KEY).agg(F.collect_list(F.struct("round", *_READ)).alias("reads"))
@@ -58,7 +61,7 @@ def with_reparse_results(frontier: DataFrame, documents: DataFrame) -> DataFrame
 
 
 def _verdict() -> dict[str, Column]:
-    """Without a `body_hash`, the next visit downloads and parses the page whatever it is."""
+    """The columns that a parse result sets. With a null `body_hash`, the next visit always downloads and parses."""
     return {
         "status": F.col("read.status"),
         "reason": F.col("read.reason"),

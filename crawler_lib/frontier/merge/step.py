@@ -48,7 +48,7 @@ class ChangeStager:
     repair: bool = False  # leave out the rows that would break a table
 
     def from_inbox(self, keys: list[str], relink: bool) -> Changes:
-        """Seeds, retries, and with `relink` the links of every stored document."""
+        """Stage the inbox's seeds and requests, and with `relink` the links of every stored document."""
         lake, store, frontier = self.lake, self.lake.store, self.lake.snapshot("frontier")
         seeds, inbox = describe(store, filter(is_seeds, keys)), Inbox(store)
         retries, refreshes = inbox.requests(keys, RetryRequest), inbox.requests(keys, RefreshRequest)
@@ -91,7 +91,7 @@ class ChangeStager:
         return self._stage(results, url_rows.as_entries(self._read(FoundUrl, parsed.found)), [], most_rows)
 
     def from_rows(self, folder: str, erasing: bool = False) -> Changes:
-        """Whole new rows of the frontier, which are staged already."""
+        """Stage whole new rows of the frontier, which are in `folder`."""
         rows, none = self.lake.read(Entry, [folder]), self._read(Entry, [])
         return self._stage(rows, none, [], self.lake.staged_rows(folder), erasing=erasing, logs_removals=erasing)
 
@@ -132,14 +132,14 @@ class ChangeStager:
         return _sum_up(kinds, accepted, lake.store.keys(f"{folder}/hosts"), removals)
 
     def _absent_region_updates(self, slots: list[int]) -> DataFrame:
-        """For all the hosts that would come to these slots, and not only those that were planned."""
+        """Postpone every host that belongs to these slots, whether or not it was planned."""
         hosts, until = self.lake.snapshot("hosts"), time.time() + ABSENCE_S
         due = hosts.where(F.col("due_at") <= instant(until)).select("host", "domain")
         due = with_slots(due, hosts, self.work.required(steps.PLAN).home_slots, self.settings.regions)
         return host_rows.absent_region_updates(due.where(F.col("slot").isin(slots)), until)
 
     def _with_pinned_domains(self, rows: DataFrame) -> DataFrame:
-        """Tasks go by the installed suffix list. Where the crawl has pinned another, that one decides."""
+        """Recompute `domain` by the crawl's pinned suffix list, if it is not the installed one that tasks use."""
         if (pinned := self._other_suffix_list) is None:
             return rows
         return rows.withColumn("domain", F.udf(lambda host: domain_of(host, pinned), "string")("host"))

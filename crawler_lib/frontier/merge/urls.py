@@ -108,7 +108,10 @@ def _one_row_each(both: DataFrame, known: DataFrame) -> DataFrame:
 
 
 def _merged_with_stored(rows: DataFrame) -> DataFrame:
-    """Drops the links that are no news, and marks with `applies` the rows that ask for a place in the queue."""
+    """Combine each row with the stored one.
+
+    Links that change nothing are dropped, and `applies` marks those to queue.
+    """
     is_new = F.col("old").isNull()
     shortened = F.col("least_depth") < F.coalesce("old.depth", "depth")
     seeded_after_all = F.col("old.reason").isin(*_BY_THE_BUDGET) & (F.col("least_depth") == 0)
@@ -139,7 +142,7 @@ def _merged_with_stored(rows: DataFrame) -> DataFrame:
 
 
 def _with_rejections(rows: DataFrame, hosts: DataFrame, settings: Settings) -> DataFrame:
-    """Scope and caps, for the rows that apply for a place in the queue. Seeds need not apply."""
+    """Add `rejected`: the scope rule or cap that keeps a link out of the queue. Seeds are never rejected."""
     # A stored host keeps its domain, whatever the suffix list says by now.
     rows = rows.join(hosts.selectExpr("host", "seeded", "queued", "domain as stored_domain"), "host", "left")
     rows = rows.withColumn("domain", F.coalesce("stored_domain", "domain")).join(domains(hosts), "domain", "left")
@@ -163,7 +166,7 @@ def repaired(changes: DataFrame) -> DataFrame:
 
 
 def tally(changes: DataFrame) -> DataFrame:
-    """A few dozen rows, however large the round."""
+    """Count the changes by their kind. The result has a few dozen rows, however large the round."""
     return changes.groupBy("kind", "status", "reason", *(name for name in _CHANGE if name != "more_rank")).count()
 
 

@@ -12,7 +12,10 @@ SAMPLE_ONE_IN = 20  # these are still fetched, so that a host that stops copying
 
 
 def mirrors(pages: DataFrame, hosts: DataFrame) -> DataFrame:
-    """Of the hosts that share pages, the original is a seeded one, then the largest, then the shortest name."""
+    """The rows of `mirrors`.
+
+    Of the hosts that share pages, the original is a seeded one, then the largest, then the shortest name.
+    """
     standing = F.struct(~F.col("seeded"), -F.col("known"), F.length("host"), "host").alias("standing")
     pages = pages.select("host", _path().alias("path"), "text_hash", "shape")
     marks = F.create_map(F.lit("content"), F.col("text_hash"), F.lit("links"), F.col("shape").cast("string"))
@@ -34,7 +37,7 @@ def mirrors(pages: DataFrame, hosts: DataFrame) -> DataFrame:
 
 
 def with_copies_marked(frontier: DataFrame, known_mirrors: DataFrame) -> DataFrame:
-    """A mirror's queued URL gets the reason `mirror` if the original has its path, parsed or queued.
+    """Give a mirror's queued URL the reason `mirror` if the original has the same path, parsed or queued.
 
     Two sites of one template can have the same links and other texts, so links alone cost a host no page.
     """

@@ -20,7 +20,7 @@ def is_due(last: Round) -> bool:
 
 
 def find_mirrors(lake: Lake, work: Workspace, pages: int) -> int:
-    """Returns the number of pages that it went by."""
+    """Write the `mirrors` table anew. Returns `pages`, the crawl's size at this search."""
     found = mirrors(lake.query(PAGES_WITH_TEXT), lake.snapshot("hosts"))
     with lake.tuned_for(pages):
         lake.stage(found, work.key("mirrors"))

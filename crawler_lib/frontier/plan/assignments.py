@@ -29,7 +29,10 @@ MIRRORS_SHARE = 0.25
 
 
 def due_hosts(hosts: DataFrame, horizon: float, slots: int, settings: Settings, only_revisits: bool) -> DataFrame:
-    """Each domain lies in one slot. A slot takes the hosts of the highest priority, and domains take turns."""
+    """Choose the round's hosts and their slots.
+
+    Each domain lies in one slot. A slot takes the hosts of the highest priority, and domains take turns.
+    """
     due = hosts.where(F.col("due_at") <= instant(horizon))
     due = due.where((F.col("revisits") > 0) | (F.size("errands") > 0)) if only_revisits else due
     due = due.select("host", "domain", order.host_priority(settings, horizon).alias("priority"))
@@ -103,7 +106,7 @@ def assignments(
 
 
 def _with_capacities(chosen: DataFrame, mirrors: DataFrame | None, settings: Settings) -> DataFrame:
-    """The requests that a host's delay leaves room for, halved by each failure in a row."""
+    """Add each host's `capacity`: the requests that its delay allows in a round, halved by each failure in a row."""
     seconds, is_mirror = settings.round_s, F.lit(False)
     if mirrors is not None:
         chosen, is_mirror = chosen.join(mirrors.select("host", "original"), "host", "left"), F.isnotnull("original")

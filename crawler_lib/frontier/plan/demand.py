@@ -1,4 +1,4 @@
-"""When a round cannot take all that its hosts could serve, the best URLs of all the hosts get the places."""
+"""Limits a round to the best URLs of all its hosts, when it cannot take all that they could serve."""
 
 import math
 from typing import NamedTuple
@@ -10,14 +10,14 @@ from crawler_lib.tables.columns import QUANTILE_ERROR, is_revisit, with_tie_brea
 
 
 class Limits(NamedTuple):
-    """None is no limit."""
+    """The most URLs that a round may take, in all and never fetched. None is no limit."""
 
     urls: int | None = None
     new_urls: int | None = None
 
 
 def places(new: int, revisits: int, limits: Limits, new_url_share: float) -> tuple[int, int]:
-    """How many of each get one. What either leaves of its share goes to the other."""
+    """How many new URLs and how many revisits a round takes. What one leaves of its share goes to the other."""
     new = new if limits.new_urls is None else min(new, limits.new_urls)
     if limits.urls is None:
         return new, revisits

@@ -27,7 +27,7 @@ SPARE_URLS = 1.1  # for each page that is left of the target, since some URLs gi
 
 
 def make_plan(lake: Lake, work: Workspace, settings: Settings, pages_left: int | None) -> Plan:
-    """Slots never outnumber the tasks that can run at once."""
+    """Plan a round, and write each slot's assignments. Slots never outnumber the tasks that can run at once."""
     hosts, store, now = lake.snapshot("hosts"), lake.store, time.time()
     blocked = (
         lake.spark.read.schema("name string").parquet(store.spark_uri(BLOCK_LIST)) if settings.block_file else None

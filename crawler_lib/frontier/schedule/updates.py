@@ -1,4 +1,4 @@
-"""What the frontier needs between two fetches. Each step sets `touched` on the rows that it changes."""
+"""The schedule step's changes to the frontier. Each function sets `touched` on the rows that it changes."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F

@@ -15,7 +15,7 @@ _PADDING = " \t\"'<>“”‘’\ufeff\u200b\u00a0\u202f\u3000\x1a"
 
 
 def seed_forms(text: str) -> tuple[str, str | None] | None:
-    """As `normal_forms`. A bare host is https, unless it is an address, is local, or names another port."""
+    """A seed's `normal_forms`. A bare host is https, unless it is an address, is local, or names another port."""
     text = text.strip().strip(_PADDING)
     if _HAS_SCHEME.match(text):
         return normal_forms(text)

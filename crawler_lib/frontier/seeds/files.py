@@ -30,7 +30,7 @@ Cells = Iterator[tuple[int, str]]  # line or row number, and what should be a UR
 
 @dataclass
 class SeedReport:
-    """`added` counts the seeds that were read, whether or not the crawl knew them."""
+    """The result of reading seeds. `added` counts those that were read, whether or not the crawl knew them."""
 
     added: int = 0
     bad: int = 0
@@ -97,7 +97,7 @@ def _text_cells(lines: Iterator[str], name: str, column: str | None) -> Cells:
 
 
 def _urls_in(line: str) -> list[str]:
-    """Usually the line itself. But `1 example.org`, `URL # note` and `URL URL` are read as meant."""
+    """The URLs in a line. That is usually the line itself, but `1 example.org`, `URL # note` and `URL URL` work too."""
     words = line.split()
     if len(words) == 1:
         return words

@@ -61,7 +61,7 @@ def choose_column(headings: list[str], candidates: list[int], wanted: str | None
 
 
 def _as_table(lines: list[str], separator: str, name: str) -> list[list[str]] | None:
-    """URLs may hold commas too. So a separator needs more proof than that it occurs."""
+    """The lines as rows, if they form a table with this separator. URLs can hold commas, so occurring is not enough."""
     if not any(separator in line for line in lines):
         return None
     try:
@@ -94,7 +94,7 @@ def _cell(row: list[str], index: int) -> str:
 
 
 def _rank(heading: str) -> float:
-    """Lower for a heading that more surely means the seed."""
+    """How surely a heading names the column of seeds. Lower is surer."""
     words = re.findall(r"[a-z]+", heading.lower())
     ranks = [_HEADINGS.index(word) for word in words if word in _HEADINGS]
     return min(ranks) + (len(words) > 1) / 2 if ranks and len(words) <= 3 else len(_HEADINGS)

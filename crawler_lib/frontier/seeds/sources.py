@@ -1,4 +1,4 @@
-"""Takes what a user hands over into the crawl's folder: seeds, and the block list. It needs no Spark."""
+"""Writes a user's seeds and block list into the crawl. It needs no Spark."""
 
 import os
 import re
@@ -62,7 +62,7 @@ def add_seeds(
 
 
 def _pages_of_crawl(root: str) -> Iterator[tuple[str, str | None]]:
-    """The URLs that gave it a page."""
+    """The URLs of the pages that another crawl stored."""
     if re.match("https?:", root) or not (other := open_store(root)).exists(FORMAT_MARKER):
         raise InputError(f"{without_password(root)} is neither a local file nor a crawl. Give --seeds one of those.")
     Control(other).require()
@@ -72,7 +72,10 @@ def _pages_of_crawl(root: str) -> Iterator[tuple[str, str | None]]:
 
 
 def load_block_list(store: Store, path: str) -> SeedReport | None:
-    """Copies the list into the crawl. None where the crawl's copy stands: the file is the same, or away."""
+    """Copy the block list into the crawl.
+
+    Returns None if the crawl's copy stays, as the file is unchanged or missing.
+    """
     report, loaded = SeedReport(), store.get(_BLOCK_LIST_SOURCE)
     source = [path, os.path.getsize(path), os.path.getmtime(path)] if os.path.exists(path) else None
     if loaded and (loaded == source or (source is None and loaded[0] == path)):

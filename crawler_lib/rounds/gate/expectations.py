@@ -64,7 +64,7 @@ def judge(measures: Measures, settings: Settings) -> list[Check]:
 
 @cache
 def load_early() -> None:
-    """The import takes seconds, which a fetch leaves idle."""
+    """Import Great Expectations in the background. That takes seconds, and the driver is idle during a fetch."""
     threading.Thread(target=import_module, args=["great_expectations"]).start()
 
 

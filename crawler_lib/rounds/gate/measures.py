@@ -18,7 +18,10 @@ def measures(
     hosts: DataFrame,
     most_rows: int,
 ) -> DataFrame:
-    """`urls` and `hosts` are the rows to be merged. No column that holds a body or a text is read."""
+    """Count a round's faults and pages.
+
+    `urls` and `hosts` are the rows to be merged. No column that holds a body or a text is read.
+    """
     has_body = F.col("body_hash").isNotNull() & (F.col("source") == Source.WEB)
     is_page = (F.col("kind") == Kind.PAGE) & has_body
     is_readable = F.col("kind").isin(*IN_FRONTIER) & (has_body | F.col("redirect_to").isNotNull())
@@ -64,7 +67,7 @@ _SUMS = {
 
 
 def _name(kind: str, *key: str) -> Column:
-    """Null if any part of the key is."""
+    """A label for a row from its kind and key. It is null if any part of the key is."""
     return F.concat(F.lit(kind), *(F.concat(F.lit(" "), F.col(part).cast("string")) for part in key))
 
 

@@ -17,7 +17,7 @@ from crawler_lib.tables.lake import Lake
 def run_checks(
     lake: Lake, settings: Settings, pages: Sequence[DataFile], parsed: Parsed, staged: Changes, sealed: Sealed | None
 ) -> list[Check]:
-    """A round that only parses again has nothing `sealed`."""
+    """Measure and judge a round. `sealed` is None for a round that only parses again."""
     most_rows = rows_in([*pages, *parsed.found])
     counts = measures(
         lake.read(Page, keys_of(pages)),

@@ -1,12 +1,16 @@
 """A site that the user has rights to. Secrets go to its origin, and nowhere else."""
 
 import html
+from urllib.parse import parse_qsl
 
 import pytest
 
 from crawler_lib import CrawlError
-from crawler_lib.settings.access import keyring_of
+from crawler_lib.fetcher.http.messages import Reply, Request
+from crawler_lib.fetcher.login.session import Login
+from crawler_lib.settings.access import Credentials, keyring_of
 from crawler_lib.settings.sources import resolve
+from crawler_lib.web.robots import Robots
 from tests.support.pages import page
 from tests.support.server import Answer, in_turn, redirect
 from tests.support.slots import fetch
@@ -134,3 +138,11 @@ def test_mistakes_are_refused_without_showing_a_secret(access, message):
     with pytest.raises(CrawlError, match=message) as caught:
         keyring_of(resolve({}, None, {}, {"access": {"https://a.test": access}}).access, {})
     assert "hunter22" not in str(caught.value)
+
+
+def test_a_form_is_read_and_sent_in_the_charset_of_its_page():
+    login = Login("http://a.test", Credentials("http://a.test/login", {}, {"пароль": "тайна"}, ()))
+    html = "<meta charset=windows-1251><form><input type=hidden name=шаг value=да><input type=password name=пароль>"
+    login.record(Request("http://a.test/login", 1), Reply(0, http_status=200, body=html.encode("cp1251")), False)
+    form = login.wanted(Robots(""), 1, True).form.decode()
+    assert parse_qsl(form, encoding="cp1251") == [("шаг", "да"), ("пароль", "тайна")]

@@ -1,0 +1,26 @@
+"""Calls the DAGs' functions in Airflow's own environment: a line of JSON in, and a line of JSON out."""
+
+import json
+import sys
+from types import SimpleNamespace
+
+import lakecrawl_crawl as crawl
+import lakecrawl_refresh as refresh
+
+
+def decide(context):
+    outcome = crawl.round_result(context)
+    return crawl.what_next.function(outcome), outcome["next_run"]
+
+
+for line in sys.stdin:
+    name, run_id, try_number, given = json.loads(line)
+    dag = refresh if name.startswith("refresh") else crawl
+    params = {key: param.resolve(given[key]) if key in given else param.value for key, param in dag.PARAMS.items()}
+    assert given.keys() <= params.keys()
+    try:
+        function = decide if name == "decide" else getattr(dag, name)
+        answer = function({"params": params, "run_id": run_id, "ti": SimpleNamespace(try_number=try_number)})
+    except Exception as error:
+        answer = f"{type(error).__name__}: {error}"
+    print("answer:", json.dumps(answer), flush=True)
