@@ -34,10 +34,12 @@ SETTINGS = {
                "fields": {"a": "h1", "b": {"css": "a", "attribute": "href"}, "c": {"css": "img", "image": True}}}],
     "hosts_per_slot": 10, "warn_min_pages": 10, "warn_error_ratio": 0.1, "warn_empty_ratio": 0.1,
     "warn_duplicate_ratio": 0.1, "usd_per_core_hour": 0.1, "usd_per_tb_month": 20, "log_level": "warning",
+    "text_format": "plain", "warn_kept_share_fall": 0.5,
 }  # fmt: skip
 EXPORT = {
     "language": "en", "min_language_score": 0.1, "quality": "fineweb", "min_words": 5, "max_words": 5000,
     "mask": "email,phone,ip", "keep": "opt-outs,junk,duplicates,restricted", "since": 0, "shard_mb": 1,
+    "prefer": "a.test,b.test/docs/*",
 }  # fmt: skip
 SETTING_FLAGS = "--contact ann@example.org --network 127.0.0.0/8 --timeout 5 --config crawl.toml --set delay_s=2"
 CRAWL_FLAGS = f"--scope web --max-depth 10 --max-pages 99 {SETTING_FLAGS}"
@@ -52,6 +54,8 @@ COMMANDS = {
     "retry finished --reason http_403 --host www.home.localhost": "Queued 1 URL",
     f"refresh finished {HOME}/story --host www.home.localhost": "Queued 1 URL",
     f"inspect page.html --url {HOME}/ --root finished {SETTING_FLAGS}": "Harbour notes",
+    "inspect page.html --dropped": "dropped | ",
+    "export finished less --drop-repeated --quality gopher,-gopher_few_letters": "Wrote",
     "report finished --out report.html": "Wrote report.html",
     "migrate finished": "already had format",
     "curate finished": "Labelled",
@@ -85,6 +89,7 @@ def test_functions():
     assert set(crawler_lib.__all__) >= {"Crawl", "CrawlError", "__version__", "extract_text", "normalize_url"}
     assert normalize_url(href="../b?utm_source=x", base="https://example.org/a/") == "https://example.org/b"
     assert (extract_text(html="<p>Hello</p>"), extract_text("")) == ("Hello", None)
+    assert extract_text("<h1>Hello</h1>", format="markdown") == "# Hello"
 
 
 def test_the_crawl_object(released):

@@ -80,6 +80,7 @@ def build_parser() -> argparse.ArgumentParser:
     inspect.add_argument("what", metavar="URL_OR_FILE", help="a page, a sitemap or a feed")
     inspect.add_argument("--url", help="where the file came from, for its rule and its links")
     inspect.add_argument("--root", metavar="ROOT", help="start from the settings of this crawl")
+    inspect.add_argument("--dropped", action="store_true", help="show all visible text, and mark what was dropped")
     _add_request_flags(inspect)
     _add_setting_options(command("reparse", "extract again from the stored pages", "It makes no request."))
     serve = command("serve", "start the operator API", "New crawls take the settings given here.", root=False)
@@ -149,7 +150,14 @@ def _add_export_options(parser: argparse.ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="replace an earlier export in OUT")
     add("--language", metavar="en,de", help="only these languages")
     add("--min-language-score", type=float, metavar="0..1", help="only texts whose language is this sure")
-    add("--quality", metavar="gopher,fineweb", help="only texts that pass these sets of rules")
+    add("--quality", metavar="gopher,fineweb,-RULE", help="only texts that pass these rules, less those after a -")
+    add(
+        "--drop-repeated",
+        action="store_true",
+        default=None,
+        help="leave out paragraphs that most of a host's pages have",
+    )
+    add("--prefer", metavar="HOST_OR_PATTERN,...", help="of duplicates, keep the copy that matches first")
     add("--min-words", type=int, metavar="N")
     add("--max-words", type=int, metavar="N")
     add("--mask", metavar="email,phone,ip", help="replace these in the text, the title and the fields")

@@ -133,7 +133,8 @@ def inspect(given: Namespace) -> None:
     from crawler_lib.reports import inspection
 
     stored = _stored_settings(given.root) if given.root else {}
-    print(inspection.inspect(given.what, given.url, resolve(stored, given.config, os.environ, settings_in(given))))
+    settings = resolve(stored, given.config, os.environ, settings_in(given))
+    print(inspection.inspect(given.what, given.url, settings, given.dropped))
 
 
 def rank(given: Namespace) -> None:

@@ -1,4 +1,4 @@
-"""The side job: labels the new texts, finds their near-duplicates, and chooses each document's canonical URL.
+"""The side job: labels the new texts, finds what hosts repeat and the near-duplicates, and chooses canonical URLs.
 
 It has a lease and tables of its own, so it can run beside the crawl. Labels are committed after their pairs, and so
 a text without labels is all that marks work as left to do.
@@ -10,18 +10,21 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.corpus import near_duplicates as near
-from crawler_lib.corpus.curate_task import confirm_pairs, label_texts
+from crawler_lib.corpus.curate_task import confirm_pairs, label_texts, sign_again
 from crawler_lib.corpus.labels.label import LABELLER
 from crawler_lib.corpus.labels.minhash import BANDS
+from crawler_lib.corpus.repeats import with_changed_repeats
 from crawler_lib.corpus.views import DUPLICATE_ROWS, judged
+from crawler_lib.extract.parsers import MARKDOWN_NAME
 from crawler_lib.frontier.views import PAGES_WITH_TEXT
 from crawler_lib.records.curation import Label, NearPair
+from crawler_lib.storage.parquet import rows_in
 from crawler_lib.tables import merges
 from crawler_lib.tables.catalog import open_delta
 from crawler_lib.tables.columns import among
 from crawler_lib.tables.lake import Lake, spark_schema
 from crawler_lib.tables.maintenance import compact, vacuum
-from crawler_lib.tables.queries import versions_of
+from crawler_lib.tables.queries import data_files, versions_of
 
 SOURCES = ("frontier", "documents", "texts")
 TEXTS_PER_TASK = 50_000
@@ -65,24 +68,53 @@ def run_curation(lake: Lake) -> Curated:
 
 
 def _label(lake: Lake, pages: DataFrame, texts: DataFrame) -> tuple[int, int]:
-    old = lake.snapshot("labels").where(F.col("labeller") == LABELLER)
-    # The first and the last of a text's titles, so that one URL's error title does not speak for all.
-    titles = pages.groupBy("text_hash").agg(F.array(F.min("title"), F.max("title")).alias("titles"))
-    titles = lake.staged(titles.join(old, "text_hash", "left_anti"), f"{SCRATCH}/titles")
-    if not (new_texts := lake.staged_rows(f"{SCRATCH}/titles")):
+    """Write the new and the changed labels, and their pairs. Returns the counts of new texts and new pairs."""
+    old, texts = lake.snapshot("labels").where(F.col("labeller") == LABELLER), texts.select("text_hash", "text")
+    new, new_texts = _new_labels(lake, pages, texts, old)
+    stale = lake.staged(with_changed_repeats(pages, old.unionByName(new)), f"{SCRATCH}/stale")
+    folder = f"{SCRATCH}/labels"
+    if stale_texts := lake.staged_rows(f"{SCRATCH}/stale"):
+        named, folder = stale.select("text_hash"), f"{SCRATCH}/signed"
+        signed = _spread(lake, texts, stale, stale_texts).mapInArrow(sign_again, spark_schema(Label))
+        new = lake.staged(new.join(named, "text_hash", "left_anti").unionByName(signed), folder)
+        old = old.join(named, "text_hash", "left_anti")
+        _drop_pairs(lake, named)
+    if not new_texts + stale_texts:
         return 0, 0
-    new = among(texts.select("text_hash", "text"), titles.select("text_hash"), new_texts)
-    tasks = max(new_texts // TEXTS_PER_TASK, lake.cores if new_texts > 1_000 else 1)
-    new = new.repartition(tasks, "text_hash").join(titles.hint("shuffle_hash"), "text_hash", "inner")
-    new = lake.staged(new.mapInArrow(label_texts, spark_schema(Label)), f"{SCRATCH}/labels")
-    met = lake.staged(near.candidates(new, old, BANDS * new_texts), f"{SCRATCH}/candidates")
-    most_pairs = lake.staged_rows(f"{SCRATCH}/candidates")
-    pairs = near.with_signatures(met, new.unionByName(old), most_pairs).mapInArrow(
-        confirm_pairs, spark_schema(NearPair)
-    )
-    lake.stage(pairs, f"{SCRATCH}/pairs")
+    met = lake.staged(near.candidates(new, old, BANDS * (new_texts + stale_texts)), f"{SCRATCH}/candidates")
+    pairs = near.with_signatures(met, new.unionByName(old), lake.staged_rows(f"{SCRATCH}/candidates"))
+    lake.stage(pairs.mapInArrow(confirm_pairs, spark_schema(NearPair)), f"{SCRATCH}/pairs")
     new_pairs = merges.run_merge(lake, _NEAR_PAIRS, lake.store.keys(f"{SCRATCH}/pairs"))
-    return merges.run_merge(lake, _LABELS, lake.store.keys(f"{SCRATCH}/labels")), new_pairs
+    merges.run_merge(lake, _LABELS, lake.store.keys(folder))
+    return new_texts, new_pairs
+
+
+def _new_labels(lake: Lake, pages: DataFrame, texts: DataFrame, old: DataFrame) -> tuple[DataFrame, int]:
+    # The first and the last of a text's titles, so that one URL's error title does not speak for all.
+    titles = F.array(F.min("title"), F.max("title")).alias("titles")
+    facts = pages.groupBy("text_hash").agg(titles, F.bool_or(F.col("parser").rlike(MARKDOWN_NAME)).alias("is_markdown"))
+    facts = lake.staged(facts.join(old, "text_hash", "left_anti"), f"{SCRATCH}/unlabelled")
+    if not (count := lake.staged_rows(f"{SCRATCH}/unlabelled")):
+        return lake.read(Label, []), 0
+    labels = _spread(lake, texts, facts, count).mapInArrow(label_texts, spark_schema(Label))
+    return lake.staged(labels, f"{SCRATCH}/labels"), lake.staged_rows(f"{SCRATCH}/labels")
+
+
+def _spread(lake: Lake, texts: DataFrame, rows: DataFrame, count: int) -> DataFrame:
+    """`rows` with their texts, in tasks of an even size."""
+    tasks = max(count // TEXTS_PER_TASK, lake.cores if count > 1_000 else 1)
+    wanted = among(texts, rows.select("text_hash"), count).repartition(tasks, "text_hash")
+    return wanted.join(rows.hint("shuffle_hash"), "text_hash", "inner")
+
+
+def _drop_pairs(lake: Lake, texts: DataFrame) -> None:
+    """Delete the pairs of texts whose signatures change."""
+    pairs = lake.snapshot("near_pairs")
+    others = pairs.join(texts, "text_hash", "left_anti").join(texts.toDF("other_hash"), "other_hash", "left_anti")
+    if before := rows_in(data_files(lake.store, "near_pairs")):
+        lake.stage(others.select(pairs.columns), f"{SCRATCH}/other_pairs")
+        if lake.staged_rows(f"{SCRATCH}/other_pairs") < before:
+            merges.replace_all(lake, "near_pairs", lake.store.keys(f"{SCRATCH}/other_pairs"))
 
 
 def _groups(lake: Lake, pairs: DataFrame) -> DataFrame:

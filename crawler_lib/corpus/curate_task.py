@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from crawler_lib.corpus.labels.label import label_of
+from crawler_lib.corpus.labels.label import label_of, signed_without_repeated
 from crawler_lib.corpus.labels.minhash import SIMILAR, similarities
-from crawler_lib.records.arrow import to_table
+from crawler_lib.records.arrow import from_table, to_table
 from crawler_lib.records.curation import Label
 
 
@@ -15,6 +15,13 @@ def label_texts(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     with threadpool_limits(1):
         for batch in batches:
             yield from to_table(Label, [label_of(**row) for row in batch.to_pylist()]).to_batches()
+
+
+def sign_again(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """For labels, each with its text, whose `repeated` has changed."""
+    for batch in batches:
+        labels = map(signed_without_repeated, from_table(Label, batch), batch["text"].to_pylist())
+        yield from to_table(Label, list(labels)).to_batches()
 
 
 def confirm_pairs(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -36,6 +36,21 @@ def page_changes(since: int, until: int | None) -> str:
     """
 
 
+def reparsed_pages(since: int) -> str:
+    """A query for the pages whose text of round `since` was replaced by `reparse`, in the terms of `page_changes`."""
+    return f"""
+        select r.key_hi, r.key_lo, f.url,
+               case when old_text_hash is null then 'added'
+                    when f.text_hash is null then 'removed' else 'changed' end as change,
+               old_text_hash
+        from (
+            select *, row_number() over (partition by key_hi, key_lo order by document_round desc, round) as place
+            from $replacements where round > {int(since)} and document_round <= {int(since)}
+        ) r join $frontier f on {same_key("r", "f")}
+        where place = 1 and (old_text_hash is distinct from f.text_hash)
+    """
+
+
 def changed_links(since: int, until: int | None) -> str:
     """A link has changed if its text or its nofollow has."""
 

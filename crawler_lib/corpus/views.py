@@ -8,6 +8,7 @@ from crawler_lib.settings.export import Keep
 from crawler_lib.tables.sql import place, same_key
 
 LABELS = ("language", "language_score", "words", "quality_failures")
+NEARLY_AS_FULL = 0.95
 _STORED_GROUPS = "select distinct text_hash, group_id from $duplicates where text_hash != group_id"
 _FLAWS = {
     Keep.OPT_OUTS: "case when cardinality(opt_outs) > 0 then 'opt_out' end",
@@ -18,12 +19,17 @@ _NO_TEXT = "cast(null as string)"
 
 
 def judged(
-    pages: str = PAGES_WITH_TEXT, groups: str = _STORED_GROUPS, keep: Collection[str] = (), filtered: str = _NO_TEXT
+    pages: str = PAGES_WITH_TEXT,
+    groups: str = _STORED_GROUPS,
+    keep: Collection[str] = (),
+    filtered: str = _NO_TEXT,
+    preference: str | None = None,
 ) -> str:
     """A query for the pages with their labels, `group_id`, `canonical_url`, `exclusion` and `is_kept`.
 
     `keep` names the exclusions that do not count. A text with no labels or group yet is a group of its own. A page
-    for which the expression `filtered` is not null gives way to a duplicate for which it is null.
+    for which the expression `filtered` is not null gives way to a duplicate for which it is null. Then the one
+    with the least `preference` goes first.
     """
     grouped = f"""
         select p.*, coalesce(g.group_id, p.text_hash) as group_id
@@ -33,7 +39,8 @@ def judged(
     votes = f"select group_id, {place('canonical')} as place, count(*) as votes from ({grouped}) p group by 1, 2"
     unfit = ", ".join([*(why for word, why in _FLAWS.items() if word not in keep), _NO_TEXT])
     labelled = f"""
-        select p.*, {", ".join(LABELS)}, characters, junk, coalesce({unfit}) as unfit,
+        select p.*, {", ".join(LABELS)}, characters, junk, repeated, coalesce({unfit}) as unfit,
+               characters < {NEARLY_AS_FULL} * max(characters) over (partition by p.group_id) as is_cut,
                {place("coalesce(p.landed_on, p.url)")} as landing, coalesce(v.votes, 0) as votes,
                coalesce(r.rank, 0) as rank, c.key_hi is not null as was_canonical
         from ({grouped}) p
@@ -42,11 +49,12 @@ def judged(
         left join $labels l on p.text_hash = l.text_hash
         left join ({votes}) v on p.group_id = v.group_id and {place("p.url")} = v.place
     """
-    # A shorter URL is not enough to replace the group's present canonical one.
+    # A shorter URL or a few more words are not enough to replace the group's present canonical one.
     best = f"""over (
         partition by group_id
-        order by unfit is not null, ({filtered}) is not null, votes desc, landed_on is not null,
-                 url not like 'https%', round(rank, 2) desc, was_canonical desc, length(url), url
+        order by unfit is not null, ({filtered}) is not null, {f"{preference}," if preference else ""} votes desc,
+                 landed_on is not null, coalesce(is_cut, false), url not like 'https%', round(rank, 2) desc,
+                 was_canonical desc, characters desc nulls last, length(url), url
     )"""
     compared = f"""
         select p.*, first_value(url) {best} as canonical_url, first_value(text_hash) {best} as best_text_hash,
@@ -58,7 +66,7 @@ def judged(
              when landing = best_landing then 'same_target' else 'near_duplicate' end
     """
     return f"""
-        select p.* except (unfit, landing, votes, rank, was_canonical, best_text_hash, best_landing),
+        select p.* except (unfit, is_cut, landing, votes, rank, was_canonical, best_text_hash, best_landing),
                coalesce(unfit, {duplicate}, {", ".join(_FLAWS.values())}) as exclusion,
                unfit is null and (url = canonical_url or {Keep.DUPLICATES in keep}) as is_kept
         from ({compared}) p
@@ -66,7 +74,7 @@ def judged(
 
 
 CORPUS = f"""
-    select p.text_hash as id, url, host, title, text, fetched_at, {", ".join(LABELS)}, fields
+    select p.text_hash as id, url, host, title, text, fetched_at, {", ".join(LABELS)}, fields, kept_share
     from ({judged()}) p join $texts t on p.text_hash = t.text_hash where is_kept
 """
 

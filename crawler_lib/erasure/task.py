@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from crawler_lib.extract.task import payload_bytes
 from crawler_lib.records.arrow import from_table, to_table
 from crawler_lib.records.curation import Duplicate, Mirror, Rank
-from crawler_lib.records.rows import Document, Entry, Page, Removal
+from crawler_lib.records.rows import Document, Entry, Page, Removal, Replacement
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.storage.parquet import DataFile, RecordWriter, read_records, read_table
 from crawler_lib.storage.steps import Rewrite
@@ -30,6 +30,7 @@ REWRITTEN: dict[str, tuple[type[Any], list[str]]] = {
         ["url", "canonical", "links.list.element.url", "listed.list.element.url", "fields.list.element.value"],
     ),
     "removals": (Removal, ["url"]),
+    "replacements": (Replacement, ["url"]),
     "ranks": (Rank, ["url", "counts_for"]),
     "duplicates": (Duplicate, ["url", "canonical_url"]),
     "mirrors": (Mirror, ["host", "original"]),
@@ -83,7 +84,7 @@ def _row(gone: Forgotten, row: Any, removed: Counter[str]) -> Any:
         return None if gone.covers_host(row.host) or gone.covers_host(row.original) else row
     if isinstance(row, Duplicate):
         return None if gone.covers(row.url) or gone.covers(row.canonical_url) else row
-    if isinstance(row, Removal | Rank):
+    if isinstance(row, Removal | Replacement | Rank):
         return None if gone.covers(row.url) or gone.covers(getattr(row, "counts_for", None)) else row
     if isinstance(row, Page):
         target = next((location_of(value, row.url) for name, value in row.headers if name == "location"), None)

@@ -54,8 +54,11 @@ def change_between(old: bytes, new: bytes) -> float:
 
 
 def _lasting_lines(text: str) -> Iterator[str]:
-    text, after_label = _MOMENT.sub("\0", text.lower()), False
+    text, after_label, left_out = _MOMENT.sub("\0", text.lower()), False, False
     for line in (_A_WHILE_AGO.sub("\0", text) if " ago" in text else text).split("\n"):
+        if left_out and not line:  # in Markdown, each paragraph has one after it
+            continue
+        left_out = True
         if len(line) > LONGEST_NOTICE:
             after_label = False
         elif advert := _ADVERT.match(line):
@@ -64,4 +67,5 @@ def _lasting_lines(text: str) -> Iterator[str]:
         elif after_label or _STAMP.match(line):
             after_label = False
             continue
+        left_out = False
         yield _AROUND_A_MOMENT.sub("\0", line) if "\0" in line else line

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from crawler_lib.extract.directives import Meta
+from crawler_lib.extract.parsers import Extraction, Parser
 from crawler_lib.records.rows import FieldValue, Link, Listed, Page
 from crawler_lib.settings.model import Settings
 
@@ -12,8 +13,9 @@ from crawler_lib.settings.model import Settings
 class Content:
     """A reader sets what its format has. `document` adds consent, hashes and the change since the last visit."""
 
-    parser: str | None = None  # the extractor's name and version, as in `quick/1`
+    parser: str | None = None  # the extractor's name and version, as in `quick/2`
     text: str | None = None
+    kept_share: float | None = None
     title: str | None = None
     charset: str | None = None
     canonical: str | None = None
@@ -23,8 +25,8 @@ class Content:
     feeds: list[Listed] = field(default_factory=list)
     fields: list[FieldValue] = field(default_factory=list)
     redirect: tuple[str, str | None] | None = None  # the normal forms of the URL that it forwards to at once
-    # Given the name of an earlier parser: today's version of that parser, and the text that it gives.
-    read_with: Callable[[str], tuple[str, str | None]] | None = None
+    # Reads the body with another parser, such as the one that read its last copy.
+    read_with: Callable[[Parser], Extraction] | None = None
 
 
 # It takes the response, its body, the settings, and whether the text is wanted or only the links.

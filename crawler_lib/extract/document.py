@@ -8,6 +8,7 @@ from crawler_lib.extract.content import Content
 from crawler_lib.extract.directives import refusing_directives, robots_directives
 from crawler_lib.extract.listing import read_listing
 from crawler_lib.extract.media import HTML, READERS, media_type_of
+from crawler_lib.extract.parsers import Parser
 from crawler_lib.records.rows import Document, Page, Prior
 from crawler_lib.records.vocabulary import IN_FRONTIER, Kind, Reason
 from crawler_lib.settings.model import Settings
@@ -60,6 +61,7 @@ def _page(page: Page, body: bytes, settings: Settings, with_text: bool) -> Parse
         return ParseResult(document)
 
     document.title, document.canonical, document.fields = content.title, content.canonical, content.fields
+    document.kept_share = content.kept_share
     document.pattern, document.shape = pattern_of(page.url), shape_of(page.url, document.links)
     refusals = opt_outs(page.signals, page.headers, content.metas)
     document.opt_outs = [*refusing_directives(content.metas, page.headers), *refusals]
@@ -80,7 +82,7 @@ def _with_text(document: Document, content: Content, prior: Prior | None, rule: 
             document.text_hash = prior.text_hash
             return ParseResult(document)
     elif prior and prior.sketch and prior.parser and content.read_with:  # only one extractor's texts can be compared
-        parser, comparable = content.read_with(prior.parser.rpartition("/")[0])
+        parser, comparable, _ = content.read_with(Parser.named(prior.parser))
         change = change_between(prior.sketch, sketch_of(comparable or "", *fields))
         document.change = change if parser == prior.parser or change > CHANGE_OF_A_RELEASE else 0.0
     if text:

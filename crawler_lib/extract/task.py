@@ -60,6 +60,9 @@ def _parse(work: Workspace, settings: Settings, splits: Iterable[FileSplit]) -> 
                     counts.pages += 1
                     counts.revisited += page.prior is not None
                     counts.changed += bool(document.change)
+                if document.kept_share is not None:
+                    counts.visible += 1
+                    counts.kept_thousandths += round(1000 * document.kept_share)
                 if document.status == Status.FAILED:
                     log.info("%s could not be parsed (%s).", page.url, document.reason)
                 documents.add(document, payload_bytes(document))

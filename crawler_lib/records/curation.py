@@ -19,6 +19,8 @@ class Label:
     signature: bytes | None
     bands: list[int]
     labeller: int
+    paragraphs: list[int] | None = None  # the hashes of those that could be furniture
+    repeated: list[int] | None = None  # those of them that its host repeats, which the signature leaves out
 
 
 @dataclass(slots=True)

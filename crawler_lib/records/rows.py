@@ -254,6 +254,7 @@ class Document:
     links_dropped: int = 0
     links: list[Link] = field(default_factory=list)
     listed: list[Listed] = field(default_factory=list)
+    kept_share: float | None = None
 
 
 @dataclass(slots=True)
@@ -265,6 +266,18 @@ class Removal:
     url: str
     round: int
     reason: str
+
+
+@dataclass(slots=True)
+class Replacement:
+    """A document of `document_round` that `reparse` gave another text in `round`: a row of `replacements`."""
+
+    key_hi: int
+    key_lo: int
+    url: str
+    round: int
+    document_round: int
+    old_text_hash: str | None
 
 
 @dataclass(slots=True)

@@ -4,12 +4,14 @@ import os
 import time
 from collections.abc import Iterator
 
+from crawler_lib.decoding import decode_page
 from crawler_lib.errors import CrawlError, InputError
-from crawler_lib.extract.document import ParseResult
-from crawler_lib.extract.html.text import BY_SELECTOR
+from crawler_lib.extract.html.dropped import marked_lines
+from crawler_lib.extract.html.text import HtmlPage
+from crawler_lib.extract.parsers import Parser
 from crawler_lib.extract.sandbox import Sandbox
 from crawler_lib.frontier.seeds.address import seed_forms, without_password
-from crawler_lib.records.rows import Page
+from crawler_lib.records.rows import Document, Page
 from crawler_lib.records.vocabulary import Kind, Status, Via
 from crawler_lib.reports.probe import probe
 from crawler_lib.reports.wording import explain, printable
@@ -26,8 +28,11 @@ NO_URL = "https://example.invalid/"
 _FILE_ENDINGS = (".html", ".htm", ".xhtml", ".xml", ".gz", ".txt")
 
 
-def inspect(what: str, url: str | None, settings: Settings) -> str:
-    """Describe a page from a URL or a file. `url` is where a file came from, for its rule and its links."""
+def inspect(what: str, url: str | None, settings: Settings, dropped: bool = False) -> str:
+    """Describe a page from a URL or a file. `url` is where a file came from, for its rule and its links.
+
+    With `dropped`, all the visible text is shown in place of the main text.
+    """
     if os.path.exists(what) or ("/" not in what and what.lower().endswith(_FILE_ENDINGS)) or what[:1] in ("/", "."):
         page = _from_file(what, url, settings)
     elif url:
@@ -35,7 +40,14 @@ def inspect(what: str, url: str | None, settings: Settings) -> str:
     else:
         page = _from_web(what, settings)
     rule = settings.rule_for(normalize_url(page.url) or page.url)
-    return printable("\n".join(_lines(Sandbox().read(page, settings, settings.parse_timeout_s), rule, settings)))
+    document, text = Sandbox().read(page, settings, settings.parse_timeout_s)
+    lines = list(_lines(document, rule, settings))
+    if dropped and page.body and document.parser:
+        html = HtmlPage(decode_page(page.body, page.content_type, page.url)[0])
+        lines += ["\nAll the visible text:", *marked_lines(html, Parser.named(document.parser))]
+    elif text:
+        lines.append(f"\nText ({len(text):,} characters):\n{text}")
+    return printable("\n".join(lines))
 
 
 def _from_file(path: str, url: str | None, settings: Settings) -> Page:
@@ -72,11 +84,10 @@ def _forms(text: str) -> tuple[str, str | None]:
     return forms
 
 
-def _lines(reading: ParseResult, rule: SiteRule | None, settings: Settings) -> Iterator[str]:
-    document, text = reading
+def _lines(document: Document, rule: SiteRule | None, settings: Settings) -> Iterator[str]:
     no_rule = "none matches" + "; give --url for a file" * (document.url == NO_URL) if settings.rules else None
     unmatched = [name for name in rule.fields if name not in {one.name for one in document.fields}] if rule else []
-    in_vain = rule and rule.text and document.parser and not document.parser.startswith(BY_SELECTOR)
+    in_vain = rule and rule.text and document.parser and not Parser.named(document.parser).selector
     facts = {
         "URL": document.url != NO_URL and document.url,
         "Kind": document.kind != Kind.PAGE and document.kind,
@@ -85,6 +96,7 @@ def _lines(reading: ParseResult, rule: SiteRule | None, settings: Settings) -> I
         "Title": document.title,
         "Charset": document.charset,
         "Extractor": document.parser and document.parser + ", since the rule's selector found no text" * bool(in_vain),
+        "Kept": document.kept_share is not None and f"{document.kept_share:.0%} of the visible text",
         "Canonical": document.canonical,
         "Directives": ", ".join(document.directives),
         "Opt-outs": ", ".join(f"{signal.name} in {signal.source}" for signal in document.opt_outs),
@@ -99,8 +111,6 @@ def _lines(reading: ParseResult, rule: SiteRule | None, settings: Settings) -> I
     yield from _section(
         "Feeds" if document.kind == Kind.PAGE else "URLs", [one.url for one in document.listed], MOST_LINKS
     )
-    if text:
-        yield f"\nText ({len(text):,} characters):\n{text}"
 
 
 def _section(name: str, lines: list[str], most: int) -> Iterator[str]:

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ from crawler_lib.version import VERSION
 
 MOST_BARS = 60
 MOST_ROWS = 10
+RECENT_PAGES = 1_000_000
 STAGES = ("inbox", "plan", "fetch", "store", "parse", "stage", "check", "merge")
 _WAYS = "select found_via, count(*) as urls from $frontier where kind = 'page' group by 1 order by 2 desc, 1"
 _COUNTED_AS = {"mirrors": "plan", "schedule": "plan", "erase": "merge"}
@@ -52,6 +54,7 @@ def render_report(store: Store, settings: Settings) -> str:
         funnel=funnel(store),
         top_hosts=_hosts(store, "fresh", "fresh > 0"),
         wasteful_hosts=_hosts(store, "wasted", "known - queued + revisits > fresh"),
+        least_kept=_least_kept(store, rounds),
         budgets=_budgets(store),
         layers=_layers(store) if settings.recrawl_days else [],
         ways=rows(store, _WAYS),
@@ -91,6 +94,18 @@ def _seconds_by_stage(rounds: Sequence[Round]) -> dict[str, float]:
 def _hosts(store: Store, order: str, condition: str) -> list[dict[str, Any]]:
     columns = "host, pages, fresh, queued, known - queued + revisits - fresh as wasted"
     sql = f"select {columns} from $hosts where {condition} order by {order} desc, host limit {MOST_ROWS}"
+    return rows(store, sql)
+
+
+def _least_kept(store: Store, rounds: Sequence[Round]) -> list[dict[str, Any]]:
+    """The hosts with the lowest mean `kept_share` in the latest rounds, each with its lowest page."""
+    pages_from = zip(reversed(rounds), accumulate(one.pages for one in reversed(rounds)), strict=True)
+    first = next((one.round for one, pages in pages_from if pages >= RECENT_PAGES), 0)
+    sql = (
+        "select host, count(*) as pages, avg(kept_share) as share, first_value(url order by kept_share, url) as url "
+        f'from $documents where kept_share is not null and "round" >= {first} '
+        f"group by 1 order by 3, 1 limit {MOST_ROWS}"
+    )
     return rows(store, sql)
 
 

@@ -7,11 +7,10 @@ from crawler_lib.corpus.views import CORPUS, EXCLUSIONS
 from crawler_lib.errors import InputError
 from crawler_lib.frontier.link_views import ANCHORS, BROKEN_LINKS, LINKS
 from crawler_lib.frontier.views import DEAD_LETTERS
-from crawler_lib.logs import log
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.lake import Lake
-from crawler_lib.tables.queries import last_round, rows
+from crawler_lib.tables.queries import last_round
 from crawler_lib.tables.session import get_session
 from crawler_lib.tables.sql import tables_in
 
@@ -54,5 +53,3 @@ def check_rounds(store: Store, since: int | None, until: int | None = None) -> N
         raise InputError(
             f"Bad rounds {given}. Give numbers from 0 to the crawl's last, {last}, and the earlier as since."
         )
-    if since and rows(store, f"""select 1 from $rounds where kind = 'reparse' and "round" > {since}"""):
-        log.warning("What `reparse` did after round %s counts as no change. A full export has its texts.", since)

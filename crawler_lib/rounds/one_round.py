@@ -132,9 +132,8 @@ class OneRound:
 
         parsed = self._step(steps.PARSE, partial(run_parse, lake, work, settings, pages))
         staged = self._step(steps.STAGE, partial(stage, parsed, sealed))
-        self._step(
-            steps.CHECK, partial(run_checks, lake, settings, list(chain(*pages.values())), parsed, staged, sealed)
-        )
+        files = list(chain(*pages.values()))
+        self._step(steps.CHECK, partial(run_checks, lake, settings, files, parsed, staged, sealed, self.pending.last))
         refuse_if_blocked(work)
         decision = work.once(steps.PUBLISHING, partial(blocked_round.decision_on, work))  # it is final from here on
         if decision == Decision.DISCARD:

@@ -34,6 +34,7 @@ def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
         totals.update(changes.statuses)
     totals.update({f"rejected:{why}": count for why, count in rejected.items()})
     totals.update(requests=requests, pages=counts.pages - counts.revisited, changed=counts.changed)
+    totals.update(visible=counts.visible, kept_thousandths=counts.kept_thousandths)
     totals["revisited"] += counts.revisited + counts.unchanged
     totals["milliseconds"] += round(1000 * sum(seconds.values()))
     texts = data_files(work.store, "texts")

@@ -3,9 +3,11 @@
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, ValidationError, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, ValidationError, model_validator
 
 from crawler_lib.errors import InputError
+from crawler_lib.records.quality_rules import RULES, rules_named
+from crawler_lib.settings.sections import UrlPattern
 from crawler_lib.settings.values import Count, Number, Share, Strict, Words
 
 
@@ -18,22 +20,40 @@ class Keep(StrEnum):
     RESTRICTED = "restricted"
 
 
+def _rule_or_set(name: str) -> str:
+    if not rules_named(name.removeprefix("-")):
+        raise ValueError(f"give gopher, fineweb or single rules, with a - before any to leave out: {', '.join(RULES)}")
+    return name
+
+
 class ExportOptions(Strict):
     format: Literal["jsonl", "parquet", "warc"] = "jsonl"
     language: Annotated[tuple[Annotated[str, StringConstraints(pattern="^[a-z]{2,3}$")], ...], Words] = ()
     min_language_score: Share = 0
-    quality: Annotated[tuple[Literal["gopher", "fineweb"], ...], Words] = ()
+    quality: Annotated[tuple[Annotated[str, AfterValidator(_rule_or_set)], ...], Words] = ()
     min_words: Count = Field(default=0, ge=0)
     max_words: Count | None = Field(default=None, ge=1)
     mask: Annotated[tuple[Literal["email", "phone", "ip"], ...], Words] = ()
     keep: Annotated[tuple[Keep, ...], Words] = ()
+    prefer: Annotated[tuple[UrlPattern, ...], Words] = ()
+    drop_repeated: bool = False
     since: Count | None = Field(default=None, ge=0)
     shard_mb: Number = Field(default=500, gt=0)
 
+    @property
+    def rules(self) -> tuple[str, ...]:
+        """The quality rules that `quality` leaves in force."""
+        wanted = {rule for name in self.quality for rule in rules_named(name)}
+        return tuple(sorted(wanted.difference(*(rules_named(name[1:]) for name in self.quality if name[0] == "-"))))
+
     @model_validator(mode="after")
-    def _stay_raw(self) -> Self:
+    def _make_sense(self) -> Self:
         if self.mask and self.format == "warc":
             raise ValueError("a WARC holds the raw pages, which cannot be masked; export jsonl or parquet")
+        if self.drop_repeated and self.format == "warc":
+            raise ValueError("a WARC holds the raw pages, which keep their paragraphs; export jsonl or parquet")
+        if self.quality and not self.rules:
+            raise ValueError("quality leaves no rule in force; name a set first, as in fineweb,-fineweb_short_lines")
         return self
 
 

@@ -65,6 +65,7 @@ class Settings(Strict):
     trap_patience: Count = Field(default=50, ge=1)
     # Text
     extractor: Literal["quick", "trafilatura", "trafilatura-markdown"] = "quick"
+    text_format: Literal["markdown", "plain"] = "markdown"
     parse_timeout_s: Number = Field(default=20, gt=0)
     rules: Annotated[tuple[SiteRule, ...], BeforeValidator(as_rules)] = ()
     # Rounds
@@ -76,6 +77,7 @@ class Settings(Strict):
     warn_error_ratio: Share = 0.3
     warn_empty_ratio: Share = 0.3
     warn_duplicate_ratio: Share = 0.5
+    warn_kept_share_fall: Share = 0.4
     # Kept by `forget`, and by nothing else
     forgotten: tuple[str, ...] = ()
     # The report's prices

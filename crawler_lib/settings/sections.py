@@ -28,6 +28,7 @@ def _url_pattern(value: str) -> str:
     return f"{host.lower()}/{rest if slash else '*'}"
 
 
+UrlPattern = Annotated[str, AfterValidator(_url_pattern)]
 Selector = Annotated[str, StringConstraints(min_length=1), AfterValidator(_selector)]
 
 
@@ -58,7 +59,7 @@ def _spelled_out(value: Any) -> Any:
 
 
 class SiteRule(Strict):
-    url: Annotated[str, AfterValidator(_url_pattern)]
+    url: UrlPattern
     text: Selector | None = None
     fields: dict[str, Annotated[FieldRule, BeforeValidator(_spelled_out)]] = {}
     follow: Selector | None = None

@@ -7,6 +7,7 @@ from crawler_lib.errors import InputError
 from crawler_lib.storage.store import Store
 
 FORMAT_VERSION = 2
+FORMAT_1_SETTINGS = {"text_format": "plain"}  # what such a crawl has in place of later defaults
 BLOCK_LIST = "_control/block_list.parquet"
 FORMAT_MARKER = "_control/format.json"
 _SUFFIX_LIST = "_control/public_suffix_list.dat"
@@ -77,7 +78,8 @@ class Control:
                 draft.write_bytes(suffix_list)
 
     def settings(self) -> dict[str, Any]:
-        return self._store.get(_SETTINGS) or {}
+        stored, marker = self._store.get(_SETTINGS) or {}, self._store.get(FORMAT_MARKER)
+        return FORMAT_1_SETTINGS | stored if marker and marker["format_version"] == 1 else stored
 
     def save_settings(self, values: dict[str, Any]) -> None:
         self._store.put(_SETTINGS, values)

@@ -30,7 +30,7 @@ class Opening:
 
 @dataclass(frozen=True)
 class Changes:
-    """Staged files to merge into three tables, and their counts."""
+    """Staged files to merge into the tables, and their counts."""
 
     frontier: list[str]
     hosts: list[str]
@@ -40,6 +40,7 @@ class Changes:
     statuses: dict[str, int]  # how the frontier's counts move
     outcomes: dict[str, int]
     rejected: dict[str, int]
+    replacements: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,8 @@ class ParseCounts:
     changed: int = 0  # of those
     unchanged: int = 0  # revisits with no new body
     compared: int = 0  # pages and listings that were compared with a stored copy
+    visible: int = 0  # pages with any visible text
+    kept_thousandths: int = 0  # the sum of their `kept_share`
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from crawler_lib.logs import log
 from crawler_lib.records.arrow import schema_of
 from crawler_lib.records.curation import Duplicate, Label, Mirror, NearPair, Rank
 from crawler_lib.records.rounds import Round
-from crawler_lib.records.rows import Document, Entry, Host, Page, Removal, Text
+from crawler_lib.records.rows import Document, Entry, Host, Page, Removal, Replacement, Text
 from crawler_lib.storage.store import Store
 
 
@@ -40,6 +40,7 @@ TABLES = {
     "documents": Table(Document, "key_hi", by_round=True),
     "texts": Table(Text, "round"),
     "removals": Table(Removal, "round"),
+    "replacements": Table(Replacement, "round"),
     "rounds": Table(Round, "round"),
     "mirrors": Table(Mirror, "pages"),
     "labels": Table(Label, "labeller"),

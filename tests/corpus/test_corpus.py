@@ -35,7 +35,7 @@ def it(tmp_path_factory):
         site.routes |= {
             "/s": article(*prose("story"), head=canonical),
             "/the-real-story": article(*prose("story")),
-            "/print": article(*prose("story"), "Printed today."),
+            "/print": article(*prose("story"), "Printed."),
             "/english": article(GOOD + " Write to ann@example.org.", head='<link rel=canonical href="/german">'),
             "/german": Answer(article(GERMAN).body, headers={"Link": '</café>; rel="next"'}),
             "/missing": article("Sorry, this page does not exist."),
@@ -103,6 +103,7 @@ def test_the_export_the_view_the_manifest_and_the_report_agree(it):
     assert "-2  its site opts out" in it.output and rows[it.site.url("/german")]["language"] == "de"
     report = Crawl(it.root).report()
     assert f"<b>{len(rows)}</b>texts in the corpus" in report and "its site opts out (content-usage)" in report
+    assert it.site.url("/")[:50] in report.partition("least text kept")[2].partition("</section>")[0]
     assert "<script" not in report and "http" not in report.partition("<h1>")[0].replace("http-equiv", "")
 
 

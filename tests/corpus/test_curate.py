@@ -1,6 +1,7 @@
 """Groups of near-duplicates as a crawl grows."""
 
 from crawler_lib import Crawl
+from tests.released.readings import exported_rows
 from tests.support.crawls import table
 from tests.support.planted import VOCABULARY, planted_pair
 from tests.support.stored import store_texts
@@ -18,7 +19,7 @@ def test_groups_grow_and_keep_their_incumbent_and_only_new_texts_are_labelled(tm
     store_texts(tmp_path, 1, chain | crowd | {"the-original": original, "half": planted_pair(1, 0.5)[1]})
     assert Crawl(tmp_path).curate().new_texts == 51
     before = canonicals()
-    assert {before[name] for name in crowd} == {"crowd00"}
+    assert {before[name] for name in crowd} == {"crowd10"}  # among the fullest
     assert (len({before[name] for name in chain}), before["half"]) == (2, "half")
     assert len(table(tmp_path, "near_pairs", where="text_hash like 'crowd%'")) < 40 * 39 / 4
 
@@ -28,3 +29,25 @@ def test_groups_grow_and_keep_their_incumbent_and_only_new_texts_are_labelled(tm
     assert len({after[name] for name in chain | late}) == 1
     assert after["z"] == after["the-original"] == "the-original"
     assert Crawl(tmp_path).curate().new_texts == 0
+
+
+def test_what_a_host_repeats_joins_no_texts_and_can_be_left_out(tmp_path):
+    def words(start, count):
+        return " ".join(VOCABULARY[start : start + count])
+
+    def exported(name, **options):
+        Crawl(root).export(tmp_path / name, **options)
+        return {row["url"].rpartition("/")[2]: row["text"] for row in exported_rows(tmp_path / name)}
+
+    root, terms = tmp_path / "crawl", words(0, 600)
+    own = {f"item{n}": f"## Terms of sale\n\n{words(1000 + 40 * n, 30)}" for n in range(7)}
+    texts = {name: f"{text}\n\n{terms}" for name, text in own.items()}
+    store_texts(root, 1, dict(list(texts.items())[:2]))
+    assert len(exported("two")) == 1  # too few pages to tell what is furniture
+
+    story = words(2000, 400)
+    copies = {"s": words(2000, 370), "the-whole-story": story, "copy-of-story": words(2000, 360)}
+    store_texts(root, 2, dict(list(texts.items())[2:]) | copies)
+    assert exported("all") == texts | {"the-whole-story": story}
+    options = {"drop_repeated": True, "prefer": "b.localhost,a.localhost/copy-*,a.localhost/s"}
+    assert exported("less", **options) == own | {"copy-of-story": copies["copy-of-story"]}

@@ -13,8 +13,8 @@ from crawler_lib.settings.model import Settings
 from tests.support.pages import GOOD, frame, prose, text_about
 
 
-def change(old, new):
-    return change_between(*(sketch_of(f"{GOOD}\n{line}\n{GOOD}") for line in (old, new)))
+def change(old, new, gap="\n"):
+    return change_between(*(sketch_of(f"{GOOD}\n{line}\n{GOOD}".replace("\n", gap)) for line in (old, new)))
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def change(old, new):
     ],
 )
 def test_a_timestamp_or_an_advert_is_no_change(old, new):
-    assert change(old, new) == 0
+    assert change(old, new) == change(old, new, "\n\n") == 0
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,16 @@ def test_a_new_extractor_is_no_change_and_hides_none():
     markdown, text = {"extractor": "trafilatura-markdown"}, prose("a", 12)
     assert reread(text, text, after=markdown) == (0, False, True)
     assert reread(text, [*text, text_about("more")], after=markdown)[0] > 0
-    assert reread(text, text[1:], parser="quick/0")[0] == 0 < reread(text, prose("b"), parser="quick/0")[0]
+    gone = "quick-markdown/0"
+    assert reread(text, text[1:], parser=gone)[0] == 0 < reread(text, prose("b"), parser=gone)[0]
+
+
+@pytest.mark.parametrize("rules", [[], [{"url": "a.test", "text": "article"}]])
+def test_another_format_is_no_change_and_hides_none(rules):
+    plain, markdown = ({"text_format": name, "rules": rules} for name in ("plain", "markdown"))
+    text = prose("a", 12)
+    assert reread(text, text, plain, markdown)[0] == reread(text, text, markdown, plain)[0] == 0
+    assert reread(text, [*text, "It has closed for good."], plain, markdown)[0] > 0
 
 
 def test_a_field_that_changes_is_a_change_but_a_new_field_is_none():

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from copy import copy
 from types import SimpleNamespace
 
 import lakecrawl_crawl as crawl
@@ -16,7 +17,9 @@ def decide(context):
 for line in sys.stdin:
     name, run_id, try_number, given = json.loads(line)
     dag = refresh if name.startswith("refresh") else crawl
-    params = {key: param.resolve(given[key]) if key in given else param.value for key, param in dag.PARAMS.items()}
+    params = {
+        key: copy(param).resolve(given[key]) if key in given else param.value for key, param in dag.PARAMS.items()
+    }
     assert given.keys() <= params.keys()
     try:
         function = decide if name == "decide" else getattr(dag, name)

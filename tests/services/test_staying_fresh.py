@@ -55,7 +55,7 @@ def test_a_new_lastmod_brings_a_page_forward(web, tmp_path):
     assert (site.targets.count("/a"), site.targets.count("/b")) == (2, 1)
 
 
-def test_a_new_extractor_changes_nothing_and_reparse_keeps_the_history(web, tmp_path):
+def test_another_format_is_no_change_but_reparse_brings_the_new_texts(web, tmp_path):
     site, crawl = web.site("a"), Crawl(tmp_path / "crawl")
 
     def publish(moment):
@@ -64,13 +64,18 @@ def test_a_new_extractor_changes_nothing_and_reparse_keeps_the_history(web, tmp_
         )
 
     publish("10:00")
-    first = crawl.run(site.url(), **QUICK).rounds
+    first = crawl.run(site.url(), text_format="plain", **QUICK).rounds
     publish("11:00")
     crawl.refresh()
-    crawl.run()
-    assert crawl.reparse(extractor="trafilatura-markdown").urls["parsed"] == 1
-    assert crawl.export(tmp_path / "news", since=first).rows == 0
-    assert crawl.export(tmp_path / "all").rows == 1 and rows_of(tmp_path / "all")[0]["text"].startswith("## Tides")
+    assert crawl.run(text_format="markdown").changed == 0 == crawl.export(tmp_path / "none", since=first).rows
+    assert crawl.reparse().urls["parsed"] == 1
+    news = crawl.export(tmp_path / "news", since=first)
+    assert (news.rows, news.withdrawn) == (1, 0) and rows_of(tmp_path / "news")[0]["text"].startswith("## Tides")
+    assert crawl.table("changed_content", since=first).count() == 0
+    crawl.reparse()
+    assert crawl.export(tmp_path / "later", since=news.round).rows == 0
+    crawl.forget(site.url())
+    assert table(tmp_path / "crawl", "replacements") == []
 
 
 def test_restricted_pages_are_left_out_and_no_file_has_a_secret(web, tmp_path, monkeypatch):

@@ -29,7 +29,7 @@ def prose(subject, paragraphs=3):
 
 
 def text_about(subject):
-    return "\n".join(prose(subject))
+    return "\n\n".join(prose(subject))
 
 
 def page(subject, *links, head=""):

@@ -10,6 +10,8 @@ from crawler_lib.tables import catalog
 from crawler_lib.tables.commits import swap_files
 from tests.support.slots import entry
 
+PARSER = "quick-markdown/2"
+
 
 def decoded_files(root):
     for path in filter(lambda path: path.is_file(), root.rglob("*")):
@@ -26,7 +28,7 @@ def store_texts(root, round_number, texts):
     for name in texts:
         entries.append(one := entry(f"http://a.localhost/{name}"))
         one.status, one.read_round, one.text_hash = "parsed", round_number, name
-        documents.append(Document(*one.key, one.url, one.host, 0, 0, 1.0, "parsed", text_hash=name))
+        documents.append(Document(*one.key, one.url, one.host, 0, 0, 1.0, "parsed", parser=PARSER, text_hash=name))
     for folder, record, rows in (
         ("frontier", Entry, entries),
         (f"documents/round={round_number}", Document, documents),

@@ -15,7 +15,7 @@ from pyspark.sql import functions as F
 from crawler_lib.corpus.curate import SCRATCH, run_curation
 from crawler_lib.corpus.export import selection
 from crawler_lib.corpus.export.task import write_shard
-from crawler_lib.corpus.history import page_changes
+from crawler_lib.corpus.history import page_changes, reparsed_pages
 from crawler_lib.corpus.views import judged
 from crawler_lib.errors import CrawlError, InputError
 from crawler_lib.records.vocabulary import Exclusion
@@ -64,7 +64,9 @@ def prepare_target(out: Store, root: Store, overwrite: bool) -> None:
 def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Settings) -> ExportReport:
     """Curate, write the shards, and publish them with their manifest. The caller holds the curation's lease."""
     last = last_round(lake.store)
-    versions = run_curation(lake).versions | versions_of(lake.store, ("pages", "labels", "duplicates", "removals"))
+    versions = run_curation(lake).versions | versions_of(
+        lake.store, ("pages", "labels", "duplicates", "removals", "replacements")
+    )
     with lake.tuned_for(0):
         rows, withdrawn = _judged(lake, versions, options)
         steps = {step.removed_by: step for step in selection.removals(rows).collect()}
@@ -96,12 +98,16 @@ def _judged(lake: Lake, versions: dict[str, int], options: ExportOptions) -> tup
     def query(sql: str) -> DataFrame:
         return lake.query(sql, **{name: lake.snapshot(name, versions[name]) for name in tables_in(sql)})
 
-    verdicts = query(judged(keep=options.keep, filtered=selection.failed_filter(options)))
+    verdicts = query(
+        judged(keep=options.keep, filtered=selection.failed_filter(options), preference=selection.preference(options))
+    )
     # A page of a round that is being published may not have its text yet, and so has no labels.
     rows = lake.staged(selection.with_removals(verdicts.where(F.col("words").isNotNull()), options), f"{_WORK}/all")
     if options.since is None:
         return rows, None
-    changes = lake.staged(query(page_changes(options.since, None)), f"{_WORK}/changes")
+    changes = query(page_changes(options.since, None))
+    changes = changes.unionByName(query(reparsed_pages(options.since)), allowMissingColumns=True)
+    changes = lake.staged(changes, f"{_WORK}/changes")
     rows = lake.staged(selection.only_changed(rows, changes, lake.snapshot("near_pairs")), f"{_WORK}/changed")
     return rows, lake.staged(selection.withdrawn(rows, changes), f"{_WORK}/withdrawn")
 

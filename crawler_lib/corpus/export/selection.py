@@ -1,5 +1,7 @@
 """Which pages an export takes, and the step that removes each of the others."""
 
+import re
+
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -30,7 +32,7 @@ def only_changed(rows: DataFrame, changes: DataFrame, near_pairs: DataFrame) -> 
     near_them = both_ways(near_pairs).join(left, "text_hash", "left_semi").select("other_hash")
     vacated = rows.join(left.union(near_them), "text_hash", "left_semi").select("group_id").distinct()
     rows = rows.join(vacated.withColumn("vacated", F.lit(True)), "group_id", "left")
-    rows = rows.join(changes.select(*KEY, F.lit(True).alias("edited")), KEY, "left")
+    rows = rows.join(changes.select(*KEY, F.lit(True).alias("edited")).distinct(), KEY, "left")
     unchanged = F.when(F.coalesce("edited", "vacated").isNull(), UNCHANGED)
     return rows.withColumn("removed_by", F.coalesce("removed_by", unchanged)).drop("vacated", "edited")
 
@@ -61,8 +63,19 @@ def failed_filter(options: ExportOptions) -> str:
         "max_words": options.max_words and f"words > {options.max_words}",
     }
     cases = " ".join(f"when {condition} then '{name}'" for name, condition in fails.items() if condition)
-    rule = f"get(filter(quality_failures, rule -> substring_index(rule, '_', 1) in {one_of(options.quality)}), 0)"
-    return f"case {cases} else {rule if options.quality else 'null'} end"
+    rule = f"get(filter(quality_failures, rule -> rule in {one_of(options.rules)}), 0)"
+    return f"case {cases} else {rule if options.rules else 'null'} end"
+
+
+def preference(options: ExportOptions) -> str | None:
+    """Spark SQL for the place in `prefer` of the first pattern that a page's URL matches."""
+
+    def regex(pattern: str) -> str:
+        host, _, path = (re.escape(part) for part in pattern.partition("/"))
+        return "^https?://" + host.replace(r"\*", "[^/]*") + r"(:\d+)?/" + path.replace(r"\*", ".*") + "$"
+
+    cases = (f"when url rlike {literal(regex(pattern))} then {place}" for place, pattern in enumerate(options.prefer))
+    return f"case {' '.join(cases)} else {len(options.prefer)} end" if options.prefer else None
 
 
 def removals(rows: DataFrame) -> DataFrame:
@@ -84,6 +97,7 @@ def text_rows(chosen: DataFrame, texts: DataFrame) -> DataFrame:
         F.array_distinct("opt_outs.name").alias("opt_outs"),
         F.to_json("fields").alias("fields"),
         F.coalesce("exclusion", F.lit("")).alias("exclusion"),
+        "repeated",
     )
 
 

@@ -8,6 +8,9 @@ import pyarrow as pa
 from crawler_lib.corpus.export.masks import mask
 from crawler_lib.corpus.export.text_files import write_jsonl, write_parquet
 from crawler_lib.corpus.export.warc import write_warc
+from crawler_lib.corpus.labels.lines import unmarked
+from crawler_lib.corpus.labels.paragraphs import without_paragraphs
+from crawler_lib.corpus.labels.words import Words
 from crawler_lib.records.rows import Page
 from crawler_lib.settings.export import ExportOptions
 from crawler_lib.storage.parquet import read_records
@@ -33,8 +36,22 @@ def write_shard(
             rows = write_warc(draft, name, _pages(root, batches))
         else:
             write = write_jsonl if options.format == "jsonl" else write_parquet
-            rows = write(draft, (_masked(batch, options.mask) for batch in batches))
+            rows = write(draft, (_masked(_rows(batch, options.drop_repeated), options.mask) for batch in batches))
     return pa.record_batch({"name": [name], "rows": [rows]})
+
+
+def _rows(batch: pa.RecordBatch, drop_repeated: bool) -> pa.RecordBatch:
+    """The rows as they are written. The column `repeated` has the paragraphs that each can lose."""
+    if drop_repeated:
+        rows = batch.select(["text", "words", "repeated"]).to_pylist()
+        for row in rows:
+            if row["repeated"]:
+                row["text"] = without_paragraphs(row["text"], row["repeated"])
+                row["words"] = len(Words(unmarked(row["text"])))
+        for name in ("text", "words"):
+            column = pa.array([row[name] for row in rows], batch[name].type)
+            batch = batch.set_column(batch.schema.get_field_index(name), name, column)
+    return batch.drop_columns("repeated")
 
 
 def _masked(batch: pa.RecordBatch, kinds: tuple[str, ...]) -> pa.RecordBatch:

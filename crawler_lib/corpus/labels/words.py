@@ -15,6 +15,7 @@ _SPACELESS = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\
 _ONE_SPACELESS = re.compile(f"[{_SPACELESS}]")
 _TOKEN = re.compile(f"[{_SPACELESS}]|[^\\s{_SPACELESS}]+")
 _PUNCTUATION = string.punctuation + "‘’“”„«»‹›–—…•·¡¿、。，．！？：；「」『』（）【】《》،؛؟।"
+SENTENCE_ENDS = tuple(".!?\"'”’»。！？」』؟۔।॥։።។။།")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 

@@ -7,7 +7,8 @@ from crawler_lib.extract.content import Content
 from crawler_lib.extract.directives import Meta, refresh_of
 from crawler_lib.extract.html.links import base_of, find_feeds, find_links
 from crawler_lib.extract.html.selectors import field_values
-from crawler_lib.extract.html.text import BY_SELECTOR, main_text, parser_name, title_of
+from crawler_lib.extract.html.text import HtmlPage
+from crawler_lib.extract.parsers import CSS, Parser
 from crawler_lib.records.rows import Page
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.urls import normal_forms, normalize_url
@@ -17,7 +18,8 @@ LONGEST_REDIRECTING_REFRESH_S = 10  # a page that stays longer is meant to be re
 
 def read_html(page: Page, body: bytes, settings: Settings, with_text: bool) -> Content:
     html, charset = decode_page(body, page.content_type, page.url)
-    tree = LexborHTMLParser(html)
+    parsed = HtmlPage(html)
+    tree = parsed.tree
     base, metas, url = base_of(tree, page.url), metas_of(tree), normalize_url(page.url)
     refresh = refresh_of(metas, page.headers)
     later = normal_forms(refresh[1], base) if refresh else None
@@ -32,17 +34,15 @@ def read_html(page: Page, body: bytes, settings: Settings, with_text: bool) -> C
     if not with_text:
         return content
 
-    def read_with(extractor: str) -> tuple[str, str | None]:
-        return parser_name(extractor), main_text(tree, html, extractor)
-
-    content.title, content.read_with = title_of(tree), read_with
+    content.title, content.read_with = parsed.title, parsed.read
     if canonical := tree.css_first("link[rel~=canonical i][href]"):
         content.canonical = normalize_url(canonical.attrs.get("href") or "", base)
     content.fields = field_values(tree, base, rule.fields) if rule else []
+    parser = Parser.of_settings(settings.extractor, settings.text_format)
     if rule and rule.text:
-        content.parser, content.text = read_with(BY_SELECTOR + rule.text)
+        content.parser, content.text, content.kept_share = parsed.read(Parser(CSS, parser.markdown, rule.text))
     if not content.text:  # also where the rule's selector finds nothing
-        content.parser, content.text = read_with(settings.extractor)
+        content.parser, content.text, content.kept_share = parsed.read(parser)
     return content
 
 

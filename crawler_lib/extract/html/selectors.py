@@ -1,11 +1,12 @@
 """What a site rule's CSS selectors take from a page."""
 
-import unicodedata
 from collections.abc import Iterator, Mapping
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawler_lib.extract.html.main_text.outline import whole_text
+from crawler_lib.extract.blocks import Block
+from crawler_lib.extract.html.reading.walk import outline_of
+from crawler_lib.extract.writers.plain import plain_text
 from crawler_lib.records.rows import FieldValue
 from crawler_lib.settings.sections import FieldRule
 from crawler_lib.web.urls import resolve
@@ -24,8 +25,8 @@ def outermost(tree: LexborHTMLParser, selector: str) -> Iterator[LexborNode]:
             yield node
 
 
-def selected_text(tree: LexborHTMLParser, selector: str) -> str | None:
-    return unicodedata.normalize("NFC", "\n".join(filter(None, map(whole_text, outermost(tree, selector))))) or None
+def selected_blocks(tree: LexborHTMLParser, selector: str) -> list[Block]:
+    return [block for node in outermost(tree, selector) for block in outline_of(node).blocks]
 
 
 def field_values(tree: LexborHTMLParser, base: str, rules: Mapping[str, FieldRule]) -> list[FieldValue]:
@@ -40,7 +41,7 @@ def field_values(tree: LexborHTMLParser, base: str, rules: Mapping[str, FieldRul
 
 def _value(node: LexborNode, attribute: str | None, base: str) -> str | None:
     if not attribute:
-        return whole_text(node) or node.text().strip()
+        return " ".join(map(plain_text, outline_of(node).blocks)) or node.text().strip()
     value = node.attributes.get(attribute.lower())
     return (resolve(value, base) or value) if value and attribute.lower() in _ADDRESSES else value
 

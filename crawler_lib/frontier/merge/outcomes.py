@@ -72,3 +72,18 @@ def _verdict() -> dict[str, Column]:
 
 def _copy(read_round: Column) -> dict[str, Column]:
     return {"read_round": read_round} | {name: F.col(f"read.{name}") for name in _COPY}
+
+
+def replaced_texts(old: DataFrame, new: DataFrame, round_number: int) -> DataFrame:
+    """The rows of `replacements`, from the stored documents and those that were parsed again."""
+    same_request = [*KEY, "round", "fetched_at"]
+    pairs = old.select(*same_request, "url", F.col("text_hash").alias("old_text_hash")).join(
+        new.select(*same_request, "text_hash"), same_request, "inner"
+    )
+    return pairs.where(~F.col("text_hash").eqNullSafe(F.col("old_text_hash"))).select(
+        *KEY,
+        "url",
+        F.lit(round_number).cast("long").alias("round"),
+        F.col("round").alias("document_round"),
+        "old_text_hash",
+    )

@@ -6,7 +6,7 @@ The staged rows are whole values, never increments, so merging them twice is the
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from pyspark.sql import DataFrame, Row
@@ -88,7 +88,14 @@ class ChangeStager:
         documents = self.lake.part_of("documents", keys_of(parsed.documents))
         results = outcome_rows.with_reparse_results(self.lake.snapshot("frontier"), documents)
         most_rows = rows_in([*parsed.documents, *parsed.found])
-        return self._stage(results, url_rows.as_entries(self._read(FoundUrl, parsed.found)), [], most_rows)
+        changes = self._stage(results, url_rows.as_entries(self._read(FoundUrl, parsed.found)), [], most_rows)
+        folder = self.work.key(f"changes/{self.name}/replacements")
+        stored = self.lake.snapshot("documents").where(
+            F.col("round").isin(self.work.required(steps.OPEN).reparse or [])
+        )
+        with self.lake.tuned_for(most_rows):
+            self.lake.stage(outcome_rows.replaced_texts(stored, documents, self.work.round), folder)
+        return replace(changes, replacements=self.lake.store.keys(folder))
 
     def from_rows(self, folder: str, erasing: bool = False) -> Changes:
         """Stage whole new rows of the frontier, which are in `folder`."""

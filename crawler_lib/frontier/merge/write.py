@@ -1,4 +1,4 @@
-"""Merges staged changes into `frontier`, `hosts` and `removals`."""
+"""Merges staged changes into `frontier`, `hosts`, `removals` and `replacements`."""
 
 from functools import partial
 
@@ -30,6 +30,7 @@ _FRONTIER = merges.Merge(
 )
 _HOSTS = merges.upsert("hosts", "host")
 _REMOVALS = merges.insert_only("removals", "key_hi", "key_lo", "round")
+_REPLACEMENTS = merges.insert_only("replacements", "key_hi", "key_lo", "round", "document_round")
 
 
 def merge_changes(lake: Lake, changes: Changes) -> None:
@@ -37,4 +38,5 @@ def merge_changes(lake: Lake, changes: Changes) -> None:
         partial(merges.run_merge, lake, _FRONTIER, changes.frontier),
         partial(merges.run_merge, lake, _HOSTS, changes.hosts),
         partial(merges.run_merge, lake, _REMOVALS, changes.removals),
+        partial(merges.run_merge, lake, _REPLACEMENTS, changes.replacements),
     )

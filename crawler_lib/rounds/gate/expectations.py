@@ -12,6 +12,8 @@ from crawler_lib.settings.model import Settings
 
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
 
+USUAL_KEPT_SHARE = 0.5  # of pages on the web. It stands in for the crawl's own until that has enough pages.
+
 
 class Measures(NamedTuple):
     """Counts over a round's staged output. The first group counts faults."""
@@ -32,6 +34,10 @@ class Measures(NamedTuple):
     empty_pages: int = 0
     pages_with_text: int = 0
     new_texts: int = 0
+    visible: int = 0  # pages with any visible text
+    kept_thousandths: int = 0  # the sum of their `kept_share`
+    earlier_visible: int = 0  # the same two, of the rounds before
+    earlier_kept_thousandths: int = 0
 
 
 class _Limit(NamedTuple):
@@ -47,7 +53,7 @@ def judge(measures: Measures, settings: Settings) -> list[Check]:
     from great_expectations.expectations.core.expect_column_max_to_be_between import ExpectColumnMaxToBeBetween
     from great_expectations.expectations.metadata_types import FailureSeverity
 
-    limits = [*_invariants(measures), *_ratios(measures, settings)]
+    limits = [*_invariants(measures), *_ratios(measures, settings), *_kept_share_fall(measures, settings)]
     batch = _batches().get_batch({"dataframe": pd.DataFrame([{limit.name: limit.observed for limit in limits}])})
     expectations = [
         ExpectColumnMaxToBeBetween(
@@ -93,6 +99,16 @@ def _ratios(it: Measures, settings: Settings) -> list[_Limit]:
         for name, part, whole, most in shares
         if whole >= settings.warn_min_pages
     ]
+
+
+def _kept_share_fall(it: Measures, settings: Settings) -> list[_Limit]:
+    """How far the round's mean `kept_share` is below that of the rounds before it, as a share of theirs."""
+    if it.visible < settings.warn_min_pages:
+        return []
+    has_history = it.earlier_visible >= settings.warn_min_pages and it.earlier_kept_thousandths > 0
+    before = it.earlier_kept_thousandths / it.earlier_visible if has_history else 1000 * USUAL_KEPT_SHARE
+    fall = max(1 - it.kept_thousandths / it.visible / before, 0)
+    return [_Limit("kept_share_fall", fall, settings.warn_kept_share_fall, blocks=False)]
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crawler_lib.logs import log
-from crawler_lib.records.rounds import Check
+from crawler_lib.records.rounds import Check, Round
 from crawler_lib.records.rows import Document, Host, Page, Text
 from crawler_lib.records.work import Change
 from crawler_lib.rounds.gate.expectations import Measures, judge
@@ -15,7 +15,13 @@ from crawler_lib.tables.lake import Lake
 
 
 def run_checks(
-    lake: Lake, settings: Settings, pages: Sequence[DataFile], parsed: Parsed, staged: Changes, sealed: Sealed | None
+    lake: Lake,
+    settings: Settings,
+    pages: Sequence[DataFile],
+    parsed: Parsed,
+    staged: Changes,
+    sealed: Sealed | None,
+    last: Round | None,
 ) -> list[Check]:
     """Measure and judge a round. `sealed` is None for a round that only parses again."""
     most_rows = rows_in([*pages, *parsed.found])
@@ -33,10 +39,10 @@ def run_checks(
     # Nobody knows how many requests a slot that died had made.
     reported = sealed.requests if sealed and not sealed.lost_slots else rows_in(pages)
     outages = int(bool(sealed and sealed.outage))
-    checks = judge(
-        Measures(**measured, requests_reported=reported, pages_reported=parsed.counts.pages, outages=outages),
-        settings,
-    )
+    measured |= {"requests_reported": reported, "pages_reported": parsed.counts.pages, "outages": outages}
+    for name in ("visible", "kept_thousandths"):
+        measured |= {name: getattr(parsed.counts, name), f"earlier_{name}": last.totals.get(name, 0) if last else 0}
+    checks = judge(Measures(**measured), settings)
     for check in checks:
         if not check.passed:
             verdict = "blocks the round" if check.blocks else "warns"

@@ -1,12 +1,22 @@
-"""From format 1 to 2: pins the Public Suffix List, so that a newer one cannot move a host to another domain."""
+"""From format 1 to 2.
+
+It pins the Public Suffix List, so that a newer one cannot move a host to another domain, and keeps the text plain.
+"""
 
 from collections.abc import Callable
 
-from crawler_lib.storage.control import Control
+from crawler_lib.storage.control import FORMAT_1_SETTINGS, Control
 from crawler_lib.storage.store import Store
+from crawler_lib.storage.workspace import workspaces
 from crawler_lib.web.domains import installed_suffix_list
 
 
 def migrate(store: Store, on_progress: Callable[[str], None]) -> None:
     on_progress("Pinning the Public Suffix List.")
-    Control(store).pin_suffix_list(installed_suffix_list())
+    control = Control(store)
+    control.pin_suffix_list(installed_suffix_list())
+    control.save_settings(control.settings())
+    for work in workspaces(store):  # an open round parses by the settings in its plan
+        if plan := store.get(key := work.key("plan.json")):
+            plan["result"]["settings"] = FORMAT_1_SETTINGS | plan["result"]["settings"]
+            store.put(key, plan)

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler_lib.corpus.labels.label import label_of
+from crawler_lib.records.quality_rules import RULES
 from tests.support.pages import GERMAN, GOOD
 from tests.support.planted import VOCABULARY
 
@@ -14,7 +15,7 @@ OTHERS = VOCABULARY[100:4000:13]
 
 
 def label(text, title=None):
-    return label_of("hash", text, [title])
+    return label_of("hash", text, [title], is_markdown=True)
 
 
 @pytest.mark.parametrize(("text", "language"), [(GOOD, "en"), (GERMAN, "de"), (CHINESE, "zh")])
@@ -22,6 +23,29 @@ def test_good_prose_passes_in_any_script(text, language):
     found = label(text)
     assert (found.language, found.quality_failures, found.junk) == (language, [], None)
     assert found.language_score > 0.65 and found.words > 50
+
+
+CODE = "```python\n" + "for n in range(10):  # ###\n    print(n, n * n, {n: [n]})\n" * 40 + "```"
+TECHNICAL = (
+    f"## Use\n\n{CODE}\n\n$$x_1 + x_2 = 3$$\n\n| 1 | 2 |\n| --- | --- |\n" + "| 3 | 4 |\n" * 40 + "\nReturns:\n\n"
+)
+
+
+@pytest.mark.parametrize(("text", "language"), [(GOOD, "en"), (GERMAN, "de"), (CHINESE, "zh")])
+def test_code_formulas_tables_and_labels_are_not_judged(text, language):
+    found = label(f"{TECHNICAL}{text} `a[0] = {{}}` $x^2$.\n\n{TECHNICAL}")
+    assert (found.language, found.quality_failures) == (language, [])
+
+
+def test_standard_arabic_with_english_terms():
+    text = (
+        "يستخدم مدير النظام الأمر apt install لتثبيت الحزم، ثم يراجع ملف /etc/apt/sources.list قبل تحديث Debian Stable."
+    )
+    assert label(text).language == "ar"
+
+
+def test_punctuation_counts_against_the_share_of_words_with_letters():
+    assert "gopher_few_letters" in label(GOOD.replace(" the ", ' ("the") ')).quality_failures
 
 
 def test_a_few_letters_are_not_sure_to_be_any_language():
@@ -54,7 +78,7 @@ def test_a_few_letters_are_not_sure_to_be_any_language():
     ids=lambda value: value[:40],
 )
 def test_each_rule_can_fail(rule, text):
-    assert rule in label(text).quality_failures
+    assert rule in RULES and rule in label(text).quality_failures
 
 
 @pytest.mark.parametrize(

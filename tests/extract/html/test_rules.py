@@ -11,7 +11,7 @@ from crawler_lib.records.rows import Page
 from crawler_lib.settings.model import Settings
 from crawler_lib.settings.sections import SiteRule
 from tests.support.crawls import cli
-from tests.support.pages import page, text_about
+from tests.support.pages import page, prose, text_about
 from tests.support.server import Answer, redirect
 
 SHOP = b"""<title>Rope</title><nav><a href=/all>All</a><div class=filters><a href=/red>Red</a></div></nav>
@@ -38,7 +38,7 @@ def read(body, **settings):
 
 def test_a_rule_takes_the_text_the_fields_and_the_links():
     document, text = read(SHOP, **tomllib.loads(RULE))
-    assert text == "Rope\nIt is strong.\n- Ten metres"
+    assert text == "# Rope\n\nIt is strong.\n\n- Ten metres"
     assert document.fields == [
         ("price", "$5", None),
         ("price", "$4", None),
@@ -50,7 +50,7 @@ def test_a_rule_takes_the_text_the_fields_and_the_links():
 
 def test_the_extractor_stands_in_where_a_selector_finds_nothing():
     document, text = read(page("x"), rules=[{"url": "a.test", "text": ".missing"}])
-    assert (text, document.parser) == (text_about("x"), "quick/1")
+    assert (text, document.parser) == (text_about("x"), "quick-markdown/2")
 
 
 @pytest.mark.parametrize(
@@ -88,6 +88,23 @@ def test_inspecting_a_file_needs_no_spark(tmp_path):
     output = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=tmp_path)
     assert "*.test/shop/*" in output and "No match:   weight" in output and "rope.jpg  (alt: A coil)" in output
     assert output.endswith("- Ten metres\n0 False\n")
+
+
+@pytest.mark.parametrize("setting", ["extractor=quick", "extractor=trafilatura", 'rules=[{url="*", text="article"}]'])
+def test_inspect_marks_what_was_dropped(tmp_path, setting):
+    (tmp_path / "page.html").write_bytes(page("x", "/a"))
+    output = cli("inspect", tmp_path / "page.html", "--dropped", "--set", setting)[1]
+    assert output.partition("All the visible text:\n")[2].splitlines() == [
+        "dropped | - Go to 0",
+        *(f"        | {paragraph}" for paragraph in prose("x")),
+        "dropped | Privacy policy. All rights reserved.",
+    ]
+    assert "Kept:       95% of the visible text" in output
+
+
+def test_kept_share_counts_menus_and_is_null_without_visible_text():
+    few, many = (read(page("x", *map(str, range(links)))).document.kept_share for links in (1, 100))
+    assert few > 0.9 and 0.4 < many < 0.6 and read(b"<img src=a.png>").document.kept_share is None
 
 
 def test_inspecting_a_url_obeys_robots_on_every_host(web):

@@ -1,15 +1,15 @@
-import random
-import sys
+import json
+import re
+from pathlib import Path
 
 import pytest
-from selectolax.lexbor import LexborHTMLParser
 
-from crawler_lib import extract_text
-from crawler_lib.extract.html.main_text import train
-from crawler_lib.extract.html.main_text.scorer import load_scorer
-from crawler_lib.extract.html.text import quick_text
+from crawler_lib import CrawlError, extract_text
+from crawler_lib.extract.html.text import HtmlPage
+from crawler_lib.extract.writers.markdown import write_markdown
 from tests.support.pages import frame, prose
 
+CASES = Path(__file__).parents[2] / "data/markup.json"
 BEFORE, AFTER = prose("structure", 2)
 
 
@@ -73,26 +73,48 @@ def test_no_text(html):
     assert extract_text(html) is None
 
 
-def test_training_learns_what_the_labels_say(tmp_path, monkeypatch):
-    """Here the labels want the box called `aside`, which the shipped scorer would drop."""
+@pytest.mark.parametrize("case", json.loads(CASES.read_text()), ids=lambda case: f"{case['kind']}: {case['name']}")
+@pytest.mark.parametrize("text_format", ["plain", "markdown"])
+def test_markup_amid_an_article(case, text_format):
+    text = extract_text(frame(f"<h1>Notes</h1><p>{BEFORE}</p>{case['html']}<p>{AFTER}</p>", "/a").decode(), text_format)
+    flat = " ".join(re.sub(r"\\(?=[$_*<>#.\[\]-])", "", text).split())
+    assert [one for one in case["must"] if " ".join(one.split()) not in flat] == []
+    assert [one for one in case["must_not"] if " ".join(one.split()) in flat] == []
+    assert [one for one in case.get("must_raw", ()) if one not in text] == []
 
-    words = BEFORE.split()
 
-    def labelled(number):
-        chance = random.Random(number)
-        wanted, unwanted = ([" ".join(chance.choices(words, k=25)) + "." for _ in range(30)] for _ in range(2))
-        boxes = [
-            f"<div class={name}><p>{'<p>'.join(lines)}</div>"
-            for name, lines in (("aside", wanted), ("story", unwanted))
-        ]
-        return "".join(boxes[:: 1 if number % 2 else -1]), "\n".join(wanted)
+def test_a_refrain_stays():
+    verses = [line for verse in prose("song", 3) for line in (verse, BEFORE)]
+    assert text_of("".join(f"<p>{line}</p>" for line in verses)) == "\n".join(verses)
 
-    for number in range(200):
-        for end, content in zip(("html", "txt"), labelled(number), strict=True):
-            (tmp_path / f"{number}.{end}").write_text(content)
-    monkeypatch.setattr(sys, "argv", ["train", str(tmp_path), str(tmp_path / "weights.npz")])
-    train.main()
-    html, wanted = labelled(999)
+
+def test_an_unknown_format_is_refused():
+    with pytest.raises(CrawlError, match='"plain" or "markdown"'):
+        extract_text("<p>Hello", "md")
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "<div>a",
+        "<ul><li>a",
+        "<table><tr><td>a<td>",
+        "<blockquote>a",
+        "<b id=x><p>a",
+        "<sup>2",
+        "<math><mfrac>",
+        "$a ",
+        "\\(",
+        "`*_",
+        "<tr><td colspan=999 rowspan=999>a",
+        "<nav><a href=/>a</a>",
+        "<pre><span class=ln>1",
+        "<div hidden>a",
+    ],
+)
+def test_deep_or_repeated_markup_is_read(piece):
+    page = HtmlPage(f"<p>{BEFORE}</p><table>{piece * 15_000}")
+    text = write_markdown(page.outline.blocks)
     assert (
-        quick_text(LexborHTMLParser(html), load_scorer(tmp_path / "weights.npz")).text == wanted != extract_text(html)
+        text.startswith(BEFORE) and len(text) < 20 * len(page.html) and len(page.chosen()) == len(page.outline.blocks)
     )

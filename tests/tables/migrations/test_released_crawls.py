@@ -26,6 +26,12 @@ def expected(tmp_path, version):
     return unpack(tmp_path, version)
 
 
+def without_scores(exported):
+    """Curation labels every text again when its rules have changed."""
+    relabelled = ("language_score", "quality_failures", "words")
+    return [{name: value for name, value in row.items() if name not in relabelled} for row in exported]
+
+
 def test_readers_change_nothing(expected, tmp_path):
     before = files_of(tmp_path)
     for name, state in (("finished", "waiting stopped"), ("fetching", "stopped"), ("publishing", "stopped")):
@@ -59,9 +65,9 @@ def test_the_finished_crawl_migrates_exports_the_same_rows_and_goes_on(expected,
     assert cli("migrate", root)[1].endswith(f"had format {version}, and now has format {FORMAT_VERSION}.\n")
     assert "already had" in cli("migrate", root)[1]
     crawl.export(tmp_path / "all")
-    assert same_rows(exported_rows(tmp_path / "all"), expected["export"])
+    assert same_rows(exported_rows(tmp_path / "all"), without_scores(expected["export"]))
     crawl.export(tmp_path / "since", since=FIRST_PASS_ROUNDS)
-    assert same_rows(exported_rows(tmp_path / "since"), expected["export_since"])
+    assert same_rows(exported_rows(tmp_path / "since"), without_scores(expected["export_since"]))
     assert (tmp_path / "since/withdrawn.txt").read_text().split() == expected["withdrawn"]
 
     with sites.serving() as web:
@@ -73,6 +79,7 @@ def test_the_finished_crawl_migrates_exports_the_same_rows_and_goes_on(expected,
     asked = {hit.target: hit for site in web.sites.values() for hit in site.hits if hit.target != "/robots.txt"}
     assert asked.keys() == {"/later", "/tagged"} and "If-None-Match" in asked["/tagged"].headers
     assert (status.state, status.texts, status.changed) == ("finished", expected["status"]["texts"] + 1, 1)
+    assert table(root, "documents", "parser", "url like '%/later'") == [{"parser": "quick/2"}]
 
 
 @pytest.mark.parametrize("name", ["fetching", "publishing"])
@@ -87,4 +94,5 @@ def test_a_round_that_was_left_open_is_finished_with_no_saved_page_fetched_again
     assert len(saved) > 10 and not asked & saved and bool(asked) == (name == "fetching")
     assert (status.state, status.urls["parsed"], status.texts) == ("finished", pages, pages)
     assert len(table(root, "documents")) == len(rows(open_store(root), CORPUS)) == pages
+    assert not table(root, "documents", "url", "parser like '%markdown%'")
     assert Control(open_store(root)).format().format_version == FORMAT_VERSION

@@ -23,7 +23,7 @@ from crawler_lib.extract.html.main_text.features import (
     shape_features,
     word_features,
 )
-from crawler_lib.extract.html.main_text.outline import Outline
+from crawler_lib.extract.html.reading.outline import Outline
 
 WEIGHTS = Path(__file__).with_name("scorer.npz")
 
@@ -68,8 +68,8 @@ class Scorer:
     first: Network
     second: Network
 
-    def chances(self, outline: Outline, page: Geometry, title: str) -> Floats:
-        seen = np.vstack([shape_features(outline, page, title), self.vocabulary.features(outline, page)])
+    def chances(self, outline: Outline, page: Geometry, title: str, description: str) -> Floats:
+        seen = np.vstack([shape_features(outline, page, title, description), self.vocabulary.features(outline, page)])
         with _blas().limit(limits=1):  # on matrices this small, more threads only spin and double the CPU
             return predict(self.second, np.vstack([seen, context_features(page, predict(self.first, seen))]))
 

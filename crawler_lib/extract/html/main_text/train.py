@@ -1,4 +1,4 @@
-"""Trains the scorer from a folder of labelled pages: NAME.html, with its main text in NAME.txt.
+"""Trains the scorer from a folder of labelled pages, as `examples` reads it.
 
     python -m crawler_lib.extract.html.main_text.train FOLDER [OUT.npz]
 
@@ -7,104 +7,56 @@ seen, since that is all it will get in use.
 """
 
 import argparse
-import re
 import warnings
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
-from selectolax.lexbor import LexborHTMLParser
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
+from crawler_lib.extract.html.main_text.examples import Example, read_folder
 from crawler_lib.extract.html.main_text.features import (
     END,
     Floats,
-    Geometry,
     context_features,
     label_words,
     opening_words,
-    shape_features,
 )
-from crawler_lib.extract.html.main_text.outline import Outline, outline_of
+from crawler_lib.extract.html.main_text.regions import Choice
 from crawler_lib.extract.html.main_text.scorer import WEIGHTS, Network, Scorer, Vocabulary, locate, numbering, predict
-from crawler_lib.extract.html.text import title_of
-from crawler_lib.web.domains import domain_of
-from crawler_lib.web.urls import host_of, normalize_url
+from crawler_lib.extract.html.reading.outline import Outline
 
 M = TypeVar("M")
 
 FOLDS = 4
 LEAST_SITES = 8  # a word must be in use on this many sites, which keeps the names of sites out
-SHINGLE = 4
 LAYERS = (48, 16)
-MEMBERS = 3
-EPOCHS = 7
-DECAY = 0.2
+FIRST_MEMBERS, MEMBERS = 2, 6
+EPOCHS = 8
+DECAY = 0.5
+WORDLESS_PERCENT = 25
 WORD_FREEDOM = 0.005  # the inverse of the penalty on the weights of words
-
-
-@dataclass
-class Example:
-    site: str
-    outline: Outline
-    page: Geometry
-    features: Floats
-    is_main: np.ndarray
-    weights: Floats
-
-
-def make_example(html: str, main_text: str, name: str) -> Example | None:
-    tree = LexborHTMLParser(html)
-    if not (tree.body and main_text.strip() and (outline := outline_of(tree.body)).lines):
-        return None
-    page = Geometry(outline)
-    is_main = _label(outline.lines, main_text)
-    # A line counts by its share of its page's score. Short ones count for more, since they carry the structure.
-    weights = (page.size + 15) / ((page.size * is_main).sum() + 500)
-    own = tree.css_first("link[rel=canonical], meta[property='og:url']")
-    url = own and normalize_url(own.attrs.get("href") or own.attrs.get("content") or "")
-    features = shape_features(outline, page, title_of(tree) or "")
-    return Example(domain_of(host_of(url)) if url else name, outline, page, features, is_main, np.minimum(weights, 0.2))
 
 
 def train(examples: Sequence[Example]) -> Scorer:
     vocabulary, held_out = _cross_fit(examples, _fit_vocabulary)
     for example, other in zip(examples, held_out, strict=True):
+        # Some pages are read as if in an unknown language, so that the networks can also do without its words.
+        if zlib.crc32(example.features.tobytes()) % 100 < WORDLESS_PERCENT:
+            other = Vocabulary(other.labels, other.label_weights, other.words[:1], other.word_weights[:1])
         example.features = np.vstack([example.features, other.features(example.outline, example.page)])
-    first, held_out_networks = _cross_fit(examples, partial(_fit_network, count=1))
+    first, held_out_networks = _cross_fit(examples, partial(_fit_network, count=FIRST_MEMBERS))
     for example, network in zip(examples, held_out_networks, strict=True):
         context = context_features(example.page, predict(network, example.features))
         example.features = np.vstack([example.features, context])
     return Scorer(vocabulary, first, _fit_network(examples, MEMBERS))
-
-
-def _label(lines: list[str], main_text: str) -> np.ndarray:
-    """A line is main text if it is a line of it, or most of its words lie in runs that it has too."""
-
-    def words(text: str) -> tuple[str, ...]:
-        return tuple(re.findall(r"\w+", text.lower()))
-
-    def runs(sequence: Sequence[str]) -> Iterator[tuple[str, ...]]:
-        return zip(*(sequence[start:] for start in range(SHINGLE)), strict=False)
-
-    wanted_lines, wanted_runs = set(map(words, main_text.splitlines())) - {()}, set(runs(words(main_text)))
-    by_line = list(map(words, lines))
-    covered = np.zeros(sum(map(len, by_line)))
-    for start, run in enumerate(runs([word for line in by_line for word in line])):
-        if run in wanted_runs:
-            covered[start : start + SHINGLE] = 1
-    parts = np.split(covered, np.cumsum([len(line) for line in by_line])[:-1])
-    return np.array(
-        [2 * part.sum() > len(line) or line in wanted_lines for line, part in zip(by_line, parts, strict=True)]
-    )
 
 
 def _cross_fit(examples: Sequence[Example], fit: Callable[[Sequence[Example]], M]) -> tuple[M, list[M]]:
@@ -122,7 +74,7 @@ def _fit_vocabulary(examples: Sequence[Example]) -> Vocabulary:
         in_boxes = _counts(label_words(example.outline), label_numbers, len(page.starts))
         in_lines = _counts(opening_words(example.outline), word_numbers, page.count)
         inside = sparse.csr_array((page.starts <= here) & (here < page.ends), dtype=np.float32)
-        blocks.append(sparse.hstack([inside @ in_boxes, in_boxes[page.own_box], in_lines], format="csr"))
+        blocks.append(sparse.hstack([inside @ in_boxes, in_boxes[page.own_box], in_lines], "csr")[example.weights > 0])
     shapes, is_main, weights = _stacked(examples)
     # The shapes are there so that words learn only what shapes do not tell.
     shapes = (shapes - shapes.mean(0)) / (shapes.std(0) + 1e-6)
@@ -145,10 +97,11 @@ def _counts(words: list[bytes], numbers: dict[bytes, int], rows: int) -> sparse.
     return sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), (rows, len(numbers)))
 
 
-def _stacked(examples: Sequence[Example]) -> tuple[Floats, np.ndarray, Floats]:
-    weights = np.concatenate([one.weights for one in examples])
-    features = np.hstack([one.features for one in examples]).T
-    return features, np.concatenate([one.is_main for one in examples]), weights / weights.mean()
+def _stacked(examples: Sequence[Example]) -> tuple[Floats, Choice, Floats]:
+    """The features, labels and weights of all the blocks whose label is known."""
+    weights = np.concatenate([one.weights[one.weights > 0] for one in examples]).astype(np.float32)
+    features = np.hstack([one.features[:, one.weights > 0] for one in examples]).T
+    return features, np.concatenate([one.is_main[one.weights > 0] for one in examples]), weights / weights.mean()
 
 
 def _fit_network(examples: Sequence[Example], count: int) -> Network:
@@ -169,16 +122,9 @@ def _fit_network(examples: Sequence[Example], count: int) -> Network:
     ]
 
 
-def read_folder(folder: Path) -> Iterable[Example]:
-    for path in sorted(folder.glob("*.html")):
-        html, main_text = (path.with_suffix(end).read_text("utf-8-sig", "replace") for end in (".html", ".txt"))
-        if example := make_example(html, main_text, path.stem):
-            yield example
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description="Trains the main-text scorer.")
-    parser.add_argument("folder", type=Path, help="pages as NAME.html, each with its main text as NAME.txt")
+    parser.add_argument("folder", type=Path, help="pages as NAME.html, each with NAME.txt or NAME.json")
     parser.add_argument("out", type=Path, nargs="?", default=WEIGHTS, help="default: the weights in use")
     given = parser.parse_args()
     try:

@@ -1,0 +1,100 @@
+"""Chooses a page's main text from its blocks' chances. It chooses regions, so that the text has no holes.
+
+The likely blocks mark the regions. Whatever else stands in a region stays, unless it is furniture as a whole.
+"""
+
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawler_lib.extract.blocks import Block, BlockKind
+from crawler_lib.extract.html.main_text.features import Floats, Geometry
+from crawler_lib.extract.html.reading.outline import Outline
+
+Choice = NDArray[np.bool_]
+
+REGION_SHARE = 0.6  # a box is a region if this much of its text is likely
+MOST_BLOCKS_PER_ITEM = 3  # a list with larger items is page layout, as for a forum's posts
+# The least chance with which a part of a region stays.
+LEAST_IN_FLOW = 0.02  # a paragraph, a table or the like amid the text, and anything with code or a formula
+LEAST_IN_MANUAL = 0.1  # anything else in a text with code or formulas, which seldom has adverts and teasers
+LEAST_IN_REGION = 0.35
+MOSTLY_LINKS = 0.6
+LEAST_COPY = 50  # characters for each block, on average. Shorter lines can be dialogue, verse or data.
+LONGEST_PLEA = 300  # for JavaScript, in noscript
+
+
+def choose(outline: Outline, page: Geometry, chances: Floats) -> Choice:
+    chances = _with_whole_lists(outline.blocks, chances, page.size)
+    chosen = chances >= _best_threshold(chances, page.size)
+    _fill_regions(page, chances, chosen)
+    _keep_headings(outline.blocks, page, chosen)
+    for number in np.flatnonzero(chosen).tolist():
+        if outline.tags[number] == "noscript" and page.size[number] < LONGEST_PLEA:
+            chosen[number] = False
+    _drop_copies(page, chosen)
+    return chosen
+
+
+def _with_whole_lists(blocks: list[Block], chances: Floats, sizes: Floats) -> Floats:
+    """Gives all the blocks of a list, or of a quote, their mean chance."""
+    chances, start = chances.copy(), 0
+    for owner, run in groupby(blocks, lambda one: one.containers and (one.containers[0].siblings or one.containers[0])):
+        items = [block.containers[-1:] for block in run]
+        end = start + len(items)
+        if owner and 1 < len(items) <= MOST_BLOCKS_PER_ITEM * len(set(items)):
+            chances[start:end] = chances[start:end] @ sizes[start:end] / sizes[start:end].sum()
+        start = end
+    return chances
+
+
+def _best_threshold(chances: Floats, sizes: Floats) -> float:
+    """The blocks that give the best expected F1 are those whose chance is above half of it."""
+    order = np.argsort(-chances)
+    found = np.cumsum((chances * sizes)[order])
+    return float((found / (np.cumsum(sizes[order]) + found[-1])).max())
+
+
+def _fill_regions(page: Geometry, chances: Floats, chosen: Choice) -> None:
+    """Judges each part that has no chosen block, and whose parent is a region. A part is a box or a loose block."""
+    size, kept, likely, linked = (
+        np.concatenate([[0], np.cumsum(values * page.size, dtype=np.float64)])
+        for values in (1, chosen, chances, page.linked)
+    )
+    starts, ends = page.starts, page.ends
+    is_region = kept[ends] - kept[starts] >= REGION_SHARE * (size[ends] - size[starts])
+    here = np.arange(page.count)
+    start, end = np.concatenate([starts, here]), np.concatenate([ends, here + 1])
+    parent = np.concatenate([page.parents, page.own_box])
+    part_size = size[end] - size[start]
+    is_amid = (kept[start] > kept[starts[parent]]) & (kept[ends[parent]] > kept[end])
+    is_flow = (end - start == 1) & page.is_flow[start] & (linked[end] - linked[start] < MOSTLY_LINKS * part_size)
+    technical = np.concatenate([[0], page.is_technical.cumsum()])
+    least = np.where((chosen & page.is_technical).any(), LEAST_IN_MANUAL, LEAST_IN_REGION)
+    least = np.where((is_amid & is_flow) | (technical[end] > technical[start]), LEAST_IN_FLOW, least)
+    stays = is_region[parent] & (kept[end] == kept[start]) & (likely[end] - likely[start] >= least * part_size)
+    for first, last in zip(start[stays].tolist(), end[stays].tolist(), strict=True):
+        chosen[first:last] = True
+
+
+def _keep_headings(blocks: list[Block], page: Geometry, chosen: Choice) -> None:
+    """A heading stays with the text under it, as does a higher one right above it."""
+    for number in np.flatnonzero(page.is_heading[:-1])[::-1].tolist():
+        if chosen[number + 1] and not 0 < blocks[number + 1].level <= blocks[number].level:
+            chosen[number] = True
+
+
+def _drop_copies(page: Geometry, chosen: Choice) -> None:
+    """Pages often hold a passage twice in a row, for wide and for narrow screens. A refrain has verses between."""
+    numbers = np.flatnonzero(chosen).tolist()
+    texts, last_seen = [page.texts[number] for number in numbers], dict[str, int]()
+    period = alike = size = 0  # so many blocks, of this size, have been the same as those `period` before them
+    for place, text in enumerate(texts):
+        if not period or text != texts[place - period] or page.kinds[numbers[place]] == BlockKind.CODE:
+            period, alike, size = place - last_seen.get(text, place), 0, 0
+        last_seen[text], alike, size = place, alike + 1, size + len(text)
+        if alike == period:
+            if size >= LEAST_COPY * period:
+                chosen[numbers[place + 1 - period : place + 1]] = False
+            alike = size = 0

@@ -1,0 +1,101 @@
+"""Parses HTML5 in linear time.
+
+The standard's algorithm is quadratic in the depth of open elements, in unclosed formatting tags, and in one tag's
+attributes. So a page that is large enough for that to matter first loses the tags beyond some limits. Its text stays.
+"""
+
+import re
+from collections import Counter
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+CHECKED_FROM_TAGS = 12_000
+LONG_TAG = 20_000  # characters
+MAX_WRAPPER_DEPTH = 200
+MAX_DEPTH = 300  # for the elements that carry meaning, such as lists and tables
+MAX_UNCLOSED_FORMATTING = 8
+_TAG = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(script|style|textarea|title)(?=[\s/>]).*?(?:</\1|\Z)|<(/?)([a-z][^\s/<>]*+)[^<>]*+>",
+    re.DOTALL | re.IGNORECASE,
+)
+_LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{LONG_TAG}}}[^<>]*+")
+_ATTRIBUTE = r"""[\s/]++[^\s/=]++(?:=(?:"[^"]*+"|'[^']*+'|\S*+))?+"""
+_MANY_ATTRIBUTES = re.compile(rf"<[^\s/]++(?:{_ATTRIBUTE}){{200}}")
+_SELF_CLOSED_IFRAME = re.compile(r"(<iframe\b[^<>]*+>)(?=\s*+</noscript)", re.IGNORECASE)
+# These hold nothing, or end where the next one starts.
+_NEVER_DEEP = frozenset(
+    "area base br col embed hr img input link meta param source track wbr "
+    "p li dd dt tr td th thead tbody tfoot caption colgroup option optgroup rb rp rt head".split()
+)
+_FORMATTING = frozenset("b big code em font i nobr s small strike strong tt u".split())
+_INLINE_WRAPPERS = frozenset(("span", "label", "g"))
+_BLOCK_WRAPPERS = frozenset(("div", "section", "article", "center", "form"))
+
+
+def parse_html(html: str) -> LexborHTMLParser:
+    if _may_have_long_tag(html):
+        html = _LONG_TAG.sub(_with_few_attributes, html)
+    if html.count("<") >= CHECKED_FROM_TAGS:
+        html = _TAG.sub(_DepthLimit(), html)
+    tree = _parse(html)
+    # With scripts on, a browser ignores an unclosed iframe in noscript. Here it would swallow the rest of the page.
+    if any("</noscript" in frame.text() for frame in tree.tags("iframe")):
+        return _parse(_SELF_CLOSED_IFRAME.sub(r"\1</iframe>", html))
+    return tree
+
+
+def _parse(html: str) -> LexborHTMLParser:
+    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+
+
+def _may_have_long_tag(html: str) -> bool:
+    """A quick test. Such a tag covers one of the stretches of half its length whole."""
+    half = LONG_TAG // 2
+    bare = (start for start in range(half, len(html) - half, half) if html.find(">", start, start + half) < 0)
+    return any(html.rfind("<", start - half, start) > html.rfind(">", start - half, start) for start in bare)
+
+
+def _with_few_attributes(tag: re.Match[str]) -> str:
+    first = _MANY_ATTRIBUTES.match(tag[0])
+    return first[0] if first else tag[0]
+
+
+class _DepthLimit:
+    """Replaces each tag in turn. A block that is too deep becomes a line break, and an inline element nothing."""
+
+    def __init__(self) -> None:
+        self._open: list[tuple[str, bool]] = []  # each element's name, and whether it was kept
+        self._open_names = Counter[str]()
+        self._depth = 0
+        self._formatting = Counter[str]()
+
+    def __call__(self, tag: re.Match[str]) -> str:
+        if not tag[3] or (name := tag[3].lower()) in _NEVER_DEEP:
+            return tag[0]
+        if name in _FORMATTING or name in ("html", "body"):
+            is_kept = self._formatting[name] > 0 if tag[2] else self._formatting[name] < MAX_UNCLOSED_FORMATTING
+            self._formatting[name] += is_kept * (-(name in _FORMATTING) if tag[2] else 1)
+            return tag[0] * is_kept
+        if self._close(name) if tag[2] else self._start(name, tag[0]):
+            return tag[0]
+        return "" if name in _INLINE_WRAPPERS else "<hr>"
+
+    def _start(self, name: str, tag: str) -> bool:
+        if tag.endswith("/>") and (self._open_names["svg"] or self._open_names["math"] or name == "svg"):
+            return True
+        is_wrapper = name in _BLOCK_WRAPPERS or name == "span"
+        is_kept = self._depth < (MAX_WRAPPER_DEPTH if is_wrapper else MAX_DEPTH)
+        if name != "a":  # one link ends the one before it
+            self._open.append((name, is_kept))
+            self._open_names[name] += 1
+            self._depth += is_kept
+        return is_kept or name == "a"
+
+    def _close(self, name: str) -> bool:
+        while self._open_names[name]:
+            closed, was_kept = self._open.pop()
+            self._open_names[closed] -= 1
+            self._depth -= was_kept
+            if closed == name:
+                return was_kept
+        return True

@@ -1,0 +1,85 @@
+"""Inline Markdown: writes a block's spans, and escapes only what a reader would otherwise take for markup."""
+
+import re
+from html.entities import html5
+
+from crawler_lib.extract.blocks import CODE_SPAN, DISPLAY_SPAN, MATH_SPAN, STRUCK_SPAN
+
+_SPAN = re.compile(f"([{CODE_SPAN}{MATH_SPAN}{DISPLAY_SPAN}])(.*?)\\1", re.DOTALL)
+_MAY_BE_MARKUP = re.compile(r"[\\`*_<&$~\ud800-\ud803]|\]\(")
+_ALWAYS = re.compile(
+    r"\\(?=[!-/:-@\[-`{-~\n\ud803]|\Z)|<(?=[A-Za-z/!?]|[^\s<>@]{1,64}@)|\](?=\()|~(?=[~\ud803])|(?<=[~\ud803])~"
+    r"|&(?=(#?\w{1,32};))"
+)
+# A run of these can open or close emphasis, unless it has spaces on both sides. Inside a word, `_` cannot.
+_STARS = re.compile(r"(?<![\s*])\*++|(?<!\*)\*++(?!\s)")
+_UNDERSCORES = re.compile(r"(?<!_)(?!(?<=[^\W_])_++[^\W_]|(?<=\s)_++\s)_++")
+# As for Pandoc and GitHub, `$5 and $6` is no formula.
+_DOLLAR_PAIR = re.compile(r"\$\$|\$[^\s$](?:[^$]*[^\s$])?\$(?!\d)")
+_BLOCK_START = re.compile(
+    r"^(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+*](?: |$)|[-=|:][-=|: ]*$|[*_][*_ ]*$"
+    r"|```+[^`\n]*$|\$\$.*[^$]$))",
+    re.MULTILINE | re.ASCII,
+)
+_LINK_DEFINITION = re.compile(r"\[[^\[\]]*\]:")
+_MARKUP_IN_TEX = re.compile(r"<(?=[^\s=])|\](?=\()")
+_BACKTICKS = re.compile("`+")
+
+
+def inline_markdown(text: str) -> str:
+    """The text of a paragraph, a heading or a cell."""
+    if not _MAY_BE_MARKUP.search(text):
+        return text
+    parts = _SPAN.split(text)  # prose, mark, span, prose...
+    prose, marks = "x".join(parts[::3]), parts[1::3]
+    ambiguous = [
+        pattern
+        for character, pattern in (("*", _STARS), ("_", _UNDERSCORES))
+        if character in prose and len(pattern.findall(".".join(parts[::3]))) > 1
+    ]
+    characters = "`" * (prose.count("`") + marks.count(CODE_SPAN) > 1)
+    characters += "$" * bool("$" in prose and (len(marks) > marks.count(CODE_SPAN) or _DOLLAR_PAIR.search(text)))
+    written = [_escaped(parts[0], ambiguous, characters)]
+    for mark, span, after in zip(marks, parts[2::3], parts[3::3], strict=True):
+        written += (
+            _code_span(span) if mark == CODE_SPAN else tex_span(span, mark),
+            _escaped(after, ambiguous, characters),
+        )
+    return "".join(written)
+
+
+def paragraph_markdown(text: str) -> str:
+    """As `inline_markdown`, and no line starts a heading, a list, a quote, a rule or a table."""
+    text = inline_markdown(text)
+    if "\n" in text or not text[0].isalpha():
+        text = _BLOCK_START.sub(r"\g<0>\\", text)
+    return f"\\{text}" if _LINK_DEFINITION.match(text) else text
+
+
+def tex_span(tex: str, mark: str) -> str:
+    """A formula. Spaces mean nothing in TeX, so one keeps a reader without maths from seeing a tag or a link."""
+    dollars = "$" if mark == MATH_SPAN else "$$"
+    return dollars + _MARKUP_IN_TEX.sub(r"\g<0> ", tex).replace("`", "‘") + dollars
+
+
+def backticks_around(code: str, least: int) -> str:
+    """A run of backticks that is longer than any in the code."""
+    return "`" * max(least, 1 + max(map(len, _BACKTICKS.findall(code)), default=0))
+
+
+def _code_span(code: str) -> str:
+    ticks, padding = backticks_around(code, 1), " " * ("`" in (code[0], code[-1]))
+    return f"{ticks}{padding}{code}{padding}{ticks}"
+
+
+def _escaped(prose: str, ambiguous: list[re.Pattern[str]], characters: str) -> str:
+    prose = _ALWAYS.sub(_escape_unless_unknown_entity, prose)
+    for pattern in ambiguous:
+        prose = pattern.sub(lambda run: f"\\{run[0][0]}" * len(run[0]), prose)
+    for character in characters:
+        prose = prose.replace(character, f"\\{character}")
+    return prose.replace(STRUCK_SPAN, "~~")
+
+
+def _escape_unless_unknown_entity(match: re.Match[str]) -> str:
+    return match[0] if match[1] and match[1][0] != "#" and match[1] not in html5 else f"\\{match[0]}"
