@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, StringConstraints, ValidationError, model_validator
 
 from crawler_lib.errors import InputError
-from crawler_lib.records.quality_rules import RULES, rules_named
+from crawler_lib.settings.quality_rules import RULES, rules_named
 from crawler_lib.settings.sections import UrlPattern
 from crawler_lib.settings.values import Count, Number, Share, Strict, Words
 

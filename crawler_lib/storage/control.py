@@ -84,6 +84,11 @@ class Control:
     def save_settings(self, values: dict[str, Any]) -> None:
         self._store.put(_SETTINGS, values)
 
+    def pin_settings(self) -> None:
+        """Store the settings that the crawl has only by its format."""
+        if (settings := self.settings()) != self._store.get(_SETTINGS):
+            self.save_settings(settings)
+
     def is_paused(self) -> bool:
         return self._store.exists(_PAUSE)
 

@@ -83,7 +83,7 @@ def test_a_page_that_has_not_changed_keeps_its_text():
 
 def test_a_new_extractor_is_no_change_and_hides_none():
     markdown, text = {"extractor": "trafilatura-markdown"}, prose("a", 12)
-    assert reread(text, text, after=markdown) == (0, False, True)
+    assert reread(text, text, {"text_format": "plain"}, markdown) == (0, False, True)
     assert reread(text, [*text, text_about("more")], after=markdown)[0] > 0
     gone = "quick-markdown/0"
     assert reread(text, text[1:], parser=gone)[0] == 0 < reread(text, prose("b"), parser=gone)[0]

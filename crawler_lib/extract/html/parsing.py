@@ -9,7 +9,7 @@ from collections import Counter
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-CHECKED_FROM_TAGS = 12_000
+CHECKED_FROM_TAGS = 20_000
 LONG_TAG = 20_000  # characters
 MAX_WRAPPER_DEPTH = 200
 MAX_DEPTH = 300  # for the elements that carry meaning, such as lists and tables
@@ -33,9 +33,9 @@ _BLOCK_WRAPPERS = frozenset(("div", "section", "article", "center", "form"))
 
 
 def parse_html(html: str) -> LexborHTMLParser:
-    if _may_have_long_tag(html):
+    if _has_many_attributes(html):
         html = _LONG_TAG.sub(_with_few_attributes, html)
-    if html.count("<") >= CHECKED_FROM_TAGS:
+    if len(html) > 3 * CHECKED_FROM_TAGS and html.count("<") >= CHECKED_FROM_TAGS:
         html = _TAG.sub(_DepthLimit(), html)
     tree = _parse(html)
     # With scripts on, a browser ignores an unclosed iframe in noscript. Here it would swallow the rest of the page.
@@ -48,11 +48,16 @@ def _parse(html: str) -> LexborHTMLParser:
     return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
 
 
-def _may_have_long_tag(html: str) -> bool:
-    """A quick test. Such a tag covers one of the stretches of half its length whole."""
+def _has_many_attributes(html: str) -> bool:
+    """A quick test. A long tag covers one of the stretches of half its length whole, and starts in the one before."""
     half = LONG_TAG // 2
     bare = (start for start in range(half, len(html) - half, half) if html.find(">", start, start + half) < 0)
-    return any(html.rfind("<", start - half, start) > html.rfind(">", start - half, start) for start in bare)
+    tags = (
+        _LONG_TAG.match(html, html.rfind("<", start - half, start))
+        for start in bare
+        if "<" in html[start - half : start]
+    )
+    return any(tag and _MANY_ATTRIBUTES.match(tag[0]) for tag in tags)
 
 
 def _with_few_attributes(tag: re.Match[str]) -> str:

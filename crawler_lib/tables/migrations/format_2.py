@@ -15,8 +15,8 @@ def migrate(store: Store, on_progress: Callable[[str], None]) -> None:
     on_progress("Pinning the Public Suffix List.")
     control = Control(store)
     control.pin_suffix_list(installed_suffix_list())
-    control.save_settings(control.settings())
+    control.pin_settings()
     for work in workspaces(store):  # an open round parses by the settings in its plan
-        if plan := store.get(key := work.key("plan.json")):
+        if (plan := store.get(key := work.key("plan.json"))) and "text_format" not in plan["result"]["settings"]:
             plan["result"]["settings"] = FORMAT_1_SETTINGS | plan["result"]["settings"]
             store.put(key, plan)

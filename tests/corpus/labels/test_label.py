@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler_lib.corpus.labels.label import label_of
-from crawler_lib.records.quality_rules import RULES
+from crawler_lib.settings.quality_rules import RULES
 from tests.support.pages import GERMAN, GOOD
 from tests.support.planted import VOCABULARY
 

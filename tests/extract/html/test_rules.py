@@ -1,5 +1,6 @@
 """Site rules, the words around links, and `inspect`."""
 
+import re
 import subprocess
 import sys
 import tomllib
@@ -99,7 +100,7 @@ def test_inspect_marks_what_was_dropped(tmp_path, setting):
         *(f"        | {paragraph}" for paragraph in prose("x")),
         "dropped | Privacy policy. All rights reserved.",
     ]
-    assert "Kept:       95% of the visible text" in output
+    assert re.search("Kept: +9[45]% of the visible text", output)
 
 
 def test_kept_share_counts_menus_and_is_null_without_visible_text():

@@ -21,12 +21,10 @@ def _is_menu(node: LexborNode, depth: int) -> bool:
     """Menus hold half of a typical page's nodes, so skipping them saves much. A name is no proof, as in `has-menu`."""
     if depth > DEEPEST_MENU or node.tag in ("td", "th", "tr"):
         return False
-    links = len(node.css("a[href]"))
-    if links < (1 if node.tag == "nav" else 3) or len(node.text(strip=True)) > LONGEST_MENU_ITEM * max(
-        links, 10 * (node.tag == "nav")
-    ):
+    if node.css_first("main, article, h1, pre, p + p"):
         return False
-    return not node.css_first("main, article, h1, pre, p + p")
+    links, is_nav = len(node.css("a[href]")), node.tag == "nav"
+    return links >= (1 if is_nav else 3) and len(node.text(strip=True)) <= LONGEST_MENU_ITEM * max(links, 10 * is_nav)
 
 
 def _is_the_page(hidden: LexborNode, others: int) -> bool:

@@ -18,9 +18,9 @@ REGION_SHARE = 0.6  # a box is a region if this much of its text is likely
 MOST_BLOCKS_PER_ITEM = 3  # a list with larger items is page layout, as for a forum's posts
 # The least chance with which a part of a region stays.
 LEAST_IN_FLOW = 0.02  # a paragraph, a table or the like amid the text, and anything with code or a formula
-LEAST_IN_MANUAL = 0.1  # anything else in a text with code or formulas, which seldom has adverts and teasers
+LEAST_OF_PASSAGE = 0.1  # several blocks amid the text with few links, and any part of a text with code or formulas
 LEAST_IN_REGION = 0.35
-MOSTLY_LINKS = 0.6
+FEW_LINKS, MOSTLY_LINKS = 0.1, 0.6
 LEAST_COPY = 50  # characters for each block, on average. Shorter lines can be dialogue, verse or data.
 LONGEST_PLEA = 300  # for JavaScript, in noscript
 
@@ -29,7 +29,7 @@ def choose(outline: Outline, page: Geometry, chances: Floats) -> Choice:
     chances = _with_whole_lists(outline.blocks, chances, page.size)
     chosen = chances >= _best_threshold(chances, page.size)
     _fill_regions(page, chances, chosen)
-    _keep_headings(outline.blocks, page, chosen)
+    _keep_headings(outline, page, chosen)
     for number in np.flatnonzero(chosen).tolist():
         if outline.tags[number] == "noscript" and page.size[number] < LONGEST_PLEA:
             chosen[number] = False
@@ -57,7 +57,7 @@ def _best_threshold(chances: Floats, sizes: Floats) -> float:
 
 
 def _fill_regions(page: Geometry, chances: Floats, chosen: Choice) -> None:
-    """Judges each part that has no chosen block, and whose parent is a region. A part is a box or a loose block."""
+    """Judges each part that has no chosen block, and stands beside some in a region. A part is a box or a block."""
     size, kept, likely, linked = (
         np.concatenate([[0], np.cumsum(values * page.size, dtype=np.float64)])
         for values in (1, chosen, chances, page.linked)
@@ -69,19 +69,28 @@ def _fill_regions(page: Geometry, chances: Floats, chosen: Choice) -> None:
     parent = np.concatenate([page.parents, page.own_box])
     part_size = size[end] - size[start]
     is_amid = (kept[start] > kept[starts[parent]]) & (kept[ends[parent]] > kept[end])
-    is_flow = (end - start == 1) & page.is_flow[start] & (linked[end] - linked[start] < MOSTLY_LINKS * part_size)
+    link_share = (linked[end] - linked[start]) / part_size
+    is_flow = (end - start == 1) & page.is_flow[start] & (link_share < MOSTLY_LINKS)
+    is_passage = is_amid & (end - start > 2) & (link_share < FEW_LINKS)
     technical = np.concatenate([[0], page.is_technical.cumsum()])
-    least = np.where((chosen & page.is_technical).any(), LEAST_IN_MANUAL, LEAST_IN_REGION)
+    least = np.where(is_passage | (chosen & page.is_technical).any(), LEAST_OF_PASSAGE, LEAST_IN_REGION)
     least = np.where((is_amid & is_flow) | (technical[end] > technical[start]), LEAST_IN_FLOW, least)
-    stays = is_region[parent] & (kept[end] == kept[start]) & (likely[end] - likely[start] >= least * part_size)
+    in_region = (page.inherited(is_region.astype(np.float32))[start] > 0) & (kept[ends[parent]] > kept[starts[parent]])
+    stays = in_region & (kept[end] == kept[start]) & (likely[end] - likely[start] >= least * part_size)
     for first, last in zip(start[stays].tolist(), end[stays].tolist(), strict=True):
         chosen[first:last] = True
 
 
-def _keep_headings(blocks: list[Block], page: Geometry, chosen: Choice) -> None:
-    """A heading stays with the text under it, as does a higher one right above it."""
+def _keep_headings(outline: Outline, page: Geometry, chosen: Choice) -> None:
+    """A heading stays with the text under it, as does a higher one right above it. A menu's heading does not."""
+    blocks, after_menu = outline.blocks, {number for number, _ in outline.menus}
+    first = chosen.argmax()
     for number in np.flatnonzero(page.is_heading[:-1])[::-1].tolist():
-        if chosen[number + 1] and not 0 < blocks[number + 1].level <= blocks[number].level:
+        is_above = number + 1 not in after_menu or blocks[number].level == 1
+        if is_above and chosen[number + 1] and not 0 < blocks[number + 1].level <= blocks[number].level:
+            chosen[number] = True
+    for number in np.flatnonzero(chosen[1:] & ~chosen[:-1]).tolist():  # so does a term, or an accordion's question
+        if outline.tags[number] in ("dt", "summary") and number + 1 not in after_menu and number > first:
             chosen[number] = True
 
 

@@ -1,12 +1,10 @@
 """Reads a block of code: its exact lines and its language, without line numbers or buttons."""
 
 import re
-import unicodedata
 
 from selectolax.lexbor import LexborNode
 
 from crawler_lib.extract.html.reading import roles
-from crawler_lib.extract.html.reading.inline import INVISIBLE
 
 _NOT_ONLY_TOKENS = (
     ":not(span, code, pre, a, b, i, em, strong), pre pre, [class*=line i], [class*=ln], [class*=num], [class*=copy], "
@@ -17,15 +15,19 @@ _ONLY_NUMBERS = re.compile(r"[\s.:|]*\d[\d\s.:|]*")
 _LINE = re.compile(r"(?:^| )(?:code-?|token-|ec-|cm-|view-)?line(?: |$)")
 _LANGUAGE = re.compile(r"(?:^| )(?:(?:lang(?:uage)?|highlight(?:-source)?|src)-|brush: ?|sourceCode )([\w+#-]{1,20})")
 _NO_LANGUAGE = ("default", "none", "text", "plain", "plaintext", "txt", "auto", "undefined", "wrapper", "container")
+_CONTROLS = re.compile("[\x01-\x08\x0b-\x1f]")
+_SPACED_BY_ENTITIES = re.compile("^ ?\xa0", re.MULTILINE)  # an editor has written the code's spaces as &nbsp;
 LEVELS_FOR_LANGUAGE = 5
 MAX_GUTTER_DEPTH = 12
 
 
 def code_of(element: LexborNode) -> str:
     is_simple = element.tag == "pre" and element.css_first(_NOT_ONLY_TOKENS) is None
-    text = INVISIBLE.sub("", element.text() if is_simple else _lines(element)).replace("\xa0", " ").rstrip()
+    text = _CONTROLS.sub("", element.text() if is_simple else _lines(element)).rstrip()
+    if "\xa0" in text and (element.tag != "pre" or " " not in text or _SPACED_BY_ENTITIES.search(text)):
+        text = text.replace("\xa0", " ")
     first_line = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
-    return unicodedata.normalize("NFC", text[first_line:])
+    return text[first_line:]
 
 
 def language_of(element: LexborNode) -> str:

@@ -141,7 +141,7 @@ def _with_raw_tex(raw: str) -> str:
         inline = match["inline"] or match["dollar"]
         return math_span(inline or match["display"] or match["dollars"] or match["environment"], not inline)
 
-    parts, position = [], 0
+    parts, position = list[str](), 0
     for span in _SPAN.finditer(raw):
         parts += _RAW_TEX.sub(marked, raw[position : span.start()]), span[0]
         position = span.end()

@@ -114,7 +114,7 @@ def _grid(rows: list[Row], blocks: list[Block], depth: int) -> list[list[str]]:
 
 def _cell_text(blocks: list[Block], depth: int) -> str:
     """A cell's blocks on one line. List items and the rows of an inner table are divided by semicolons."""
-    parts = []
+    parts: list[str] = []
     for block in blocks:
         text = block.text.replace(DISPLAY_SPAN, MATH_SPAN)
         if block.rows:

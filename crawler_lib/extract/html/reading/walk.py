@@ -90,7 +90,7 @@ class _Walk:
             return self._open_block(node, tag, role, attributes, traits)
         if role >= CUSTOM:  # or a button
             is_inline = roles.is_in_running_text(node) or ":" in tag
-            role = roles.INLINE if is_inline else BLOCK
+            role, tag = roles.INLINE if is_inline else BLOCK, "summary" if "aria-expanded" in attributes else tag
         elif role == roles.CODE and _stands_alone_on_lines(node):
             role = roles.PRE
         if role < BLOCK:
