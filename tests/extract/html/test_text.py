@@ -61,6 +61,13 @@ def test_a_short_page_comes_without_its_menu():
     assert text_of("<p>No events on /day/2.</p>") == "No events on /day/2."
 
 
+def test_a_very_short_page_comes_without_its_footer():
+    html = (
+        "<main><h1>Closed</h1><p>The shop is closed today.</p></main><footer>Run by the harbour trust. Cookie settings."
+    )
+    assert extract_text(html) == "Closed\nThe shop is closed today."
+
+
 def test_text_below_thousands_of_open_tags():
     assert (
         extract_text("<div><font>" * 2000 + f"<p>{BEFORE}</p><script>x()</script><p>{AFTER}</p>")

@@ -21,6 +21,7 @@ LEAST_IN_FLOW = 0.02  # a paragraph, a table or the like amid the text, and anyt
 LEAST_OF_PASSAGE = 0.1  # several blocks amid the text with few links, and any part of a text with code or formulas
 LEAST_IN_REGION = 0.35
 FEW_LINKS, MOSTLY_LINKS = 0.1, 0.6
+LONGEST_FOOTER = 500  # characters. A longer one may be an unclosed tag, or hold footnotes.
 LEAST_COPY = 50  # characters for each block, on average. Shorter lines can be dialogue, verse or data.
 LONGEST_PLEA = 300  # for JavaScript, in noscript
 
@@ -30,6 +31,7 @@ def choose(outline: Outline, page: Geometry, chances: Floats) -> Choice:
     chosen = chances >= _best_threshold(chances, page.size)
     _fill_regions(page, chances, chosen)
     _keep_headings(outline, page, chosen)
+    _drop_page_footer(outline, page, chosen)
     for number in np.flatnonzero(chosen).tolist():
         if outline.tags[number] == "noscript" and page.size[number] < LONGEST_PLEA:
             chosen[number] = False
@@ -92,6 +94,18 @@ def _keep_headings(outline: Outline, page: Geometry, chosen: Choice) -> None:
     for number in np.flatnonzero(chosen[1:] & ~chosen[:-1]).tolist():  # so does a term, or an accordion's question
         if outline.tags[number] in ("dt", "summary") and number + 1 not in after_menu and number > first:
             chosen[number] = True
+
+
+def _drop_page_footer(outline: Outline, page: Geometry, chosen: Choice) -> None:
+    """On a very short page, the scorer has too little else to tell the footer by."""
+    for box in np.flatnonzero(page.ends == page.count).tolist():
+        start = page.starts[box]
+        if (
+            "footer" in outline.box_labels[box].split()
+            and page.size[start:].sum() < LONGEST_FOOTER
+            and chosen[:start].any()
+        ):
+            chosen[start:] = False
 
 
 def _drop_copies(page: Geometry, chosen: Choice) -> None:
