@@ -10,6 +10,7 @@ from collections import Counter
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 CHECKED_FROM_TAGS = 20_000
+MAX_COPIES = 1_000_000
 LONG_TAG = 20_000  # characters
 MAX_WRAPPER_DEPTH = 200
 MAX_DEPTH = 300  # for the elements that carry meaning, such as lists and tables
@@ -28,6 +29,8 @@ _NEVER_DEEP = frozenset(
     "p li dd dt tr td th thead tbody tfoot caption colgroup option optgroup rb rp rt head".split()
 )
 _FORMATTING = frozenset("b big code em font i nobr s small strike strong tt u".split())
+# The lookahead for a first letter halves the time of the search.
+_FORMATTING_WITH_ATTRIBUTES = re.compile(rf"<(?=[bcefinstuBCEFINSTU])(?i:{'|'.join(sorted(_FORMATTING))})\s[^<>]*+")
 _INLINE_WRAPPERS = frozenset(("span", "label", "g"))
 _BLOCK_WRAPPERS = frozenset(("div", "section", "article", "center", "form"))
 
@@ -35,7 +38,7 @@ _BLOCK_WRAPPERS = frozenset(("div", "section", "article", "center", "form"))
 def parse_html(html: str) -> LexborHTMLParser:
     if _has_many_attributes(html):
         html = _LONG_TAG.sub(_with_few_attributes, html)
-    if len(html) > 3 * CHECKED_FROM_TAGS and html.count("<") >= CHECKED_FROM_TAGS:
+    if _could_be_slow(html):
         html = _TAG.sub(_DepthLimit(), html)
     tree = _parse(html)
     # With scripts on, a browser ignores an unclosed iframe in noscript. Here it would swallow the rest of the page.
@@ -46,6 +49,13 @@ def parse_html(html: str) -> LexborHTMLParser:
 
 def _parse(html: str) -> LexborHTMLParser:
     return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+
+
+def _could_be_slow(html: str) -> bool:
+    """Each later block gets a copy of every unclosed formatting element whose attributes are like no other's."""
+    if (tags := html.count("<")) >= CHECKED_FROM_TAGS:
+        return True
+    return tags * tags > MAX_COPIES and tags * len(set(_FORMATTING_WITH_ATTRIBUTES.findall(html))) > MAX_COPIES
 
 
 def _has_many_attributes(html: str) -> bool:

@@ -125,3 +125,8 @@ def test_deep_or_repeated_markup_is_read(piece):
     assert (
         text.startswith(BEFORE) and len(text) < 20 * len(page.html) and len(page.chosen()) == len(page.outline.blocks)
     )
+
+
+def test_unclosed_formatting_is_not_copied_into_every_later_block():
+    page = HtmlPage("".join(f"<p><b id={number}>a</p>" for number in range(1_500)))
+    assert len(page.outline.blocks) == 1_500 and len(page.tree.css("b")) < 20_000

@@ -65,6 +65,7 @@ class Geometry:
         # Spans of lines: the boxes around each line, then windows before it, then windows after it.
         self._from = np.vstack([self.starts[around], np.maximum(here - _WINDOWS, 0), np.tile(here + 1, (3, 1))])
         self._to = np.vstack([self.ends[around], np.tile(here, (3, 1)), np.minimum(here + 1 + _WINDOWS, count)])
+        self._running = np.zeros(count + 1)
         self.span_lines = (self._to - self._from).astype(np.float32)
         self.span_size = self.spans(self.size)
         self.kinds = np.array([block.kind for block in outline.blocks])
@@ -80,9 +81,10 @@ class Geometry:
 
     def spans(self, values: NDArray[Any]) -> Floats:
         """The sum of `values` over each span of each line."""
-        running = np.zeros(self.count + 1)
-        values.cumsum(out=running[1:], dtype=np.float64)
-        sums: Floats = (running.take(self._to) - running.take(self._from)).astype(np.float32)
+        running = self._running
+        running[1:] = values
+        running.cumsum(out=running)
+        sums: Floats = (running[self._to] - running[self._from]).astype(np.float32)
         return sums
 
     def inherited(self, box_values: Floats) -> Floats:
@@ -112,6 +114,7 @@ def shape_features(outline: Outline, page: Geometry, title: str, description: st
     from_headline = np.arange(count) - headline
     span_prose = page.spans(prose)
     on_topic = _topic_shares(lines, title)
+    span_topic = page.spans(on_topic * prose)[:3]
     is_lead = np.array([len(line) > 20 and line[:30] in description for line in lines], np.float32)
     ones = np.ones(count, np.float32)
     rows = [
@@ -151,8 +154,8 @@ def shape_features(outline: Outline, page: Geometry, title: str, description: st
         ones * np.log1p(page.is_technical.sum()),
         np.log1p(size) - np.log1p(size.max()),
         on_topic,
-        page.spans(on_topic * prose)[:3] / (span_prose[:3] + 1),
-        page.spans(on_topic * prose)[:3] / (on_topic @ prose + 1),
+        span_topic / (span_prose[:3] + 1),
+        span_topic / (on_topic @ prose + 1),
         np.minimum(page.spans(is_lead)[[0, 1, 2, LEVELS + 2]], 1),
         np.where(np.cumsum(is_lead) > 0, 1, -1) * is_lead.any(),
     ]

@@ -75,6 +75,8 @@ class _Walk:
         if role == roles.SCRIPT:
             self._line.add(maths.script_formula(node))
             return None
+        if role == roles.IMAGE and not node.attrs.get("alt"):
+            return None
         attributes = node.attributes
         if traits := roles.traits_of(attributes) if attributes else 0:
             if traits & roles.LEFT_OUT_OR_FORMULA and self._is_dealt_with(node, role, attributes, traits):
