@@ -3,6 +3,7 @@
 import re
 import time
 from collections import Counter
+from functools import partial
 from statistics import mean
 
 import trafilatura
@@ -10,15 +11,21 @@ import trafilatura
 from crawler_lib import extract_text
 from tests.bench import corpus
 
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"  # each of these characters is a word
+WORD = re.compile(f"[{UNSPACED}]|[^\\W_{UNSPACED}]+")
+
 
 def word_f1(found, wanted):
-    found, wanted = (Counter(re.findall(r"\w+", text.lower())) for text in (found, wanted))
+    found, wanted = (Counter(WORD.findall(text.lower())) for text in (found, wanted))
     return 2 * (found & wanted).total() / (found.total() + wanted.total()) if found or wanted else 1.0
 
 
 def measure(options):
     pages = corpus.load(options.html)
-    for name, extract in (("trafilatura", trafilatura.extract), ("lakecrawl", extract_text)):
+    for name, extract in (
+        ("trafilatura", trafilatura.extract),
+        ("lakecrawl", partial(extract_text, format="markdown")),
+    ):
         extract(pages[0][0])
         started = time.process_time()
         texts = [extract(html) or "" for html, _ in pages]

@@ -95,6 +95,11 @@ def test_a_refrain_stays():
     assert text_of("".join(f"<p>{line}</p>" for line in verses)) == "\n".join(verses)
 
 
+def test_the_same_code_twice_in_a_row_stays():
+    code = "for boat in harbour:\n    print(boat.name, boat.length, boat.owner)"
+    assert text_of(f"<p>{BEFORE}</p><pre>{code}</pre><pre>{code}</pre><p>{AFTER}</p>").count(code) == 2
+
+
 def test_an_unknown_format_is_refused():
     with pytest.raises(CrawlError, match='"plain" or "markdown"'):
         extract_text("<p>Hello", "md")

@@ -114,7 +114,9 @@ def _drop_copies(page: Geometry, chosen: Choice) -> None:
     texts, last_seen = [page.texts[number] for number in numbers], dict[str, int]()
     period = alike = size = 0  # so many blocks, of this size, have been the same as those `period` before them
     for place, text in enumerate(texts):
-        if not period or text != texts[place - period] or page.kinds[numbers[place]] == BlockKind.CODE:
+        if page.kinds[numbers[place]] == BlockKind.CODE:  # its output can be the same as its input
+            period = 0
+        elif not period or text != texts[place - period]:
             period, alike, size = place - last_seen.get(text, place), 0, 0
         last_seen[text], alike, size = place, alike + 1, size + len(text)
         if alike == period:
