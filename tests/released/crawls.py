@@ -26,3 +26,9 @@ def same_rows(found, expected):
     return sorted(repr([row.get(name) for name in names]) for row in found) == sorted(
         repr([row.get(name) for name in names]) for row in expected
     )
+
+
+def without_scores(exported):
+    """Exported rows without the labels that curation gives anew when its rules have changed."""
+    relabelled = ("language_score", "quality_failures", "words")
+    return [{name: value for name, value in row.items() if name not in relabelled} for row in exported]

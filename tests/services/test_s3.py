@@ -20,7 +20,7 @@ from crawler_lib.storage.roots import open_store
 from crawler_lib.tables import lake
 from crawler_lib.tables.session import log_path
 from tests.released import sites
-from tests.released.crawls import files_of, same_rows, unpack
+from tests.released.crawls import files_of, same_rows, unpack, without_scores
 from tests.released.readings import exported_rows
 from tests.support.crawls import cli, start, table, verdicts, wait_until
 from tests.support.older import killed_after_each_write, without_columns
@@ -176,7 +176,7 @@ def test_released_crawls_open_migrate_under_kills_and_go_on(s3_root, tmp_path, m
     assert (store.keys("_control"), store.get("_control/format.json")) == before
     assert killed_after_each_write(f"{s3_root}/finished") > 5
     finished.export(tmp_path / "out")
-    assert same_rows(exported_rows(tmp_path / "out"), expected["export"])
+    assert same_rows(exported_rows(tmp_path / "out"), without_scores(expected["export"]))
 
     saved = {
         url for file in tmp_path.glob("fetching/pages/*/*.parquet") for url in pq.read_table(file)["url"].to_pylist()

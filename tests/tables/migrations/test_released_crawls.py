@@ -14,7 +14,7 @@ from crawler_lib.storage.control import FORMAT_VERSION, Control
 from crawler_lib.storage.roots import open_store
 from crawler_lib.tables.queries import rows
 from tests.released import sites
-from tests.released.crawls import FORMATS, files_of, same_rows, unpack
+from tests.released.crawls import FORMATS, files_of, same_rows, unpack, without_scores
 from tests.released.readings import FIRST_PASS_ROUNDS, VIEWS, exported_rows, view_rows
 from tests.support.crawls import cli, table
 
@@ -24,12 +24,6 @@ pytestmark = pytest.mark.parametrize("version", FORMATS)
 @pytest.fixture
 def expected(tmp_path, version):
     return unpack(tmp_path, version)
-
-
-def without_scores(exported):
-    """Curation labels every text again when its rules have changed."""
-    relabelled = ("language_score", "quality_failures", "words")
-    return [{name: value for name, value in row.items() if name not in relabelled} for row in exported]
 
 
 def test_readers_change_nothing(expected, tmp_path):
