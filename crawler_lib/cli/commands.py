@@ -72,7 +72,7 @@ def demo(given: Namespace) -> None:
         Crawl(root).run(seeds, scope="web", network="127.0.0.0/8", on_progress=show)
     print("\nSome of the text:")
     for url, text in sample_texts(open_store(root), 3):
-        excerpt = textwrap.shorten(text.replace("\n", " / "), 280, placeholder=" ...")
+        excerpt = textwrap.shorten(" / ".join(filter(None, text.split("\n"))), 280, placeholder=" ...")
         print(f"\n  {url}\n{textwrap.indent(textwrap.fill(excerpt, 96), '    ')}")
     print()
     _conclude(Crawl(root), root)

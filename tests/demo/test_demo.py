@@ -6,6 +6,7 @@ from tests.support.crawls import cli, table, verdicts
 def test_the_demo(tmp_path):
     status, output = cli("demo", tmp_path)
     assert (status, "Fresh water is densest" in output) == (0, True)
+    assert "/ /" not in output
     assert Counter(status for status, _ in verdicts(tmp_path).values()) == {
         "parsed": 14, "redirected": 2, "blocked": 2, "gone": 2, "skipped": 2,
     }  # fmt: skip
