@@ -13,7 +13,7 @@ add_extras = $(call add,.venv,--constraint requirements.lock --editable '.[$(1)]
 install: .venv/installed
 
 $(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "lakecrawl needs Python 3.11 or later: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "lakecrawl needs Python 3.11 to 3.14: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 

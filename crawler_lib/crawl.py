@@ -32,6 +32,7 @@ from crawler_lib.storage.roots import open_store
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.migrations.runner import Migrated, is_current, migrate
+from crawler_lib.tables.published import published
 from crawler_lib.web.domains import installed_suffix_list
 from crawler_lib.web.forgotten import forgotten
 
@@ -96,25 +97,25 @@ class Crawl:
             return add_seeds(self._store, self._stored_settings(), urls, seeds, column)
 
     def status(self) -> CrawlStatus:
-        return read_status(self._store, self._existing_settings())
+        with self._opened():
+            return read_status(self._store, self._stored_settings())
 
     def pause(self) -> None:
         """Pause the crawl. Requests stop within five seconds. The driver saves its round and ends."""
-        self._control.require()
-        self._control.pause()
+        with self._opened():
+            self._control.pause()
 
     def resume(self) -> None:
         """Lifts the pause, so that `run` goes on."""
-        self._control.require()
-        self._control.resume()
+        with self._opened():
+            self._control.resume()
 
     def unblock(self, decision: str) -> None:
         """Decides on a round that failed a check: `retry`, `accept` or `discard`. The next `run` carries it out."""
         if decision not in list(Decision):
             raise InputError(f"There is no decision {decision!r}. Give {', '.join(Decision)}.")
-        settings = self._existing_settings()
-        with self._leased():
-            work = pending_work(self._store, settings, time.time()).work
+        with self._opened(), self._leased():
+            work = pending_work(self._store, self._stored_settings(), time.time()).work
             if not blocked_round.broken_invariants(work):
                 raise InputError(f"No round of the crawl at {self._store} is blocked. See `lakecrawl status`.")
             if work.is_done(steps.PUBLISHING):
@@ -125,27 +126,30 @@ class Crawl:
         """The crawl on one self-contained HTML page."""
         from crawler_lib.reports.page import render_report
 
-        return render_report(self._store, self._existing_settings())
+        with self._opened():
+            return render_report(self._store, self._stored_settings())
 
     def why(self, url: str | None = None) -> str:
         """What became of a URL in plain words, or without one, of each of the first seeds."""
-        settings = self._existing_settings()
-        return "\n".join(explain_seeds(self._store)) if url is None else explain_url(self._store, settings, url)
+        with self._opened():
+            if url is None:
+                return "\n".join(explain_seeds(self._store))
+            return explain_url(self._store, self._stored_settings(), url)
 
     def failed(self, *, reason: str | None = None, host: str | None = None, limit: int = 50) -> list[FailureGroup]:
         """The largest groups of dead letters, by reason and host."""
-        self._control.require()
-        return failure_groups(self._store, retry_request(reason, host), limit)
+        with self._opened():
+            return failure_groups(self._store, retry_request(reason, host), limit)
 
     def retry(self, *, reason: str | None = None, host: str | None = None) -> int:
         """Queues the dead letters again, or every URL that ended for `reason`. Returns how many there are."""
-        self._control.require()
-        return requeue(self._store, retry_request(reason, host))
+        with self._opened():
+            return requeue(self._store, retry_request(reason, host))
 
     def refresh(self, urls: str | Iterable[str] = (), *, host: str | None = None) -> int:
         """Has the next `run` visit these URLs again, or a host's, or all. Returns how many there are."""
-        self._control.require()
-        return requeue(self._store, refresh_request([urls] if isinstance(urls, str) else urls, host))
+        with self._opened():
+            return requeue(self._store, refresh_request([urls] if isinstance(urls, str) else urls, host))
 
     def reparse(
         self,
@@ -168,6 +172,8 @@ class Crawl:
         self._require_tables()
         from crawler_lib.reports.views import open_table
 
+        if name not in catalog.TABLES:
+            self._refuse_unfinished_erasure()
         return open_table(self._store, name, since, until)
 
     def rank(self) -> "Ranked":
@@ -184,7 +190,7 @@ class Crawl:
         from crawler_lib.corpus.curate import run_curation
 
         with self._side_job(lease.CURATION):
-            return run_curation(self._lake())
+            return run_curation(self._lake(), published(self._store))
 
     def export(self, out: PathLike, *, overwrite: bool = False, **options: Any) -> "ExportReport":
         """Curates, and writes the corpus to `out`. The other keywords are the flags of `lakecrawl export`."""
@@ -194,7 +200,7 @@ class Crawl:
 
         chosen, target = export_options(options), open_store(out)
         check_rounds(self._store, chosen.since)
-        with self._side_job(lease.CURATION):
+        with self._side_job(lease.CURATION, target):
             prepare_target(target, self._store, overwrite)
             return run_export(self._lake(target), target, chosen, self._stored_settings())
 
@@ -215,9 +221,15 @@ class Crawl:
 
     def migrate(self, *, on_progress: Callable[[str], None] = log.info) -> Migrated:
         """Bring a crawl of an older format up to this release's. It can be killed and run again."""
-        self._control.require()
-        with explaining_faults(self._store), self._leased():
+        with self._opened(), self._leased():
             return migrate(self._store, on_progress, asked_for=True)
+
+    @contextmanager
+    def _opened(self) -> Iterator[None]:
+        """Require that the crawl exists, and explain the faults of the machine."""
+        with explaining_faults(self._store):
+            self._control.require()
+            yield
 
     @contextmanager
     def _driving(self) -> Iterator[None]:
@@ -230,17 +242,19 @@ class Crawl:
         return lease.hold(self._store, job, _stop_writing)
 
     @contextmanager
-    def _side_job(self, job: str) -> Iterator[None]:
-        with explaining_faults(self._store), logging_at(self._stored_settings().log_level):
+    def _side_job(self, job: str, *outputs: Store) -> Iterator[None]:
+        with explaining_faults(self._store, *outputs), logging_at(self._stored_settings().log_level):
             if not is_current(self._store):
                 with self._leased():
                     migrate(self._store, log.info)
             with self._leased(job):
-                if pending_work(self._store, self._stored_settings(), time.time()).forget:
-                    raise InputError(
-                        f"An erasure at {self._store} is not finished. Run the same `lakecrawl forget` again."
-                    )
+                self._refuse_unfinished_erasure()
+                catalog.create_missing(self._store, [name for name, table in catalog.TABLES.items() if table.side_job])
                 yield
+
+    def _refuse_unfinished_erasure(self) -> None:
+        if pending_work(self._store, self._stored_settings(), time.time()).forget:
+            raise InputError(f"An erasure at {self._store} is not finished. Run the same `lakecrawl forget` again.")
 
     def _require_tables(self) -> None:
         self._control.require()
@@ -255,10 +269,6 @@ class Crawl:
 
     def _stored_settings(self) -> Settings:
         return resolve(self._control.settings(), None, {}, {})
-
-    def _existing_settings(self) -> Settings:
-        self._control.require()
-        return self._stored_settings()
 
     def _choose_settings(self, config: PathLike | None, given: dict[str, Any]) -> Settings:
         return resolve(self._control.settings(), Path(config) if config else None, os.environ, given)

@@ -29,5 +29,9 @@ class StoreError(CrawlError):
         )
 
 
+class DamagedError(CrawlError):
+    """A file or a table of the crawl cannot be read, or lacks a part."""
+
+
 class BlockedError(CrawlError):
     """A round failed a check, as when our own network is down, and was not published."""

@@ -44,6 +44,7 @@ class CrawlDirectory:
         return "scheduled" if state == "stopped" and self._launcher.is_scheduled(crawl_id) else state
 
     def create(self, wanted: NewCrawl) -> str:
+        urls = wanted.whole_urls()
         crawl_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
         given = {"max_depth": wanted.max_depth, "max_pages": wanted.target_page_count}
         settings = self._settings.model_dump(mode="json") | {name: n for name, n in given.items() if n is not None}
@@ -52,7 +53,7 @@ class CrawlDirectory:
             try:
                 Control(store).create(installed_suffix_list())
                 Control(store).save_settings(settings)
-                Crawl(str(store)).seed(wanted.seed_urls)
+                Crawl(str(store)).seed(urls)
             except InputError:
                 self._base.delete_folder(crawl_id)
                 raise

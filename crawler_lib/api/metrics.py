@@ -1,6 +1,6 @@
 """Every crawl's status, in Prometheus's text format."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -19,13 +19,13 @@ _PLAIN = {
 }
 
 
-def render_metrics(statuses: Mapping[str, CrawlStatus]) -> bytes:
-    return generate_latest(_Crawls(statuses))
+def render_metrics(statuses: Mapping[str, CrawlStatus], unreadable: Iterable[str]) -> bytes:
+    return generate_latest(_Crawls(statuses, unreadable))
 
 
 class _Crawls(Collector):
-    def __init__(self, statuses: Mapping[str, CrawlStatus]) -> None:
-        self._statuses = statuses
+    def __init__(self, statuses: Mapping[str, CrawlStatus], unreadable: Iterable[str]) -> None:
+        self._statuses, self._unreadable = statuses, unreadable
 
     def collect(self) -> Iterator[Metric]:
         plain = {
@@ -43,4 +43,7 @@ class _Crawls(Collector):
                 urls.add_metric([crawl, name], count)
             for check in status.checks:
                 checks.add_metric([crawl, check["name"]], int(not check["passed"]))
-        yield from (*plain.values(), states, urls, checks)
+        unreadable = GaugeMetricFamily("lakecrawl_unreadable", "1 if it is damaged or too new", labels=["crawl"])
+        for crawl in self._unreadable:
+            unreadable.add_metric([crawl], 1)
+        yield from (*plain.values(), states, urls, checks, unreadable)

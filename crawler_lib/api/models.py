@@ -3,31 +3,41 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
+from crawler_lib.errors import InputError
 from crawler_lib.frontier.seeds.address import seed_forms
 from crawler_lib.settings.model import LONGEST_URL
 
 State = Literal["running", "scheduled", "finished", "waiting", "paused", "stopped", "blocked"]
 
 
-def _seed(text: str) -> str:
-    """Validate a seed, and return it as a whole URL, which later code cannot mistake for a path."""
-    if not (forms := seed_forms(text)):
-        raise ValueError("give an http(s) URL or a host name")
-    return forms[1] or forms[0]
-
-
-Seed = Annotated[str, Field(max_length=LONGEST_URL, examples=["https://example.org/"]), AfterValidator(_seed)]
+Seed = Annotated[str, Field(max_length=LONGEST_URL, examples=["https://example.org/"])]
+MOST_FIELDS = 100
 
 
 class _Request(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, extra="forbid", strict=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _has_few_fields(cls, body: object) -> object:
+        """Refuse a flood of unknown fields with one error, and not with one for each."""
+        if isinstance(body, dict) and len(body) > MOST_FIELDS:
+            raise ValueError("it has too many fields")
+        return body
+
 
 class Seeds(_Request):
-    seed_urls: list[Seed] = Field(min_length=1)
+    seed_urls: list[Seed] = Field(min_length=1, fail_fast=True)
+
+    def whole_urls(self) -> list[str]:
+        """The seeds in a form that cannot be taken for paths. It is no validator, since those hold up all requests."""
+        for number, text in enumerate(self.seed_urls):
+            if not seed_forms(text):
+                raise InputError(f"Bad value for seedUrls.{number}: give an http(s) URL or a host name.")
+        return [text if "//" in text.partition(".")[0] else f"//{text.strip()}" for text in self.seed_urls]
 
 
 class NewCrawl(Seeds):
@@ -52,8 +62,14 @@ class Added(Standing):
     added: int
 
 
+class Unreadable(_Answer):
+    crawl_id: str
+    detail: str
+
+
 class Listing(_Answer):
     crawls: list[Summary]
+    unreadable: list[Unreadable] = Field(description="Crawls that are damaged, or of a later format")
 
 
 class Stats(_Answer):

@@ -1,8 +1,10 @@
 """The routes of the operator API."""
 
-import contextlib
-from typing import Annotated, Any
+from collections.abc import Awaitable, Callable
+from functools import partial, wraps
+from typing import Annotated, Any, ParamSpec, TypeVar
 
+import anyio
 from fastapi import APIRouter, Path
 from fastapi.responses import HTMLResponse, Response
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -10,26 +12,42 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from crawler_lib.api import models
 from crawler_lib.api.crawl_directory import CrawlDirectory
 from crawler_lib.api.metrics import render_metrics
-from crawler_lib.errors import InputError
+from crawler_lib.errors import DamagedError, InputError
 from crawler_lib.reports.status import CrawlStatus
 
+P = ParamSpec("P")
+T = TypeVar("T")
+READING_THREADS = 4
 CrawlId = Annotated[str, Path(alias="crawlId")]
 _CRAWL = "/api/v1/crawls/{crawlId}"
 
 
 def routes_for(crawls: CrawlDirectory) -> APIRouter:
     router = APIRouter(responses={"4XX": {"model": models.Problem}, "5XX": {"model": models.Problem}})
+    readers = anyio.CapacityLimiter(READING_THREADS)
 
     def standing(crawl_id: str, status: CrawlStatus | None = None) -> dict[str, Any]:
         state = (status or crawls.crawl(crawl_id).status()).state
         return {"crawl_id": crawl_id, "status": crawls.shown_state(crawl_id, state)}
 
-    def statuses() -> dict[str, CrawlStatus]:
-        found = {}
+    def statuses() -> tuple[dict[str, CrawlStatus], dict[str, str]]:
+        """The status of each crawl that can be read, and why each of the others cannot."""
+        found, unreadable = {}, {}
         for crawl_id in crawls.ids():
-            with contextlib.suppress(InputError):  # one crawl that this release cannot read must not hide the others
+            try:
                 found[crawl_id] = crawls.crawl(crawl_id).status()
-        return found
+            except (InputError, DamagedError) as error:
+                unreadable[crawl_id] = str(error)
+        return found, unreadable
+
+    def reading(route: Callable[P, T]) -> Callable[P, Awaitable[T]]:
+        """Run a route on the few threads for reading, so that no `pause` waits behind a queue of readers."""
+
+        @wraps(route)
+        async def limited(*arguments: P.args, **options: P.kwargs) -> T:
+            return await anyio.to_thread.run_sync(partial(route, *arguments, **options), limiter=readers)
+
+        return limited
 
     @router.post("/api/v1/crawls", status_code=201)
     def start_a_crawl(wanted: models.NewCrawl) -> models.Summary:
@@ -37,15 +55,19 @@ def routes_for(crawls: CrawlDirectory) -> APIRouter:
         return models.Summary(crawl_id=crawl_id, status="running", created_at=crawls.created_at(crawl_id))
 
     @router.get("/api/v1/crawls")
+    @reading
     def list_crawls() -> models.Listing:
+        found, unreadable = statuses()
         return models.Listing(
             crawls=[
                 models.Summary(**standing(crawl_id, status), created_at=crawls.created_at(crawl_id))
-                for crawl_id, status in statuses().items()
-            ]
+                for crawl_id, status in found.items()
+            ],
+            unreadable=[models.Unreadable(crawl_id=crawl_id, detail=why) for crawl_id, why in unreadable.items()],
         )
 
     @router.get(f"{_CRAWL}/status")
+    @reading
     def read_status(crawl_id: CrawlId) -> models.Report:
         status = crawls.crawl(crawl_id).status()
         stats = models.Stats(
@@ -76,17 +98,19 @@ def routes_for(crawls: CrawlDirectory) -> APIRouter:
     @router.post(f"{_CRAWL}/seeds")
     def add_seeds(crawl_id: CrawlId, seeds: models.Seeds) -> models.Added:
         """Adds seeds, and starts a driver unless the crawl is paused."""
-        added = crawls.crawl(crawl_id).seed(seeds.seed_urls).added
+        added = crawls.crawl(crawl_id).seed(seeds.whole_urls()).added
         crawls.start(crawl_id)
         return models.Added(**standing(crawl_id), added=added)
 
     @router.get(f"{_CRAWL}/report", response_class=HTMLResponse)
+    @reading
     def read_report(crawl_id: CrawlId) -> str:
         return crawls.crawl(crawl_id).report()
 
     @router.get("/metrics", response_class=Response)
+    @reading
     def read_metrics() -> Response:
         """The metrics of all crawls, in Prometheus's text format."""
-        return Response(render_metrics(statuses()), media_type=CONTENT_TYPE_LATEST)
+        return Response(render_metrics(*statuses()), media_type=CONTENT_TYPE_LATEST)
 
     return router

@@ -22,6 +22,7 @@ from crawler_lib.rounds.region import serve_region
 from crawler_lib.settings.export import ExportOptions
 from crawler_lib.settings.sources import resolve
 from crawler_lib.storage.control import Control
+from crawler_lib.storage.local import LocalStore
 from crawler_lib.storage.roots import open_store
 from crawler_lib.tables.jars import spark_jars
 
@@ -109,9 +110,13 @@ def unblock(given: Namespace) -> None:
 def report(given: Namespace) -> None:
     page, out = Crawl(given.root).report(), Path(given.out)
     try:
-        if out.exists() and b'<meta name="generator" content="lakecrawl' not in out.read_bytes()[:1000]:
+        if out.is_file() and b'<meta name="generator" content="lakecrawl' not in out.read_bytes()[:1000]:
             raise InputError(f"{out} exists, and is not an earlier report. Give another name with --out.")
-        out.write_text(page, encoding="utf-8")
+        if out.exists() and not out.is_file():  # such as /dev/stdout
+            out.write_text(page, encoding="utf-8")
+        else:
+            with LocalStore(out.resolve().parent).writing(out.resolve().name) as draft:
+                draft.write_text(page, encoding="utf-8")
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}. Give another file with --out.") from None
     print(f"Wrote {out}. Open it in a browser.")

@@ -19,12 +19,14 @@ from crawler_lib.extract.parsers import MARKDOWN_NAME
 from crawler_lib.frontier.views import PAGES_WITH_TEXT
 from crawler_lib.records.curation import Label, NearPair
 from crawler_lib.storage.parquet import rows_in
-from crawler_lib.tables import merges
+from crawler_lib.storage.store import Store
+from crawler_lib.tables import catalog, merges
 from crawler_lib.tables.catalog import open_delta
 from crawler_lib.tables.columns import among
 from crawler_lib.tables.lake import Lake, spark_schema
 from crawler_lib.tables.maintenance import compact, vacuum
-from crawler_lib.tables.queries import data_files, versions_of
+from crawler_lib.tables.published import Published
+from crawler_lib.tables.queries import data_files, rows, versions_of
 
 SOURCES = ("frontier", "documents", "texts")
 TEXTS_PER_TASK = 50_000
@@ -42,16 +44,19 @@ class Curated:
     new_pairs: int = 0
 
 
-def run_curation(lake: Lake) -> Curated:
+def run_curation(lake: Lake, source: Published) -> Curated:
     """Label the new texts, and write `duplicates` anew. The caller holds the curation's lease."""
-    store, versions = lake.store, versions_of(lake.store, (*SOURCES, "ranks"))
-    done = {"versions": versions, "labeller": LABELLER}
+    store = lake.store
+    versions = {name: source.versions[name] for name in SOURCES} | versions_of(store, ["ranks"])
+    outputs = [open_delta(store, name).metadata().id for name in ("labels", "near_pairs", "duplicates")]
+    done = {"versions": versions, "labeller": LABELLER, "outputs": outputs}
     if store.get(_DONE) == done:
         return Curated(versions)
     store.delete_folder(SCRATCH)
     tables = {name: lake.snapshot(name, version) for name, version in versions.items()}
     with lake.tuned_for(0):
         pages = lake.staged(lake.query(PAGES_WITH_TEXT, **tables), f"{SCRATCH}/pages")
+        _check_documents(store, versions, lake.staged_rows(f"{SCRATCH}/pages"))
         new_texts, new_pairs = _label(lake, pages, tables["texts"])
         labels = lake.snapshot("labels")
         groups = _groups(lake, lake.snapshot("near_pairs").drop("similarity").union(near.redirect_pairs(pages, labels)))
@@ -65,6 +70,12 @@ def run_curation(lake: Lake) -> Curated:
     store.put(_DONE, done)
     store.delete_folder(SCRATCH)
     return Curated(versions, new_texts, new_pairs)
+
+
+def _check_documents(store: Store, versions: dict[str, int], found: int) -> None:
+    known = rows(store, "select count(text_hash) as pages from $frontier", versions)[0]["pages"]
+    if found < known:
+        raise catalog.damaged(store, "documents", f"it has {found:,} of the frontier's {known:,} pages with text")
 
 
 def _label(lake: Lake, pages: DataFrame, texts: DataFrame) -> tuple[int, int]:
@@ -97,7 +108,10 @@ def _new_labels(lake: Lake, pages: DataFrame, texts: DataFrame, old: DataFrame) 
     if not (count := lake.staged_rows(f"{SCRATCH}/unlabelled")):
         return lake.read(Label, []), 0
     labels = _spread(lake, texts, facts, count).mapInArrow(label_texts, spark_schema(Label))
-    return lake.staged(labels, f"{SCRATCH}/labels"), lake.staged_rows(f"{SCRATCH}/labels")
+    labels = lake.staged(labels, f"{SCRATCH}/labels")
+    if (missing := count - lake.staged_rows(f"{SCRATCH}/labels")) > 0:
+        raise catalog.damaged(lake.store, "texts", f"it lacks {missing:,} texts that documents name")
+    return labels, count
 
 
 def _spread(lake: Lake, texts: DataFrame, rows: DataFrame, count: int) -> DataFrame:
@@ -135,4 +149,4 @@ def _maintain_tables(lake: Lake) -> None:
         if open_delta(lake.store, name).version() % COMPACT_EVERY == COMPACT_EVERY - 1:
             compact(lake, name)
             vacuum(lake, name)
-    open_delta(lake.store, "duplicates").vacuum(dry_run=False)
+    vacuum(lake, "duplicates")

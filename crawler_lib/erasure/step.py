@@ -13,6 +13,7 @@ from crawler_lib.ranking import job as ranking
 from crawler_lib.records.rows import Entry
 from crawler_lib.records.vocabulary import Status
 from crawler_lib.storage.steps import Erasable
+from crawler_lib.storage.store import SET_ASIDE
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables import merges
 from crawler_lib.tables.catalog import TABLES
@@ -80,10 +81,11 @@ def purge(lake: Lake) -> None:
     store = lake.store
     for name, table in TABLES.items():
         if table.updated and lake.small_files(name) is None:
-            lake.spark.sql(f"reorg table delta.`{store.spark_uri(name)}` apply (purge)")
+            with store.syncing(name):
+                lake.spark.sql(f"reorg table delta.`{store.spark_uri(name)}` apply (purge)")
         live = {file.key for file in data_files(store, name)} | {f"{name}/_delta_log"}
         folders = [key for key in store.keys(name) if "=" in key] if table.by_round else []
         for folder in folders or [name]:
             store.keep_only(folder, live)
-    for folder in (curate.SCRATCH, ranking.SCRATCH, INCOMING):
+    for folder in (curate.SCRATCH, ranking.SCRATCH, INCOMING, SET_ASIDE):
         store.delete_folder(folder)

@@ -1,5 +1,7 @@
 """Reads pages in a child process, so that a page which hangs or crashes the parser costs one row."""
 
+import contextlib
+import fcntl
 import gc
 import os
 import pickle
@@ -19,7 +21,8 @@ from crawler_lib.settings.model import Settings
 PageParser = Callable[[Page, Settings, bool], ParseResult]
 WALL_PER_CPU = 10  # the limit is on CPU time, which a busy machine does not stretch; this one ends a parser that sleeps
 MAX_MEMORY_BYTES = 4 << 30
-PIPE_BYTES = 1 << 20  # a whole page, so that passing it takes one switch between the processes
+# Most pages fit, and pass with one switch between the processes. A user who is not root has 64 MiB for all pipes.
+PIPE_BYTES = 1 << 18
 _TIMED_OUT = (-signal.SIGPROF, -signal.SIGALRM)
 
 
@@ -57,9 +60,10 @@ class Sandbox:
     def _start(self) -> subprocess.Popen[bytes]:
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
         command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
-        child = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, pipesize=PIPE_BYTES
-        )
+        child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+        if sys.platform == "linux" and child.stdin:
+            with contextlib.suppress(PermissionError):
+                fcntl.fcntl(child.stdin, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
         _exchange(child, self._reader)  # a child that cannot start is our fault, and raises
         self._child = child
         return child

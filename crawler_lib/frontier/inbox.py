@@ -1,12 +1,15 @@
 """`_control/inbox/`: seeds and requests wait here for the driver, so anyone can add them at any time."""
 
+import contextlib
 import hashlib
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 from typing import NamedTuple, TypeVar
 
+from crawler_lib.errors import DamagedError
 from crawler_lib.records.rows import Entry
-from crawler_lib.storage.parquet import RecordWriter
+from crawler_lib.storage.parquet import RecordWriter, describe_whole, keys_of
 from crawler_lib.storage.store import Store
 
 _INBOX = "_control/inbox"
@@ -63,9 +66,20 @@ class Inbox:
     def pending(self) -> list[str]:
         return self._store.keys(_INBOX)
 
+    def without_damaged(self, keys: Sequence[str]) -> list[str]:
+        """Set the damaged files aside, and return the others."""
+        whole = set(keys_of(describe_whole(self._store, filter(is_seeds, keys))))
+        for key in filterfalse(is_seeds, keys):
+            with contextlib.suppress(DamagedError):
+                whole |= {key} if self._store.get(key) else set()
+        for key in filterfalse(whole.__contains__, keys):
+            again = "Add those seeds again." if is_seeds(key) else "Repeat that `lakecrawl retry` or `refresh`."
+            self._store.set_aside(key, again)
+        return [key for key in keys if key in whole]
+
     def remove(self, keys: Iterable[str]) -> None:
         for key in keys:
-            if is_seeds(key):
+            if is_seeds(key) and self._store.exists(key):
                 self._store.put(key.replace(_INBOX, _TAKEN), True)
             self._store.delete(key)
 

@@ -13,8 +13,9 @@ from crawler_lib.ranking import graph as graphs
 from crawler_lib.ranking.pagerank import MAX_STEPS, TOLERANCE, pagerank
 from crawler_lib.storage.parquet import read_table
 from crawler_lib.tables import merges
-from crawler_lib.tables.catalog import open_delta
 from crawler_lib.tables.lake import Lake
+from crawler_lib.tables.maintenance import vacuum
+from crawler_lib.tables.published import published
 from crawler_lib.tables.queries import versions_of
 
 SCRATCH = "_rank"
@@ -31,9 +32,9 @@ class Ranked:
 
 def run_rank(lake: Lake, max_ranked_urls: int) -> Ranked:
     """Compute PageRank, and write `ranks` anew. The caller holds the ranking lease."""
-    store, versions = lake.store, versions_of(lake.store, _SOURCES)
+    store, versions = lake.store, published(lake.store).versions | versions_of(lake.store, ["duplicates"])
     store.delete_folder(SCRATCH)
-    tables = {name: lake.snapshot(name, version) for name, version in versions.items()}
+    tables = {name: lake.snapshot(name, versions[name]) for name in _SOURCES}
     with lake.tuned_for(0):
         ends = lake.staged(lake.query(ALIASES, **tables), f"{SCRATCH}/aliases")
         pages = lake.staged(graphs.known_pages(tables["frontier"], ends), f"{SCRATCH}/pages")
@@ -51,7 +52,7 @@ def run_rank(lake: Lake, max_ranked_urls: int) -> Ranked:
             ranks = _ranks(lake, f"{SCRATCH}/page")
         lake.stage(graphs.rank_rows(pages, counted, ranks), f"{SCRATCH}/rows")
     merges.replace_all(lake, "ranks", store.keys(f"{SCRATCH}/rows"))
-    open_delta(store, "ranks").vacuum(dry_run=False)
+    vacuum(lake, "ranks")
     store.delete_folder(SCRATCH)
     return Ranked(page_count, link_count, "hosts" if over_hosts else "pages")
 

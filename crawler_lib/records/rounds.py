@@ -58,3 +58,4 @@ class Round:
     checks: list[Check]
     decision: str | None
     carry: DriverState
+    versions: dict[str, int] | None = None  # of the tables at the round's end

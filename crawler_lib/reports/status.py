@@ -1,6 +1,5 @@
 """A crawl's state and counts, from the last row of `rounds` and the driver's live status."""
 
-import contextlib
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from crawler_lib.records.vocabulary import Status
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage import blocked_round, lease, steps
 from crawler_lib.storage.control import Control
-from crawler_lib.storage.parquet import describe, rows_in
+from crawler_lib.storage.parquet import describe_whole, rows_in
 from crawler_lib.storage.store import Store
 
 STATES = ("running", "finished", "waiting", "paused", "stopped", "blocked")
@@ -88,20 +87,20 @@ def _from_inbox(store: Store, pending: PendingWork) -> dict[str, int]:
     if taken and (opening := pending.work.result(steps.OPEN)):
         waiting -= set(opening.inbox)
     moved = Counter(taken.statuses if taken else {})
-    with contextlib.suppress(FileNotFoundError):  # the driver has just taken them
-        moved[Status.QUEUED] += rows_in(describe(store, waiting))
+    moved[Status.QUEUED] += rows_in(describe_whole(store, waiting))  # the driver may just have taken some
     return moved
 
 
 def _state(pending: PendingWork, running: bool, paused: bool) -> tuple[str, str]:
-    if paused:
-        return "paused", "the driver is saving its round" if running else "no request is made until it is resumed"
     if running:
-        return "running", f"round {pending.work.round}"
-    if why := blocked_round.why_blocked(pending.work):
-        return "blocked", why
-    if pending.work.is_done(steps.OPEN):
-        return "stopped", f"round {pending.work.round} is still open, and the next run finishes it"
+        return ("paused", "the driver is saving its round") if paused else ("running", f"round {pending.work.round}")
+    why_blocked, unfinished = blocked_round.why_blocked(pending.work), _unfinished(pending)
+    if paused:
+        return "paused", "; ".join(filter(None, ("no request is made until it is resumed", why_blocked or unfinished)))
+    if why_blocked:
+        return "blocked", why_blocked
+    if unfinished:
+        return "stopped", unfinished
     if pending.has_work or pending.last is None:
         return "stopped", "there is work to do, and no driver is running"
     if pending.due_in_s is not None:
@@ -109,3 +108,11 @@ def _state(pending: PendingWork, running: bool, paused: bool) -> tuple[str, str]
     if pending.refresh_in_s is not None:
         return "waiting", "no URL is due for another visit yet"
     return "finished", "the page target is reached" if pending.pages_left == 0 else "no URL is left"
+
+
+def _unfinished(pending: PendingWork) -> str | None:
+    if pending.forget:
+        return "an erasure is not finished, and the next run or `lakecrawl forget` finishes it"
+    if pending.work.is_done(steps.OPEN):
+        return f"round {pending.work.round} is still open, and the next run finishes it"
+    return None

@@ -10,6 +10,7 @@ from crawler_lib.frontier.views import DEAD_LETTERS
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.lake import Lake
+from crawler_lib.tables.published import published
 from crawler_lib.tables.queries import last_round
 from crawler_lib.tables.session import get_session
 from crawler_lib.tables.sql import tables_in
@@ -39,11 +40,13 @@ def query_for(store: Store, name: str, since: int | None = None, until: int | No
 
 
 def open_table(store: Store, name: str, since: int | None, until: int | None) -> DataFrame:
+    """A table as it is, or a view of the last finished round."""
     query = query_for(store, name, since, until)
+    versions = {} if name in TABLES else published(store).versions
     lake = Lake(get_session(store), store)
-    return (
-        lake.table(name) if name in TABLES else lake.query(query, **{one: lake.table(one) for one in tables_in(query)})
-    )
+    if name in TABLES:
+        return lake.table(name)
+    return lake.query(query, **{one: lake.table(one, versions.get(one)) for one in tables_in(query)})
 
 
 def check_rounds(store: Store, since: int | None, until: int | None = None) -> None:

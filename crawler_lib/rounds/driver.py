@@ -19,6 +19,9 @@ from crawler_lib.settings.model import Settings
 from crawler_lib.storage import blocked_round, permit, steps
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.store import Store
+from crawler_lib.tables import catalog
+from crawler_lib.tables.catalog import ROUND_TABLES
+from crawler_lib.tables.published import check_logs
 from crawler_lib.tables.queries import rows
 
 if TYPE_CHECKING:
@@ -62,7 +65,8 @@ class Driver:
 
     def reparse(self) -> None:
         """Reads all stored pages again, a round's worth at a time."""
-        with self._driving():
+        catalog.create_missing(self._store, ["texts"])  # this is how a damaged `texts` is built again
+        with self._driving(unchecked="texts"):
             self._finish_open_work("reparse")
             batch, pages = [], 0
             stored = rows(self._store, 'select "round", pages from $rounds where pages > 0 order by 1')
@@ -88,11 +92,12 @@ class Driver:
         return dict(erased)
 
     @contextlib.contextmanager
-    def _driving(self) -> Iterator[None]:
+    def _driving(self, unchecked: str | None = None) -> Iterator[None]:
         with explaining_faults(self._store), self._signal.deferring():
-            work = self._pending_work().work
+            work, last = (pending := self._pending_work()).work, pending.last
             permit.revoke(work)  # at once: the tasks of a dead driver may live on
             self._revoked_at = time.time()
+            check_logs(self._store, last, (name for name in (*ROUND_TABLES, "rounds") if name != unchecked))
             work.delete_earlier()
             if blocked_round.why_blocked(work) and blocked_round.is_only_an_outage(work):
                 blocked_round.decide(work, Decision.RETRY)

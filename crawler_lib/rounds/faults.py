@@ -2,9 +2,14 @@
 
 import contextlib
 import errno
+import re
+import shutil
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote
 
-from crawler_lib.errors import BlockedError, CrawlError, StoreError
+from crawler_lib.errors import BlockedError, CrawlError, DamagedError, StoreError
 from crawler_lib.storage import blocked_round
 from crawler_lib.storage.control import FORMAT_MARKER
 from crawler_lib.storage.store import Store
@@ -13,11 +18,14 @@ from crawler_lib.storage.workspace import Workspace
 _GO_ON = "Nothing that was saved is lost: run the same command again to go on."
 _FULL = ("No space left on device", "Disk quota exceeded", "File too large")
 _SPARK_GONE = ("Py4JNetworkError", "ConnectionRefusedError", "SparkContext was shut down", "stopped SparkContext")
+_UNREADABLE_FILE = re.compile(
+    r"(?:CANNOT_READ_FILE_FOOTER|FILE_NOT_EXIST|Failed to fetch metadata for file)\b.*?([^\s=]*/\S+\.parquet)"
+)
 _STORE_GONE = ("StoreError", "Generic S3 error", "Unable to execute HTTP request", "awssdk.core.exception")
 
 
 @contextlib.contextmanager
-def explaining_faults(store: Store) -> Iterator[None]:
+def explaining_faults(store: Store, *outputs: Store) -> Iterator[None]:
     try:
         yield
     except CrawlError:
@@ -26,7 +34,15 @@ def explaining_faults(store: Store) -> Iterator[None]:
         story = _error_chain(error)
         if any(words in story for words in _FULL):
             raise CrawlError(
-                f"The disk is full, under {store} or the temporary folder. Free some space. {_GO_ON}"
+                f"The disk is full, under {_fullest(*outputs, store)}. Free some space. {_GO_ON}"
+            ) from error
+        if "Too many open files" in story:
+            raise CrawlError(f"Too many files are open. Raise the limit, as by `ulimit -n 4096`. {_GO_ON}") from error
+        if damage := re.search(r"DamagedError: (.+)", story):  # as a task has raised it
+            raise DamagedError(damage[1]) from error
+        if unreadable := _UNREADABLE_FILE.search(story):
+            raise DamagedError(
+                f"{unquote(unreadable[1])} is damaged or missing. Restore it from a copy of the crawl."
             ) from error
         if "OutOfMemoryError" in story:
             raise CrawlError(
@@ -55,6 +71,15 @@ def refuse_if_blocked(work: Workspace) -> None:
         f"The crawl is blocked: {why}. Its pages are saved, and nothing else of it is published. See "
         "`lakecrawl status`, then choose with `lakecrawl unblock ROOT retry`, `accept` or `discard`."
     )
+
+
+def _fullest(*stores: Store) -> str:
+    """Those of these folders and the temporary one that are on the disk with the least room."""
+    disks = {}
+    for folder in (*(Path(str(store)) for store in stores if "://" not in str(store)), Path(tempfile.gettempdir())):
+        nearest = next(one for one in (folder, *folder.parents) if one.exists())
+        disks[folder] = shutil.disk_usage(nearest).free, nearest.stat().st_dev
+    return " or ".join(str(folder) for folder, (_, device) in disks.items() if device == min(disks.values())[1])
 
 
 def _error_chain(error: BaseException | None) -> str:

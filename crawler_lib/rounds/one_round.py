@@ -33,7 +33,7 @@ from crawler_lib.rounds.summary import log_round, summarize
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage import blocked_round, lease, steps
 from crawler_lib.storage.parquet import DataFile
-from crawler_lib.storage.spool import claimed_slots
+from crawler_lib.storage.spool import claimed_slots, is_whole
 from crawler_lib.storage.steps import Changes, Opening, Parsed, Sealed
 from crawler_lib.storage.workspace import Step
 from crawler_lib.tables.commits import append_round
@@ -94,10 +94,10 @@ class OneRound:
         if relink:
             log.info("The stored links are judged again: a setting has changed, or a cap had turned some away.")
         if keys or relink:
-            stager = ChangeStager(self.lake, self.pending.work, self.settings, "inbox")
-            staged = self._step(steps.INBOX, lambda: stager.from_inbox(keys, relink))
+            stager, inbox = ChangeStager(self.lake, self.pending.work, self.settings, "inbox"), Inbox(self.lake.store)
+            staged = self._step(steps.INBOX, lambda: stager.from_inbox(inbox.without_damaged(keys), relink))
             self._step(steps.INBOX_MERGE, lambda: merge_changes(self.lake, staged))
-            Inbox(self.lake.store).remove(keys)
+            inbox.remove(keys)
 
     def _schedule(self, is_due: bool) -> None:
         if is_due and (last := self.pending.last):
@@ -107,6 +107,7 @@ class OneRound:
 
     def _crawl(self) -> None:
         lake, work, last = self.lake, self.pending.work, self.pending.last
+        self._unseal_if_damaged()
         if claimed_slots(work) or work.is_done(steps.FETCH):
             plan = work.required(steps.PLAN)
             sealed = self._step(steps.FETCH, lambda: seal_when_quiet(work, plan, "crash", self.revoked_at))
@@ -121,6 +122,14 @@ class OneRound:
         self._step(steps.STORE, lambda: publish.store_pages(work, sealed))
         if sealed.snapshots or sealed.lost_slots or sealed.absent_slots:
             self._parse_and_publish(plan.settings, {work.round: sealed.pages}, sealed)
+
+    def _unseal_if_damaged(self) -> None:
+        """Have the spool sealed again if one of its files was damaged while the round was left open."""
+        work = self.pending.work
+        sealed = None if work.is_done(steps.PUBLISHING) else work.result(steps.FETCH)
+        if sealed and not is_whole(work.store, sealed):
+            for step in (steps.CHECK, steps.STAGE, steps.PARSE, steps.STORE, steps.FETCH):
+                work.reset(step)
 
     def _parse_and_publish(self, settings: Settings, pages: dict[int, list[DataFile]], sealed: Sealed | None) -> None:
         """Take stored pages, given by their round, through the gate into the tables."""

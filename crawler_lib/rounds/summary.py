@@ -11,7 +11,8 @@ from crawler_lib.storage import blocked_round, steps
 from crawler_lib.storage.parquet import rows_in
 from crawler_lib.storage.steps import Parsed
 from crawler_lib.storage.workspace import Workspace
-from crawler_lib.tables.queries import data_files, next_due_at
+from crawler_lib.tables.catalog import ROUND_TABLES
+from crawler_lib.tables.queries import data_files, next_due_at, versions_of
 
 
 def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
@@ -63,6 +64,7 @@ def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
         checks=blocked_round.checks_of(work),
         decision=decision,
         carry=next_driver_state(work, last, merged, totals, requests),
+        versions=versions_of(work.store, ROUND_TABLES),
     )
 
 

@@ -1,9 +1,11 @@
 """`_control/`: what marks a folder as a crawl, and its settings, pause flag and live status."""
 
 import time
+from functools import cache
 from typing import Any, NamedTuple
 
-from crawler_lib.errors import InputError
+from crawler_lib.errors import DamagedError, InputError
+from crawler_lib.logs import log
 from crawler_lib.storage.store import Store
 
 FORMAT_VERSION = 2
@@ -12,6 +14,7 @@ BLOCK_LIST = "_control/block_list.parquet"
 FORMAT_MARKER = "_control/format.json"
 _SUFFIX_LIST = "_control/public_suffix_list.dat"
 _SETTINGS = "_control/settings.json"
+_SETTINGS_COPY = "_control/settings.copy.json"
 _PAUSE = "_control/pause.json"
 _STATUS = "_control/status.json"
 
@@ -37,10 +40,8 @@ class Control:
             raise InputError(
                 f"{self._store} is a file. ROOT is the crawl's folder; seed files follow --seeds."
             ) from None
-        except ValueError:
-            raise InputError(
-                f"{self._store.uri(FORMAT_MARKER)} is damaged. Restore it from a copy of the crawl."
-            ) from None
+        except DamagedError as error:
+            raise InputError(str(error)) from None
         if foreign:
             raise InputError(
                 f"{self._store} holds other files (such as {foreign[0]}) and is not a crawl. "
@@ -78,15 +79,28 @@ class Control:
                 draft.write_bytes(suffix_list)
 
     def settings(self) -> dict[str, Any]:
-        stored, marker = self._store.get(_SETTINGS) or {}, self._store.get(FORMAT_MARKER)
+        stored, marker = self._stored_settings(), self._store.get(FORMAT_MARKER)
         return FORMAT_1_SETTINGS | stored if marker and marker["format_version"] == 1 else stored
 
     def save_settings(self, values: dict[str, Any]) -> None:
+        self._store.put(_SETTINGS_COPY, values)
         self._store.put(_SETTINGS, values)
+
+    def _stored_settings(self) -> dict[str, Any]:
+        try:
+            return self._store.get(_SETTINGS) or {}
+        except DamagedError:
+            if (copy := self._store.get(_SETTINGS_COPY)) is None:
+                raise DamagedError(
+                    f"{self._store.uri(_SETTINGS)} is damaged. Restore it from a copy of the crawl. Or delete it, "
+                    "give `lakecrawl run` the crawl's settings again, and repeat each `lakecrawl forget`."
+                ) from None
+        _warn_of_copy(self._store.uri(_SETTINGS))
+        return dict(copy)
 
     def pin_settings(self) -> None:
         """Store the settings that the crawl has only by its format."""
-        if (settings := self.settings()) != self._store.get(_SETTINGS):
+        if (settings := self.settings()) != self._stored_settings():
             self.save_settings(settings)
 
     def is_paused(self) -> bool:
@@ -102,7 +116,7 @@ class Control:
         """The driver's live status. It is stale after a crash."""
         try:
             return self._store.get(_STATUS) or {}
-        except ValueError:  # it is not synced, so a power cut can leave it empty
+        except DamagedError:  # it is not synced, so a power cut can leave it empty
             return {}
 
     def save_status(self, status: dict[str, Any]) -> None:
@@ -111,6 +125,11 @@ class Control:
     def save_outcome(self, name: str, outcome: dict[str, str]) -> None:
         """Write how a round ended, for a scheduler that gets only an exit status from spark-submit."""
         self._store.put(f"_control/outcomes/{name}.json", outcome)
+
+
+@cache
+def _warn_of_copy(settings: str) -> None:
+    log.warning("%s is damaged, so its copy is used. The next `lakecrawl run` writes it again.", settings)
 
 
 _HARMLESS = ("_control", "lost+found")

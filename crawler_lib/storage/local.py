@@ -68,6 +68,24 @@ class LocalStore(Store):
     def delete_folder(self, folder: str) -> None:
         shutil.rmtree(self._root / folder, ignore_errors=True)
 
+    def empty_files(self, folder: str) -> list[str]:
+        def is_empty(key: str) -> bool:
+            with contextlib.suppress(FileNotFoundError):
+                return (self._root / key).stat().st_size == 0
+            return False
+
+        return list(filter(is_empty, self.keys(folder)))
+
+    @contextlib.contextmanager
+    def syncing(self, table: str) -> Iterator[None]:
+        folders = (table, f"{table}/_delta_log")
+        before = {key for folder in folders for key in self.keys(folder)}
+        yield
+        for folder in folders:
+            for key in (*set(self.keys(folder)) - before, folder):
+                with contextlib.suppress(FileNotFoundError):
+                    _sync(self._root / key)
+
     def each(self, action: Callable[[T], U], items: Iterable[T]) -> list[U]:
         return list(map(action, items))
 

@@ -1,12 +1,16 @@
 """Records in Parquet files, written and read a row group at a time so that memory stays flat."""
 
+import contextlib
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from crawler_lib.errors import DamagedError
 from crawler_lib.records.arrow import from_table, schema_of, to_table
 from crawler_lib.storage.store import Store
 
@@ -81,7 +85,7 @@ def write_records(store: Store, key: str, record: type[R], rows: Iterable[R]) ->
 
 def read_records(store: Store, key: str, record: type[R], part: int = 0, parts: int = 1) -> Iterator[R]:
     """Stream a file's records. Several readers can share a file, each taking its `part` of the row groups."""
-    with store.open(key) as source:
+    with _opened(store, key) as source:
         file = pq.ParquetFile(source, pre_buffer=True)
         for group in range(part, file.num_row_groups, parts):
             for batch in file.read_row_group(group, use_threads=False).to_batches(max_chunksize=64):
@@ -89,16 +93,23 @@ def read_records(store: Store, key: str, record: type[R], part: int = 0, parts: 
 
 
 def read_table(store: Store, key: str, columns: list[str] | None = None) -> pa.Table:
-    with store.open(key) as source:
+    with _opened(store, key) as source:
         return pq.ParquetFile(source, pre_buffer=True).read(columns)
 
 
 def describe(store: Store, keys: Iterable[str]) -> list[DataFile]:
-    def one(key: str) -> DataFile:
-        with store.open(key) as source:
-            return DataFile(key, pq.read_metadata(source).num_rows, source.size())
+    return store.each(partial(_describe, store), keys)
 
-    return store.each(one, keys)
+
+def describe_whole(store: Store, keys: Iterable[str]) -> list[DataFile]:
+    """Describe those of the files that are there, and not cut short."""
+
+    def one(key: str) -> list[DataFile]:
+        with contextlib.suppress(DamagedError, FileNotFoundError):
+            return [_describe(store, key)]
+        return []
+
+    return list(chain.from_iterable(store.each(one, keys)))
 
 
 def keys_of(files: Iterable[DataFile]) -> list[str]:
@@ -107,3 +118,17 @@ def keys_of(files: Iterable[DataFile]) -> list[str]:
 
 def rows_in(files: Iterable[DataFile]) -> int:
     return sum(file.rows for file in files)
+
+
+def _describe(store: Store, key: str) -> DataFile:
+    with _opened(store, key) as source:
+        return DataFile(key, pq.read_metadata(source).num_rows, source.size())
+
+
+@contextlib.contextmanager
+def _opened(store: Store, key: str) -> Iterator[pa.NativeFile]:
+    with store.open(key) as source:
+        try:
+            yield source
+        except pa.ArrowInvalid:
+            raise store.damaged(key) from None

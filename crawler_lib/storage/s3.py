@@ -76,7 +76,12 @@ class S3Store(Store):
 
     def delta_options(self) -> dict[str, str]:
         self._check_fence()
-        return object_store_options(self.endpoint) | {"allow_http": "true", "max_retries": "4", "retry_timeout": "15s"}
+        return object_store_options(self.endpoint) | {
+            "allow_http": "true",
+            "max_retries": "4",
+            "retry_timeout": "15s",
+            "AWS_REGION": self.endpoint.region,  # without it in this spelling, `deltalake` asks the metadata service
+        }
 
     def exists(self, key: str) -> bool:
         with suppress(FileNotFoundError), self._objects() as objects:

@@ -7,10 +7,12 @@ A flush writes its pages and then its outcomes. Only a flush with both counts, s
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
+from crawler_lib.errors import DamagedError
 from crawler_lib.records.rows import Entry, Page
 from crawler_lib.records.work import Outcome, Snapshot
-from crawler_lib.storage.parquet import DataFile, RecordWriter, describe, write_records
+from crawler_lib.storage.parquet import DataFile, RecordWriter, describe_whole, keys_of, write_records
 from crawler_lib.storage.steps import Sealed
+from crawler_lib.storage.store import Store
 from crawler_lib.storage.workspace import Workspace
 
 FLUSH_BYTES = 1 << 30  # before compression
@@ -95,7 +97,7 @@ def read_progress(work: Workspace) -> dict[int, SlotProgress]:
     def read(key: str) -> SlotProgress:
         try:
             return SlotProgress(**work.store.get(key))
-        except ValueError:  # progress is not synced, so a power cut can leave it empty
+        except DamagedError:  # progress is not synced, so a power cut can leave it empty
             return SlotProgress()
 
     keys = work.store.keys(work.key("progress")) + work.store.keys(work.key("finished"))
@@ -121,16 +123,18 @@ def unfinished_slots(work: Workspace) -> list[int]:
 def seal(work: Workspace, ended_by: str, quiet_at: float, regional: Sequence[int] = ()) -> Sealed:
     """List the fetch's complete flushes as its final output. By `quiet_at`, a lost slot has surely stopped."""
     store, lost_slots = work.store, unfinished_slots(work)
-    outcomes = store.names(work.key("outcomes"))
-    flushed = {*outcomes, *store.names(work.key("flushed"))}
-    folder, slots = pages_folder(work.round), read_progress(work)
+    (pages, outcomes), slots = _whole_flushes(work), read_progress(work)
+    snapshots = describe_whole(store, keys := store.keys(work.key("snapshots")))
+    for key in sorted({*keys} - {*keys_of(snapshots)}):
+        store.set_aside(key, "Its hosts wait as they do after a crash.")
+        lost_slots = sorted({*lost_slots, slot_of(DataFile(key, 0, 0))})
     at_home = [progress for slot, progress in slots.items() if slot not in regional]
     had_its_chance = ended_by in ("done", "long_tail")
     absent = [n for n in regional if n in slots and (slots[n].outage or (slots[n].declined and had_its_chance))]
     return Sealed(
-        pages=describe(store, [f"{folder}/{name}" for name in store.names(folder) if name in flushed]),
-        outcomes=describe(store, [work.key(f"outcomes/{name}") for name in outcomes]),
-        snapshots=describe(store, store.keys(work.key("snapshots"))),
+        pages=pages,
+        outcomes=outcomes,
+        snapshots=snapshots,
         requests=sum(slot.requests for slot in slots.values()),
         lost_slots=lost_slots,
         absent_slots=absent,
@@ -138,3 +142,28 @@ def seal(work: Workspace, ended_by: str, quiet_at: float, regional: Sequence[int
         outage=next((slot.outage for slot in at_home if slot.outage), None),
         ended_by="lost_worker" if lost_slots and ended_by == "done" else ended_by,
     )
+
+
+def is_whole(store: Store, sealed: Sealed) -> bool:
+    """Whether the files of a sealed fetch are still as they were."""
+    files = [*sealed.pages, *sealed.outcomes, *sealed.snapshots]
+    return describe_whole(store, keys_of(files)) == files
+
+
+def _whole_flushes(work: Workspace) -> tuple[list[DataFile], list[DataFile]]:
+    """The files of pages and of outcomes. A flush with a damaged file counts as never made."""
+    store, folder = work.store, pages_folder(work.round)
+    with_outcomes = store.names(work.key("outcomes"))
+    flushed = {*with_outcomes, *store.names(work.key("flushed"))}
+    keys = [f"{folder}/{name}" for name in store.names(folder) if name in flushed]
+    keys += [work.key(f"outcomes/{name}") for name in with_outcomes]
+    files = {file.key: file for file in describe_whole(store, keys)}
+    for key in [key for key in keys if key not in files]:
+        name = key.rpartition("/")[2]
+        if key != (outcomes := work.key(f"outcomes/{name}")):
+            store.delete(outcomes)  # first, so that no crash leaves outcomes without their pages
+        store.set_aside(key, "Its pages will be fetched again.")
+        files.pop(outcomes, None)
+        files.pop(f"{folder}/{name}", None)
+    pages = [file for file in files.values() if file.key.startswith(f"{folder}/")]
+    return pages, [file for file in files.values() if not file.key.startswith(f"{folder}/")]

@@ -10,10 +10,14 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
+from crawler_lib.errors import DamagedError
+from crawler_lib.logs import log
+
 T = TypeVar("T")
 U = TypeVar("U")
 
 PARALLEL_REQUESTS = 32
+SET_ASIDE = "_damaged"
 
 
 class Store(ABC):
@@ -85,7 +89,28 @@ class Store(ABC):
     def get(self, key: str) -> Any:
         """A JSON object, or None where there is none."""
         data = self.read(key)
-        return None if data is None else json.loads(data)
+        try:
+            return None if data is None else json.loads(data)
+        except ValueError:
+            raise self.damaged(key) from None
+
+    def damaged(self, key: str) -> DamagedError:
+        return DamagedError(f"{self.uri(key)} is damaged. Restore it from a copy of the crawl.")
+
+    def set_aside(self, key: str, consequence: str) -> None:
+        """Move a damaged file out of the crawl's way, and tell the user what follows from that."""
+        if self.exists(key):
+            self.move(key, f"{SET_ASIDE}/{key.replace('/', '-')}")
+        log.warning("%s is damaged, and was moved to %s. %s", self.uri(key), SET_ASIDE, consequence)
+
+    def empty_files(self, folder: str) -> list[str]:
+        """The keys of the files that a power cut may have left without content. An object store has none."""
+        return []
+
+    @contextmanager
+    def syncing(self, table: str) -> Iterator[None]:
+        """Make durable what a Delta writer adds to a table during the block. An object store needs no help."""
+        yield
 
     def put(self, key: str, value: Any, *, durable: bool = True) -> None:
         with self.writing(key, durable=durable) as draft:

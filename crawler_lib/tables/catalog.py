@@ -1,16 +1,22 @@
 """Which tables a crawl has, and how they are created."""
 
 import atexit
+import contextlib
 import hashlib
+import os
+import re
 import shutil
 import tempfile
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 import pyarrow as pa
 from deltalake import DeltaTable, Schema
+from deltalake.exceptions import DeltaError
 
+from crawler_lib.errors import DamagedError
 from crawler_lib.logs import log
 from crawler_lib.records.arrow import schema_of
 from crawler_lib.records.curation import Duplicate, Label, Mirror, NearPair, Rank
@@ -26,6 +32,7 @@ class Table(NamedTuple):
     # Deletion vectors make an update cost its rows and not its files. Some readers cannot take them, so the
     # tables of users' output go without.
     updated: bool = False
+    side_job: str | None = None  # the command that writes it, where the rounds do not
 
     @property
     def schema(self) -> pa.Schema:
@@ -43,11 +50,22 @@ TABLES = {
     "replacements": Table(Replacement, "round"),
     "rounds": Table(Round, "round"),
     "mirrors": Table(Mirror, "pages"),
-    "labels": Table(Label, "labeller"),
-    "near_pairs": Table(NearPair, "similarity"),
-    "ranks": Table(Rank, "key_hi"),
-    "duplicates": Table(Duplicate, "key_hi"),
+    "labels": Table(Label, "labeller", side_job="curate"),
+    "near_pairs": Table(NearPair, "similarity", side_job="curate"),
+    "ranks": Table(Rank, "key_hi", side_job="rank"),
+    "duplicates": Table(Duplicate, "key_hi", side_job="curate"),
 }
+
+ROUND_TABLES = tuple(name for name, table in TABLES.items() if not table.side_job and name != "rounds")
+# A writer's own clean-up could delete the log of the last finished round while the next is open. Upkeep cleans instead.
+KEEP_LOG = {"delta.enableExpiredLogCleanup": "false"}
+# `deltalake` reads any variable that is named like an option of its S3 client, also without AWS_ before it.
+_MISTAKEN_VARIABLES = {
+    *("timeout", "connect_timeout", "read_timeout", "token", "session_token", "access_key_id", "secret_access_key"),
+    *("region", "default_region", "bucket", "bucket_name", "endpoint", "endpoint_url", "proxy_url", "user_agent"),
+}
+_HIDING = threading.Lock()
+_UNREADABLE_LOG = re.compile(r"json|parquet|contiguous|log segment|metadata|protocol|version", re.IGNORECASE)
 
 
 def exists(store: Store, name: str) -> bool:
@@ -55,27 +73,46 @@ def exists(store: Store, name: str) -> bool:
 
 
 def open_delta(store: Store, name: str, version: int | None = None) -> DeltaTable:
-    return DeltaTable(store.uri(name), version, storage_options=store.delta_options())
+    try:
+        with _storage_options(store) as options:
+            return DeltaTable(store.uri(name), version, storage_options=options)
+    except DeltaError as error:
+        if not _UNREADABLE_LOG.search(str(error)):
+            raise
+        raise damaged(store, name, "its log cannot be read") from error
 
 
-def create_missing(store: Store) -> None:
-    for name, table in TABLES.items():
+def damaged(store: Store, name: str, fault: str) -> DamagedError:
+    """The error for a damaged table, with the command that builds it again if there is one."""
+    command = "reparse" if name == "texts" else TABLES[name].side_job
+    folders = "labels and near_pairs" if name == "near_pairs" else "that folder"  # only new labels are paired
+    rebuild = f", or delete {folders} and run `lakecrawl {command}`" if command else ""
+    return DamagedError(
+        f"The table {name} is damaged: {fault}. Restore {store.uri(name)} from a copy of the crawl{rebuild}."
+    )
+
+
+def create_missing(store: Store, names: Iterable[str] = TABLES) -> None:
+    for name in names:
         if not exists(store, name):
+            table = TABLES[name]
             properties = {
                 "delta.dataSkippingStatsColumns": table.indexed,
                 "delta.deletedFileRetentionDuration": "interval 1 hour",
                 "delta.logRetentionDuration": "interval 1 day",
                 "delta.checkpointInterval": "10",
             } | ({"delta.enableDeletionVectors": "true"} if table.updated else {})
+            properties |= KEEP_LOG if name in ROUND_TABLES else {}
             partitions = ["round"] if table.by_round else None
-            DeltaTable.create(
-                store.uri(name),
-                table.schema,
-                "ignore",
-                partitions,
-                configuration=properties,
-                storage_options=store.delta_options(),
-            )
+            with _storage_options(store) as options, store.syncing(name):
+                DeltaTable.create(
+                    store.uri(name),
+                    table.schema,
+                    "ignore",
+                    partitions,
+                    configuration=properties,
+                    storage_options=options,
+                )
 
 
 @cache
@@ -100,6 +137,21 @@ def columns_digest() -> str:
     """A hash of all the tables' columns. `format.json` keeps it, so that they are compared with one read."""
     paths = sorted(path for name, table in TABLES.items() for path in _field_paths(table.schema, name))
     return hashlib.sha256("\n".join(paths).encode()).hexdigest()[:16]
+
+
+@contextlib.contextmanager
+def _storage_options(store: Store) -> Iterator[dict[str, str] | None]:
+    """`deltalake`'s options for a store. During the block, it cannot see the variables that it would take for more."""
+    options = store.delta_options()
+    hidden = {name: value for name, value in os.environ.items() if options and name.lower() in _MISTAKEN_VARIABLES}
+    with _HIDING if hidden else contextlib.nullcontext():
+        for name in hidden:
+            os.unsetenv(name)  # `os.environ` keeps it
+        try:
+            yield options
+        finally:
+            for name, value in hidden.items():
+                os.putenv(name, value)
 
 
 def _field_paths(fields: Iterable[pa.Field], prefix: str = "") -> set[str]:

@@ -42,9 +42,13 @@ def swap_files(store: Store, name: str, old: Sequence[DataFile], new: Sequence[D
             actions.append(RemoveAction(path, True, now_ms, file.size, partition))
     if actions:
         table = open_delta(store, name)
-        table.create_write_transaction(actions, "append", table.schema(), table.metadata().partition_columns or None)
+        with store.syncing(name):
+            table.create_write_transaction(
+                actions, "append", table.schema(), table.metadata().partition_columns or None
+            )
 
 
 def append_round(store: Store, finished: Round) -> None:
     """Append the round's row. This is the commit point: the round is over, and the next has the next number."""
-    write_deltalake(open_delta(store, "rounds"), to_table(Round, [finished]), mode="append")
+    with store.syncing("rounds"):
+        write_deltalake(open_delta(store, "rounds"), to_table(Round, [finished]), mode="append")

@@ -57,20 +57,22 @@ def run_merge(lake: Lake, merge: Merge, keys: Sequence[str]) -> int:
     files = describe(lake.store, keys)
     if not rows_in(files):
         return 0
-    if _is_small(lake, merge.table, files):
-        _in_process(lake, merge, keys)
-    else:
-        _on_spark(lake, merge, files)
+    with lake.store.syncing(merge.table):
+        if _is_small(lake, merge.table, files):
+            _in_process(lake, merge, keys)
+        else:
+            _on_spark(lake, merge, files)
     return rows_in(files)
 
 
 def replace_all(lake: Lake, table: str, keys: Sequence[str]) -> None:
     record = TABLES[table].record
-    if _is_small(lake, table, describe(lake.store, keys)):
-        rows = _read(lake, schema_of(record), keys)
-        write_deltalake(open_delta(lake.store, table), rows, mode="overwrite", writer_properties=_ZSTD)
-    else:
-        lake.read(record, keys).write.format("delta").mode("overwrite").save(lake.store.spark_uri(table))
+    with lake.store.syncing(table):
+        if _is_small(lake, table, describe(lake.store, keys)):
+            rows = _read(lake, schema_of(record), keys)
+            write_deltalake(open_delta(lake.store, table), rows, mode="overwrite", writer_properties=_ZSTD)
+        else:
+            lake.read(record, keys).write.format("delta").mode("overwrite").save(lake.store.spark_uri(table))
 
 
 def delete_rows(lake: Lake, table: str, keys: Sequence[str]) -> None:
@@ -79,12 +81,13 @@ def delete_rows(lake: Lake, table: str, keys: Sequence[str]) -> None:
         return
     key = TABLES[table].schema.field(0)
     same_key = f"old.{key.name} = new.{key.name}"
-    if _is_small(lake, table, files):
-        rows, delta = _read(lake, pa.schema([key]), keys), open_delta(lake.store, table)
-        delta.merge(rows, same_key, "new", "old", writer_properties=_ZSTD).when_matched_delete().execute()
-    else:
-        source = lake.spark.read.parquet(*map(lake.store.spark_uri, keys))
-        lake.delta(table).alias("old").merge(source.alias("new"), same_key).whenMatchedDelete().execute()
+    with lake.store.syncing(table):
+        if _is_small(lake, table, files):
+            rows, delta = _read(lake, pa.schema([key]), keys), open_delta(lake.store, table)
+            delta.merge(rows, same_key, "new", "old", writer_properties=_ZSTD).when_matched_delete().execute()
+        else:
+            source = lake.spark.read.parquet(*map(lake.store.spark_uri, keys))
+            lake.delta(table).alias("old").merge(source.alias("new"), same_key).whenMatchedDelete().execute()
 
 
 def _is_small(lake: Lake, table: str, files: Sequence[DataFile]) -> bool:

@@ -1,6 +1,6 @@
 """Small queries, which `deltalake` answers without a JVM."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -15,20 +15,27 @@ from crawler_lib.tables import catalog
 from crawler_lib.tables.sql import for_deltalake, tables_in
 
 
-def select(store: Store, query: str) -> pa.Table:
-    """Run a query in the SQL of `tables.sql`. A table or a column that the crawl lacks yet reads as empty."""
-    return pa.table(_execute(store, query).read_all())
+def select(store: Store, query: str, versions: Mapping[str, int] | None = None) -> pa.Table:
+    """Run a query in the SQL of `tables.sql`. A table or a column that the crawl lacks yet reads as empty.
+
+    A table that `versions` does not name is read as it is now.
+    """
+    return pa.table(_execute(store, query, versions or {}).read_all())
 
 
 def batches(store: Store, query: str) -> Iterator[pa.RecordBatch]:
     """Stream a result of any size."""
-    return map(pa.record_batch, _execute(store, query))
+    return map(pa.record_batch, _execute(store, query, {}))
 
 
-def _execute(store: Store, query: str) -> Any:
+def _execute(store: Store, query: str, versions: Mapping[str, int]) -> Any:
     builder = QueryBuilder()
     for name in tables_in(query):
-        table = catalog.open_delta(store, name) if catalog.exists(store, name) else catalog.empty_table(name)
+        table = (
+            catalog.open_delta(store, name, versions.get(name))
+            if catalog.exists(store, name)
+            else catalog.empty_table(name)
+        )
         stored = {column.name for column in table.schema().fields}
         if stored.issuperset(wanted := catalog.TABLES[name].schema.names):
             builder.register(name, table)
@@ -40,8 +47,8 @@ def _execute(store: Store, query: str) -> Any:
     return builder.execute(for_deltalake(query))
 
 
-def rows(store: Store, query: str) -> list[dict[str, Any]]:
-    return list(select(store, query).to_pylist())
+def rows(store: Store, query: str, versions: Mapping[str, int] | None = None) -> list[dict[str, Any]]:
+    return list(select(store, query, versions).to_pylist())
 
 
 def last_round(store: Store) -> Round | None:
@@ -67,9 +74,9 @@ def _first_due(store: Store, condition: str) -> float | None:
     return due_at.timestamp() if due_at else None
 
 
-def data_files(store: Store, table: str, round_number: int | None = None) -> list[DataFile]:
+def data_files(store: Store, table: str, round_number: int | None = None, version: int | None = None) -> list[DataFile]:
     """A table's current files, or those of one round of a table that is partitioned so."""
-    actions = pa.table(catalog.open_delta(store, table).get_add_actions(flatten=True))
+    actions = pa.table(catalog.open_delta(store, table, version).get_add_actions(flatten=True))
     if round_number is not None and actions.num_rows:
         actions = actions.filter(pc.field("partition.round") == round_number)
     files = actions.select(["path", "num_records", "size_bytes"]).to_pylist()

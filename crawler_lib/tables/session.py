@@ -1,12 +1,14 @@
 """The Spark session: the caller's own if there is one, or else a quiet local one."""
 
 import contextlib
+import locale
 import os
 import re
+import resource
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from py4j.protocol import Py4JError
@@ -20,6 +22,7 @@ from crawler_lib.storage.store import Store
 from crawler_lib.tables.jars import cache_folder, find_java, spark_jars
 
 MAX_LOG_BYTES = 10_000_000
+LEAST_OPEN_FILES = 512
 # What the rounds rely on, in any session.
 _REQUIRED = {
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
@@ -74,6 +77,7 @@ def get_session(*stores: Store) -> SparkSession:
             spark.conf.set(name, value)
     for name, value in _REQUIRED.items():
         spark.conf.set(name, value)
+    _require_unicode_paths(spark, stores)
     for store in on_s3:
         _point_s3a_at(spark, store)
     return spark
@@ -106,6 +110,9 @@ def _point_s3a_at(spark: SparkSession, store: Store) -> None:
 
 def _start_local(s3: bool) -> SparkSession:
     find_java()
+    _require_open_files()
+    if sys.platform == "linux" and locale.getencoding().upper() != "UTF-8":
+        os.environ["LC_ALL"] = "C.UTF-8"  # Java encodes file names by the locale, and no option of its own changes that
     options = _read_profile(Path(__file__).with_name("local.properties"))
     if profile := os.environ.get("LAKECRAWL_SPARK_PROFILE"):
         options |= _read_profile(Path(profile))
@@ -125,6 +132,20 @@ def _start_local(s3: bool) -> SparkSession:
     # When the JVM dies, this server would print a traceback of its own beside our message.
     spark.sparkContext._accumulatorServer.handle_error = lambda *_: None  # type: ignore[method-assign]
     return spark
+
+
+def _require_open_files() -> None:
+    if 0 <= (limit := resource.getrlimit(resource.RLIMIT_NOFILE)[1]) < LEAST_OPEN_FILES:  # Java lifts the soft limit
+        raise InputError(
+            f"This process may open only {limit} files, which is too few for Spark. Raise the limit, as by "
+            "`ulimit -n 4096` in a new shell."
+        )
+
+
+def _require_unicode_paths(spark: SparkSession, stores: Sequence[Store]) -> None:
+    for path in (str(store) for store in stores if not str(store).isascii() and "://" not in str(store)):
+        if (encoding := spark._jvm.System.getProperty("sun.jnu.encoding")) != "UTF-8":  # type: ignore[union-attr]
+            raise InputError(f"Spark cannot name {path} in its locale's {encoding}. Start it with LC_ALL=C.UTF-8.")
 
 
 def _read_profile(path: Path) -> dict[str, str]:

@@ -18,6 +18,11 @@ def is_public_suffix(host: str) -> bool:
     return not is_address(host) and _parsed(None).is_public(host, accept_unknown=False)
 
 
+def has_public_suffix(host: str) -> bool:
+    """Whether a name ends in a suffix that is in use, as example.org does and page.html does not."""
+    return is_address(host) or is_localhost(host) or _parsed(None).publicsuffix(host, accept_unknown=False) is not None
+
+
 def is_address(host: str) -> bool:
     """Whether a normal hostname is an IP address: a name never ends in a number."""
     return host.startswith("[") or host.rpartition(".")[2].isdigit()

@@ -106,11 +106,14 @@ def test_the_schedule_refreshes_ranks_and_curates(airflow, monkeypatch):
 
     try:
         wait_until(runs, 300)
-        assert (first := runs()[0])["run_type"] == "scheduled"
+        first = runs()[0]
+        assert first["run_type"] == "scheduled"
         # This run starts with Airflow itself, which may cost a task a try on a busy machine.
         [(state, tasks)] = airflow.finish(first["dag_run_id"])
         assert state == "success"
-        assert {task: ended for task, (ended, _) in tasks.items()} == dict.fromkeys(("refresh", "rank", "curate"), state)
+        assert {task: ended for task, (ended, _) in tasks.items()} == dict.fromkeys(
+            ("refresh", "rank", "curate"), state
+        )
     finally:
         airflow.call("PATCH", "", json={"is_paused": True})
     root = airflow.home / "refreshed"

@@ -3,11 +3,13 @@
 import pyarrow.parquet as pq
 
 from crawler_lib import Crawl
+from crawler_lib.records.rounds import DriverState, Round
 from crawler_lib.records.rows import Document, Entry, Text
-from crawler_lib.storage.parquet import write_records
+from crawler_lib.storage.parquet import rows_in, write_records
 from crawler_lib.storage.roots import open_store
 from crawler_lib.tables import catalog
-from crawler_lib.tables.commits import swap_files
+from crawler_lib.tables.commits import append_round, swap_files
+from crawler_lib.tables.queries import data_files, versions_of
 from tests.support.slots import entry
 
 PARSER = "quick-markdown/2"
@@ -36,3 +38,12 @@ def store_texts(root, round_number, texts):
     ):
         file = write_records(store, f"{folder}/{round_number}.parquet", record, rows)
         swap_files(store, folder.partition("/")[0], [], [file])
+
+    write_round(store, round_number)
+
+
+def write_round(store, number):
+    """A row in `rounds` that publishes the tables as they are."""
+    counts, totals = (0,) * 7, {"texts": rows_in(data_files(store, "texts"))}
+    last = (None, None, 1, [], None, DriverState(), versions_of(store, catalog.ROUND_TABLES))
+    append_round(store, Round(number, "crawl", 1.0, 2.0, None, *counts, {}, {}, {}, totals, *last))

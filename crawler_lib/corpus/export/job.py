@@ -17,13 +17,15 @@ from crawler_lib.corpus.export import selection
 from crawler_lib.corpus.export.task import write_shard
 from crawler_lib.corpus.history import page_changes, reparsed_pages
 from crawler_lib.corpus.views import judged
-from crawler_lib.errors import CrawlError, InputError
+from crawler_lib.errors import InputError
 from crawler_lib.records.vocabulary import Exclusion
 from crawler_lib.settings.export import ExportOptions
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.store import Store
+from crawler_lib.tables import catalog
 from crawler_lib.tables.lake import Lake
-from crawler_lib.tables.queries import last_round, versions_of
+from crawler_lib.tables.published import published
+from crawler_lib.tables.queries import versions_of
 from crawler_lib.tables.sql import tables_in
 from crawler_lib.version import VERSION
 
@@ -63,15 +65,15 @@ def prepare_target(out: Store, root: Store, overwrite: bool) -> None:
 
 def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Settings) -> ExportReport:
     """Curate, write the shards, and publish them with their manifest. The caller holds the curation's lease."""
-    last = last_round(lake.store)
-    versions = run_curation(lake).versions | versions_of(
-        lake.store, ("pages", "labels", "duplicates", "removals", "replacements")
-    )
+    last, versions = source = published(lake.store)
+    versions = versions | run_curation(lake, source).versions | versions_of(lake.store, ("labels", "duplicates"))
     with lake.tuned_for(0):
         rows, withdrawn = _judged(lake, versions, options)
         steps = {step.removed_by: step for step in selection.removals(rows).collect()}
+        if unlabelled := sum(step.unlabelled for step in steps.values()):
+            raise catalog.damaged(lake.store, "labels", f"it lacks the labels of {unlabelled:,} pages")
         kept = steps.pop(None, None)
-        written = _write(lake, out, options, rows, kept, versions["texts"]) if kept else {}
+        written = _write(lake, out, options, rows, kept, versions) if kept else {}
     report = ExportReport(
         pages=sum(written.values()) + sum(step.pages for step in steps.values()),
         removed={step: steps[step].pages for step in sorted(steps, key=_order_of_steps)},
@@ -101,8 +103,7 @@ def _judged(lake: Lake, versions: dict[str, int], options: ExportOptions) -> tup
     verdicts = query(
         judged(keep=options.keep, filtered=selection.failed_filter(options), preference=selection.preference(options))
     )
-    # A page of a round that is being published may not have its text yet, and so has no labels.
-    rows = lake.staged(selection.with_removals(verdicts.where(F.col("words").isNotNull()), options), f"{_WORK}/all")
+    rows = lake.staged(selection.with_removals(verdicts, options), f"{_WORK}/all")
     if options.since is None:
         return rows, None
     changes = query(page_changes(options.since, None))
@@ -125,13 +126,18 @@ def _publish(out: Store, report: ExportReport, facts: dict[str, Any], withdrawn:
     out.put(MANIFEST, facts | asdict(report))
 
 
-def _write(lake: Lake, out: Store, options: ExportOptions, rows: DataFrame, kept: Row, texts: int) -> dict[str, int]:
-    """Write the shards, and return the rows in each. `kept` has the counts, and `texts` is that table's version."""
+def _write(
+    lake: Lake, out: Store, options: ExportOptions, rows: DataFrame, kept: Row, versions: dict[str, int]
+) -> dict[str, int]:
+    """Write the shards, and return the rows in each. `kept` has the counts."""
     root, chosen = lake.store, rows.where(F.col("removed_by").isNull())
     if options.format == "warc":
-        content, size = selection.page_places(chosen, lake.snapshot("pages")), kept.pages * WARC_BYTES_PER_PAGE
+        content, size = (
+            selection.page_places(chosen, lake.snapshot("pages", versions["pages"])),
+            kept.pages * WARC_BYTES_PER_PAGE,
+        )
     else:
-        content, size = selection.text_rows(chosen, lake.snapshot("texts", texts)), kept.characters
+        content, size = selection.text_rows(chosen, lake.snapshot("texts", versions["texts"])), kept.characters
     shards = max(math.ceil(size / (options.shard_mb * 1e6)), min(lake.cores, kept.pages // ROWS_WORTH_A_CORE))
     shards = max(min(shards, kept.pages // LEAST_ROWS_PER_SHARD), 1)
 
@@ -144,7 +150,8 @@ def _write(lake: Lake, out: Store, options: ExportOptions, rows: DataFrame, kept
     written = {row.name: row.rows for row in by_shard.mapInArrow(task, "name string, rows long").collect()}
     out.keep_only(_UNFINISHED, {f"{_UNFINISHED}/{name}" for name in written})
     if sum(written.values()) != kept.pages:
-        raise CrawlError(f"The export wrote {sum(written.values())} of {kept.pages} rows. Run it again.")
+        table = "pages" if options.format == "warc" else "texts"
+        raise catalog.damaged(root, table, f"it gave {sum(written.values()):,} of the export's {kept.pages:,} rows")
     return written
 
 

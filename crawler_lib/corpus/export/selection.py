@@ -80,7 +80,11 @@ def preference(options: ExportOptions) -> str | None:
 
 def removals(rows: DataFrame) -> DataFrame:
     """Count pages and characters by the step that removes them. The row with a null `removed_by` is what stays."""
-    return rows.groupBy("removed_by").agg(F.count("*").alias("pages"), F.sum("characters").alias("characters"))
+    return rows.groupBy("removed_by").agg(
+        F.count("*").alias("pages"),
+        F.sum("characters").alias("characters"),
+        F.count_if(F.col("words").isNull()).alias("unlabelled"),
+    )
 
 
 def text_rows(chosen: DataFrame, texts: DataFrame) -> DataFrame:

@@ -49,7 +49,7 @@ def run_schedule(lake: Lake, work: Workspace, settings: Settings, last: Round) -
 def _new_versions(work: Workspace, last: Round, settings: Settings) -> dict[str, int]:
     """The side jobs' tables that have changed, with their versions. Only a recrawl has a use for the duplicates."""
     versions = versions_of(work.store, ("ranks", "duplicates") if settings.recrawl_days else ("ranks",))
-    return {name: version for name, version in versions.items() if version > last.carry.adopted.get(name, 0)}
+    return {name: version for name, version in versions.items() if version != last.carry.adopted.get(name, 0)}
 
 
 def _excess(last: Round, settings: Settings) -> int:

@@ -1,14 +1,14 @@
-"""Reads a seed file or a block list: text, CSV or TSV, gzip, Parquet, or standard input."""
+"""Reads a seed file or a block list: text, CSV or TSV, JSON, a workbook, Parquet, gzip, or standard input."""
 
 import csv
 import gzip
 import io
-import re
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -18,14 +18,18 @@ import pyarrow.parquet as pq
 from crawler_lib.decoding import open_text
 from crawler_lib.errors import InputError
 from crawler_lib.frontier.seeds.address import seed_forms, without_password
-from crawler_lib.frontier.seeds.layout import choose_column, detect, is_comment
+from crawler_lib.frontier.seeds.json_records import JSON_START, json_cells
+from crawler_lib.frontier.seeds.layout import choose_column, detect, find_column, is_comment
+from crawler_lib.frontier.seeds.lines import seeds_in
 
 SAMPLE_LINES = 200
 MAX_LINE_CHARACTERS = 100_000
+MAX_WORKBOOK_BYTES = 100_000_000
 MAX_PROBLEMS_SHOWN = 20
-_HOSTS_FILE = ("0.0.0.0", "127.0.0.1")
 
-Cells = Iterator[tuple[int, str]]  # line or row number, and what should be a URL
+_UNCLEAR = "has a space, and it is unclear where its URL ends: write a space as %20, and put # before a note"
+
+Cells = Iterator[tuple[str, str]]  # a place such as "line 3", and what should be a URL
 
 
 @dataclass
@@ -48,44 +52,53 @@ def read_urls(path: str, report: SeedReport, column: str | None = None) -> Itera
     try:
         with ExitStack() as stack:
             file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
-            for number, text in _cells(file, name, column):
+            for place, text in _cells(file, name, column, report):
                 if forms := seed_forms(text.removeprefix("*.")):
                     yield forms
                 else:
-                    report.reject(f"{name}, line {number}", text)
+                    report.reject(f"{name}, {place}", text)
     except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowException, csv.Error) as error:
         raise InputError(f"{name} is damaged or cut short ({error}). Nothing was taken from it.") from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot read {name}: {error.strerror}. Give the path of a file.") from None
 
 
-def _cells(file: Any, name: str, column: str | None) -> Cells:
+def _cells(file: Any, name: str, column: str | None, report: SeedReport) -> Cells:
     if file.peek(2).startswith(b"\x1f\x8b"):
         file = gzip.GzipFile(fileobj=file)
     start = file.peek(4)[:4]
     if start == b"PAR1":
         return _parquet_cells(file if file.seekable() else io.BytesIO(file.read()), name, column)
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{name} is a zip archive or a workbook. Unpack it, or save the sheet as CSV.")
-    return _text_cells(_lines(open_text(file), name), name, column)
+        return _workbook_cells(io.BytesIO(file.read(MAX_WORKBOOK_BYTES)), name, column, report)
+    text, head = open_text(file), ""
+    while not head.strip() and len(head) < SAMPLE_LINES and (line := text.readline(MAX_LINE_CHARACTERS)):
+        head += line
+    if JSON_START.match(head):
+        return json_cells(head, text, name, column)
+    return _text_cells(_lines(head, text, name), name, column, report)
 
 
-def _lines(text: IO[str], name: str) -> Iterator[str]:
-    number = 0
-    while line := text.readline(MAX_LINE_CHARACTERS):
-        number += 1
+def _lines(head: str, rest: IO[str], name: str) -> Iterator[str]:
+    for number, line in enumerate(chain(io.StringIO(head), iter(partial(rest.readline, MAX_LINE_CHARACTERS), "")), 1):
         if len(line) == MAX_LINE_CHARACTERS:
             raise InputError(f"{name}, line {number}, is over 100,000 characters long. Put one URL on each line.")
         yield line
 
 
-def _text_cells(lines: Iterator[str], name: str, column: str | None) -> Cells:
+def _seeds_at(place: str, text: str, name: str, report: SeedReport, is_cell: bool) -> Cells:
+    if (seeds := seeds_in(text, is_cell)) is None:
+        report.reject(f"{name}, {place}", text, _UNCLEAR)
+    return ((place, seed) for seed in seeds or ())
+
+
+def _text_cells(lines: Iterator[str], name: str, column: str | None, report: SeedReport) -> Cells:
     sample = list(islice(lines, SAMPLE_LINES))
     layout, lines = detect(sample, name, column), chain(sample, lines)
     if layout.separator is None:
         for number, line in islice(enumerate(lines, 1), layout.heading_rows, None):
             if not is_comment(line):
-                yield from ((number, word) for word in _urls_in(line))
+                yield from _seeds_at(f"line {number}", line, name, report, is_cell=False)
         return
     rows = csv.reader(lines, delimiter=layout.separator)
     for row in islice(rows, layout.heading_rows, None):
@@ -93,19 +106,37 @@ def _text_cells(lines: Iterator[str], name: str, column: str | None) -> Cells:
             cell = row[layout.column] if layout.column < len(row) else ""
             if "\n" in cell.strip():
                 raise InputError(f"{name} has a quotation mark that is not closed, above line {rows.line_num}.")
-            yield rows.line_num, cell if cell.strip() else layout.separator.join(row)
+            if cell.strip():
+                yield from _seeds_at(f"line {rows.line_num}", cell, name, report, is_cell=True)
+            else:
+                yield f"line {rows.line_num}", layout.separator.join(row)
 
 
-def _urls_in(line: str) -> list[str]:
-    """The URLs in a line. That is usually the line itself, but `1 example.org`, `URL # note` and `URL URL` work too."""
-    words = line.split()
-    if len(words) == 1:
-        return words
-    line = re.split(r"\s#|\t", line.strip())[0]
-    words = line.split()
-    urls = [word.rstrip(",;") for word in words if word not in _HOSTS_FILE and seed_forms(word.rstrip(",;"))]
-    is_numbered = len(words) == 2 and (words[0].rstrip(".)").isdigit() or words[0] in (*_HOSTS_FILE, "-", "*"))
-    return urls if urls and (is_numbered or len(urls) == len(words)) else [line]
+def _workbook_cells(file: io.BytesIO, name: str, column: str | None, report: SeedReport) -> Cells:
+    """The seeds of the first sheet that has any."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    if len(file.getvalue()) == MAX_WORKBOOK_BYTES:
+        raise InputError(f"{name} is a workbook or an archive of over 100 MB. Unpack it, or save the sheet as CSV.")
+    try:
+        book = CalamineWorkbook.from_filelike(file)
+        sheets = {title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in book.sheet_names}
+    except CalamineError:
+        raise InputError(
+            f"{name} is a zip archive, or a workbook that is damaged or locked. Unpack it, or save the sheet as CSV."
+        ) from None
+    samples = {title: [list(map(str, row)) for row in rows[:SAMPLE_LINES]] for title, rows in sheets.items()}
+    with_urls = [title for title, sample in samples.items() if any(map(seed_forms, chain(*sample)))]
+    for title in with_urls[1:]:
+        report.reject(name, title, "is a further sheet with URLs, and was not read: save it as a file of its own")
+    for title in with_urls[:1]:
+        index, heading_rows = find_column(samples[title], name, column)
+        for number, row in islice(enumerate(sheets[title], 1), heading_rows, None):
+            if not is_comment(whole := " ".join(map(str, row))):
+                cell = "".join(map(str, row[index : index + 1])).strip()
+                if not cell:
+                    report.reject(f"{name}, row {number}", whole, "has nothing in the column of seeds")
+                yield from _seeds_at(f"row {number}", cell, name, report, is_cell=True) if cell else ()
 
 
 def _parquet_cells(file: IO[bytes], name: str, column: str | None) -> Cells:
@@ -124,4 +155,4 @@ def _parquet_cells(file: IO[bytes], name: str, column: str | None) -> Cells:
         raise InputError(f"{name} has only {len(headings)} columns: {', '.join(headings)}.")
     batches = table.iter_batches(columns=[headings[chosen]])
     values = (value for batch in batches for value in batch.column(0).to_pylist())
-    yield from ((number, str(value)) for number, value in enumerate(values, 1) if value)
+    yield from ((f"line {number}", str(value)) for number, value in enumerate(values, 1) if value)

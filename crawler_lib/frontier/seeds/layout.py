@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
 from crawler_lib.errors import InputError
@@ -33,15 +34,27 @@ def detect(lines: list[str], name: str, column: str | None) -> Layout:
         is_heading = heading == column or (_rank(heading) < len(_HEADINGS) and not seed_forms(heading))
         return Layout(heading_rows=first + 1 if is_heading else 0)
     rows, separator = max(tables, key=lambda found: _fit(found[0]))
+    if (
+        column is None
+        and separator != "\t"
+        and len([row for row in rows if row]) == 1
+        and all(map(seed_forms, filter(None, chain(*rows))))
+    ):
+        return Layout()  # one line of URLs
+    return Layout(separator, *find_column(rows, name, column))
+
+
+def find_column(rows: list[list[str]], name: str, column: str | None) -> tuple[int, int]:
+    """The column of seeds in a table's first rows, which have a URL, and how many rows lie above the data."""
     counts = _url_counts(rows)
     columns = [index for index, count in sorted(counts.items()) if 2 * count >= max(counts.values())]
     start = next(number for number, row in enumerate(rows) if any(seed_forms(_cell(row, index)) for index in columns))
-    above = [row for row in rows[:start] if sum(map(bool, row)) > 1]
+    above = [row for row in rows[:start] if sum(map(bool, row)) > (len(row) > 1)]
     named = [row for row in above if any(cell == column or _rank(cell) < len(_HEADINGS) for cell in row)]
     headings = (named or above or [[]])[-1]
     # Rows between the headings and the first URL are data, and bad.
     skipped = rows.index(headings) + 1 if headings else 0
-    return Layout(separator, choose_column(headings, columns, column, name), skipped)
+    return choose_column(headings, columns, column, name), skipped
 
 
 def choose_column(headings: list[str], candidates: list[int], wanted: str | None, name: str) -> int:

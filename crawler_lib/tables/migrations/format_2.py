@@ -1,6 +1,7 @@
 """From format 1 to 2.
 
 It pins the Public Suffix List, so that a newer one cannot move a host to another domain, and keeps the text plain.
+It also leaves the cleaning of the tables' logs to upkeep.
 """
 
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from collections.abc import Callable
 from crawler_lib.storage.control import FORMAT_1_SETTINGS, Control
 from crawler_lib.storage.store import Store
 from crawler_lib.storage.workspace import workspaces
+from crawler_lib.tables.catalog import KEEP_LOG, ROUND_TABLES, open_delta
 from crawler_lib.web.domains import installed_suffix_list
 
 
@@ -16,6 +18,9 @@ def migrate(store: Store, on_progress: Callable[[str], None]) -> None:
     control = Control(store)
     control.pin_suffix_list(installed_suffix_list())
     control.pin_settings()
+    for name in ROUND_TABLES:
+        if not KEEP_LOG.items() <= (table := open_delta(store, name)).metadata().configuration.items():
+            table.alter.set_table_properties(KEEP_LOG)
     for work in workspaces(store):  # an open round parses by the settings in its plan
         if (plan := store.get(key := work.key("plan.json"))) and "text_format" not in plan["result"]["settings"]:
             plan["result"]["settings"] = FORMAT_1_SETTINGS | plan["result"]["settings"]
