@@ -49,9 +49,8 @@ class SubmitJob(SparkSubmitOperator):
         **options: Any,
     ) -> None:
         application = str(PROJECT / "jobs" / f"{job}.py")
-        super().__init__(
-            application=application, conn_id=CONNECTION, properties_file=PROFILE, name=f"lakecrawl-{job}", **options
-        )
+        # A retry goes on from the crawl's own record. With `durable`, the operator refuses YARN's cluster mode.
+        super().__init__(application=application, conn_id=CONNECTION, name=f"lakecrawl-{job}", durable=False, **options)
         self._arguments, self._result = arguments, result
 
     def execute(self, context: Context) -> Any:
@@ -60,6 +59,7 @@ class SubmitJob(SparkSubmitOperator):
         except AirflowNotFoundException:
             raise AirflowFailException(f"Add a Spark connection {CONNECTION}, with the master as its host.") from None
         os.chdir(PROJECT)  # the profiles name files from there
+        self.conf = read_profile(Path(PROFILE))  # as a properties file, it would replace the platform's defaults
         if not master.startswith("local"):
             self.jars = ",".join(sorted(map(str, PROJECT.glob(".venv/jars/*.jar"))))
         self.application_args = self._arguments(context)
@@ -73,6 +73,14 @@ class SubmitJob(SparkSubmitOperator):
                 raise AirflowSkipException("Another process is doing this job.") from None
             raise
         return self._result(context) if self._result else None
+
+
+def read_profile(path: Path) -> dict[str, str]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise AirflowFailException(f"Cannot read the Spark profile {path}: {error.strerror}.") from None
+    return dict(re.findall(r"^[ \t]*([\w.-]+)[ \t=:]+(.*?)\s*$", text, re.MULTILINE))
 
 
 def only_root(context: Context) -> list[str]:

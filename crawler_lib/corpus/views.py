@@ -11,7 +11,8 @@ LABELS = ("language", "language_score", "words", "quality_failures")
 NEARLY_AS_FULL = 0.95
 _STORED_GROUPS = "select distinct text_hash, group_id from $duplicates where text_hash != group_id"
 _FLAWS = {
-    Keep.OPT_OUTS: "case when cardinality(opt_outs) > 0 then 'opt_out' end",
+    # A document of format 1 has `noarchive` only among its directives.
+    Keep.OPT_OUTS: "case when cardinality(opt_outs) > 0 or array_contains(directives, 'noarchive') then 'opt_out' end",
     Keep.RESTRICTED: "case when restricted then 'restricted' end",
     Keep.JUNK: "junk",
 }

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawler_lib.extract.task import payload_bytes
+from crawler_lib.extract.staging import payload_bytes
 from crawler_lib.records.arrow import from_table, to_table
 from crawler_lib.records.curation import Duplicate, Mirror, Rank
 from crawler_lib.records.rows import Document, Entry, Page, Removal, Replacement

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from crawler_lib.extract.directives import Meta
 from crawler_lib.extract.parsers import Extraction, Parser
-from crawler_lib.records.rows import FieldValue, Link, Listed, Page
+from crawler_lib.records.rows import FieldValue, Link, Listed, Page, Signal
 from crawler_lib.settings.model import Settings
 
 
@@ -22,12 +22,13 @@ class Content:
     metas: Sequence[Meta] = ()
     links: list[Link] = field(default_factory=list)
     links_dropped: int = 0
-    feeds: list[Listed] = field(default_factory=list)
+    listings: list[Listed] = field(default_factory=list)  # the feeds and sitemaps that it names
+    signals: list[Signal] = field(default_factory=list)  # of a licence that it holds
     fields: list[FieldValue] = field(default_factory=list)
     redirect: tuple[str, str | None] | None = None  # the normal forms of the URL that it forwards to at once
     # Reads the body with another parser, such as the one that read its last copy.
     read_with: Callable[[Parser], Extraction] | None = None
 
 
-# It takes the response, its body, the settings, and whether the text is wanted or only the links.
-Reader = Callable[[Page, bytes, Settings, bool], Content]
+# It takes the response, its body and the settings.
+Reader = Callable[[Page, bytes, Settings], Content]

@@ -7,7 +7,8 @@ from crawler_lib.records.rows import Header, Signal
 from crawler_lib.web.redirects import parse_refresh
 from crawler_lib.web.robots import PRODUCT_TOKEN
 
-_KNOWN = ("noindex", "nofollow", "noarchive", "nosnippet", "noai", "noimageai")
+_KNOWN = ("noindex", "nofollow", "noarchive", "nocache", "nosnippet", "noai", "noimageai")
+_REFUSING = ("noindex", "noai", "noarchive", "nocache")
 _WITH_VALUE = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 
 
@@ -29,7 +30,7 @@ def robots_directives(metas: Sequence[Meta], headers: Sequence[Header]) -> list[
 
 def refusing_directives(metas: Sequence[Meta], headers: Sequence[Header]) -> Iterator[Signal]:
     for source, words in (("meta", robots_directives(metas, ())), ("header", robots_directives((), headers))):
-        yield from (Signal(word, source, word) for word in words if word in ("noindex", "noai"))
+        yield from (Signal(word, source, word) for word in words if word in _REFUSING)
 
 
 def refresh_of(metas: Sequence[Meta], headers: Sequence[Header]) -> tuple[int, str] | None:

@@ -38,32 +38,30 @@ def blank_document(page: Page, outcome: str) -> Document:
     return Document(*request, *verdict_for(outcome), page.kind, page.rank, page.restricted)
 
 
-def read_page(page: Page, settings: Settings, with_text: bool = True) -> ParseResult:
+def read_page(page: Page, settings: Settings) -> ParseResult:
     if page.body is None:
         reading = ParseResult(_redirect(page, Event.REDIRECTED, normal_forms(str(page.redirect_to), page.url)))
     elif page.kind == Kind.PAGE:
-        reading = _page(page, page.body, settings, with_text)
+        reading = _page(page, page.body, settings)
     else:
         reading = ParseResult(_listing(page, page.body))
     gone = forgotten(settings.forgotten)
     return ParseResult(gone.without_mentions(reading.document), reading.text) if gone else reading
 
 
-def _page(page: Page, body: bytes, settings: Settings, with_text: bool) -> ParseResult:
+def _page(page: Page, body: bytes, settings: Settings) -> ParseResult:
     reader = READERS.get(media_type_of(body, page.content_type) or HTML, READERS[HTML])
-    content = reader(page, body, settings, with_text)
+    content = reader(page, body, settings)
     if content.redirect:
         return ParseResult(_redirect(page, Reason.META_REFRESH, content.redirect))
-    document = blank_document(page, Event.PARSED if content.text or not with_text else Reason.NO_TEXT)
+    document = blank_document(page, Event.PARSED if content.text else Reason.NO_TEXT)
     document.charset, document.directives = content.charset, robots_directives(content.metas, page.headers)
-    document.links, document.links_dropped, document.listed = content.links, content.links_dropped, content.feeds
-    if not with_text:
-        return ParseResult(document)
+    document.links, document.links_dropped, document.listed = content.links, content.links_dropped, content.listings
 
     document.title, document.canonical, document.fields = content.title, content.canonical, content.fields
     document.kept_share = content.kept_share
     document.pattern, document.shape = pattern_of(page.url), shape_of(page.url, document.links)
-    refusals = opt_outs(page.signals, page.headers, content.metas)
+    refusals = opt_outs([*page.signals, *content.signals], page.headers, content.metas)
     document.opt_outs = [*refusing_directives(content.metas, page.headers), *refusals]
     url = normalize_url(page.url)
     if page.redirects and url and url_key(url) != (page.key_hi, page.key_lo):

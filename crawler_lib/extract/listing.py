@@ -16,10 +16,11 @@ from lxml import etree
 from crawler_lib.records.rows import Listed
 from crawler_lib.records.vocabulary import Kind
 from crawler_lib.settings.model import LONGEST_URL
-from crawler_lib.web.listings import MAX_LISTED, MAX_LISTING_BYTES, find_root, unpacked
+from crawler_lib.web.listings import MAX_LISTED, MAX_LISTING_BYTES, find_root, kind_by_name, unpacked
 from crawler_lib.web.urls import normal_forms, resolve
 
-_ITEMS = {b"urlset": "url", b"sitemapindex": "sitemap", b"rss": "item", b"RDF": "item", b"feed": "entry"}
+_ITEMS: dict[bytes, tuple[str, ...]] = {b"rss": ("item",), b"RDF": ("item",), b"feed": ("entry",)}
+_ITEMS |= dict.fromkeys((b"urlset", b"sitemapindex"), ("url", "sitemap"))  # sites mix them up
 _DATES = ("lastmod", "updated", "pubDate", "date", "published")
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 # Prose is where feeds are most often broken, and none of it is needed.
@@ -44,11 +45,12 @@ def read_listing(body: bytes, url: str) -> tuple[list[Listed], int]:
     if root or len(data) >= MAX_LISTING_BYTES:  # it may be cut short, and half a URL would be another one
         data = data[: data.rfind(b">" if root else b"\n") + 1]
     mentions = _in_xml(data, root, url) if root else _in_lines(data)
-    kind = Kind.SITEMAP if root and root[1] == b"sitemapindex" else Kind.PAGE
+    is_index = root is not None and root[1] == b"sitemapindex"
     listed: dict[str, Listed] = {}
     for href, date in islice(mentions, MAX_LISTED):
         if len(href) <= LONGEST_URL and (forms := normal_forms(href, url)):
-            listed.setdefault(forms[0], Listed(*forms, kind, epoch_of(date)))
+            is_sitemap = is_index or kind_by_name(forms[0]) == Kind.SITEMAP
+            listed.setdefault(forms[0], Listed(*forms, Kind.SITEMAP if is_sitemap else Kind.PAGE, epoch_of(date)))
     return list(listed.values()), sum(1 for _ in islice(mentions, MAX_LISTED))
 
 
@@ -79,12 +81,15 @@ def _in_xml(data: bytes, root: re.Match[bytes], url: str) -> Iterator[Mention]:
     xml, ampersand = data[root.start() :], _AMPERSAND.encode()
     xml = _CDATA_OR_PROSE.sub(lambda it: it[1] or (b"" if it[2] else ampersand), xml.translate(None, _CONTROLS))
     events = etree.iterparse(io.BytesIO(xml), recover=True, resolve_entities=False, remove_comments=True)
-    wanted = _ITEMS.get(root[1])
+    wanted = _ITEMS.get(root[1], ())
     with contextlib.suppress(etree.XMLSyntaxError):
         for _, element in events:
-            if _name(element) == wanted:
+            if _name(element) in wanted:
                 if mention := _mention(element, url):
                     yield mention
+                yield from (
+                    (_unescaped(one.get("href")), None) for one in element if one.get("hreflang") and one.get("href")
+                )
                 element.clear()
 
 
@@ -98,12 +103,17 @@ def _mention(item: Any, url: str) -> Mention | None:
         elif name == "guid" and (child.get("isPermaLink") == "false" or not value.startswith("http")):
             value = ""
         if value:
-            texts.setdefault(name, _ESCAPE.sub(lambda it: html.unescape(f"&{it[1]}") if it[1] else "&", value))
-    if not (href := texts.get("loc") or texts.get("link") or texts.get("guid")):
+            texts.setdefault(name, _unescaped(value))
+    bare = _unescaped(own) if (own := (item.text or "").strip()).startswith(("http://", "https://")) else None
+    if not (href := texts.get("loc") or bare or texts.get("link") or texts.get("guid")):
         return None
     if bases := [base for one in (item.getparent(), item) if one is not None and (base := one.get(_XML_BASE))]:
         href = reduce(lambda base, step: resolve(step, base) or base, [*bases, href], url)
     return href, next((texts[name] for name in _DATES if name in texts), None)
+
+
+def _unescaped(value: str) -> str:
+    return _ESCAPE.sub(lambda it: html.unescape(f"&{it[1]}") if it[1] else "&", value)
 
 
 def _name(element: Any) -> str:

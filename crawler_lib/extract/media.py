@@ -6,14 +6,16 @@ import filetype
 
 from crawler_lib.decoding import decode_page
 from crawler_lib.extract.content import Reader
-from crawler_lib.extract.html.reader import read_html
+from crawler_lib.extract.html.reader import read_html, read_xhtml
+from crawler_lib.web.listings import find_root
 
-HTML = "text/html"
+HTML, XHTML = "text/html", "application/xhtml+xml"
 # A new media type needs its reader's file, and a line here.
 READERS: dict[str, Reader] = {
     HTML: read_html,
-    "application/xhtml+xml": read_html,
+    XHTML: read_xhtml,
 }
+XML_TYPES = ("application/xml", "text/xml")  # XHTML or a sitemap can come under these
 
 SNIFF_BYTES = 1024
 _UNKNOWN_TYPES = ("unknown/unknown", "application/unknown", "*/*")
@@ -34,6 +36,8 @@ def media_type_of(body: bytes, content_type: str | None) -> str | None:
     if signed := filetype.match(body, _SIGNATURES):
         return str(signed.mime)
     declared, start = declared_type(content_type), decode_page(body[:SNIFF_BYTES], content_type).text
+    if declared in XML_TYPES:
+        return XHTML if (root := find_root(body)) and root[1].lower() == b"html" else declared
     if _MARKUP.search(start):
         return declared or HTML
     return declared if start.count("\0") < 2 else None

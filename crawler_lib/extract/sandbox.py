@@ -18,7 +18,7 @@ from crawler_lib.records.rows import Page
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.settings.model import Settings
 
-PageParser = Callable[[Page, Settings, bool], ParseResult]
+PageParser = Callable[[Page, Settings], ParseResult]
 WALL_PER_CPU = 10  # the limit is on CPU time, which a busy machine does not stretch; this one ends a parser that sleeps
 MAX_MEMORY_BYTES = 4 << 30
 # Most pages fit, and pass with one switch between the processes. A user who is not root has 64 MiB for all pipes.
@@ -33,24 +33,24 @@ class Sandbox:
         self._settings: Settings | None = None
         self._lock = threading.Lock()
 
-    def read(self, page: Page, settings: Settings, limit_s: float, with_text: bool = True) -> ParseResult:
+    def read(self, page: Page, settings: Settings, limit_s: float) -> ParseResult:
         if page.body is None:
-            return self._reader(page, settings, with_text)
+            return self._reader(page, settings)
         with self._lock:
-            result = self._ask(page, settings, limit_s, with_text)
+            result = self._ask(page, settings, limit_s)
             if isinstance(result, int) and result not in _TIMED_OUT:  # the child may have been killed from outside
-                result = self._ask(page, settings, limit_s, with_text)
+                result = self._ask(page, settings, limit_s)
         if isinstance(result, int):
             reason = Reason.PARSER_TIMEOUT if result in _TIMED_OUT else Reason.PARSER_CRASH
             return ParseResult(blank_document(page, reason))
         return result
 
-    def _ask(self, page: Page, settings: Settings, limit_s: float, with_text: bool) -> ParseResult | int:
+    def _ask(self, page: Page, settings: Settings, limit_s: float) -> ParseResult | int:
         """Send a page to the child. Returns its result, or its exit status if it died."""
         child = self._child or self._start()
         new_settings, self._settings = None if settings is self._settings else settings, settings
         try:
-            reading: ParseResult = _exchange(child, (page, new_settings, limit_s, with_text))
+            reading: ParseResult = _exchange(child, (page, new_settings, limit_s))
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             self._child = self._settings = None
             child.communicate()
@@ -98,13 +98,13 @@ def serve() -> None:
         pickle.dump(reading, answers, pickle.HIGHEST_PROTOCOL)
         answers.flush()
         try:
-            page, new_settings, limit_s, with_text = pickle.load(questions)
+            page, new_settings, limit_s = pickle.load(questions)
         except EOFError:
             return
         settings = new_settings or settings
         _set_timers(limit_s)
         try:
-            reading = reader(page, settings, with_text)
+            reading = reader(page, settings)
         finally:
             _set_timers(0)
 

@@ -8,6 +8,7 @@ from functools import partial
 from crawler_lib.extract.task import FileSplit, combine, parse_splits
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.parquet import DataFile
+from crawler_lib.storage.slot_results import parsed_in_slots
 from crawler_lib.storage.steps import Parsed
 from crawler_lib.storage.task_log import TaskLog
 from crawler_lib.storage.workspace import Workspace
@@ -18,13 +19,15 @@ MIN_SPLIT_BYTES = 1_000_000  # about a row group
 
 
 def run_parse(lake: Lake, work: Workspace, settings: Settings, pages: Mapping[int, Sequence[DataFile]]) -> Parsed:
-    """Parse stored pages on Spark. `pages` has the files of each round."""
-    if not (tasks := balance_splits(pages, lake.cores)):
-        return Parsed()
-    rdd = lake.spark.sparkContext.parallelize(tasks, len(tasks))
-    task_log = TaskLog(work)
-    results = rdd.map(partial(parse_splits, task_log, work, settings)).collect()
-    task_log.relay()
+    """Parse the stored pages that no fetch task has parsed, on Spark. `pages` has the files of each round."""
+    in_slots = parsed_in_slots(work, pages.get(work.round, ()))
+    results, done = [one.parsed for one in in_slots], {key for one in in_slots for key in one.pages}
+    missing = {number: [file for file in files if file.key not in done] for number, files in pages.items()}
+    if tasks := balance_splits(missing, lake.cores):
+        rdd = lake.spark.sparkContext.parallelize(tasks, len(tasks))
+        task_log = TaskLog(work)
+        results += rdd.map(partial(parse_splits, task_log, work, settings)).collect()
+        task_log.relay()
     return combine(results)
 
 

@@ -6,6 +6,7 @@ from crawler_lib.records.work import Assignment
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.budget import Budget, Wait
 from crawler_lib.web.forgotten import forgotten
+from crawler_lib.web.parameters import ParameterLearner
 
 LISTINGS_AT_FIRST = 5
 PAGES_PER_LISTING = 10
@@ -17,6 +18,7 @@ class Admission:
         self._max_pages = settings.for_host(work.state.host)[2]
         self._forgotten = forgotten(settings.forgotten)
         self._budget = Budget(work.state, work.entries, settings.trap_patience)
+        self.parameters = ParameterLearner(work.state, settings.trap_patience)
         self._new_pages = self._pages = self._listings = 0  # of this round
 
     @property
@@ -53,6 +55,8 @@ class Admission:
             return Reason.HOST_PAGE_LIMIT
         if entry.kind == Kind.FEED and entry.depth and self._state.feeds >= self._settings.trap_patience:
             return Reason.TOO_MANY_FEEDS
+        if entry.kind == Kind.PAGE and entry.depth and not entry.redirects and self.parameters.stands_for(entry):
+            return Reason.IGNORED_PARAMETER
         return self.over_budget(entry)
 
     def over_budget(self, entry: Entry) -> Reason | Wait | None:

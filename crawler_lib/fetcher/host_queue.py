@@ -3,26 +3,28 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from http.cookiejar import CookieJar
 
 from crawler_lib.fetcher.admission import Admission
 from crawler_lib.fetcher.host_clock import HostClock
 from crawler_lib.fetcher.http.messages import Reply, Request
 from crawler_lib.fetcher.login.session import Login
-from crawler_lib.fetcher.robots_cache import RobotsCache, judge_robots
-from crawler_lib.fetcher.tdm_cache import TdmCache
+from crawler_lib.fetcher.site_files.files import SiteFiles
+from crawler_lib.fetcher.site_files.robots_cache import judge_robots
 from crawler_lib.fetcher.url_queue import UrlQueue
 from crawler_lib.fetcher.visit import Visit, error_of, page_row
 from crawler_lib.logs import log
-from crawler_lib.records.rows import Entry, Page, RobotsRequest
-from crawler_lib.records.vocabulary import IN_FRONTIER, Kind, Reason, Status
+from crawler_lib.records.rows import Entry, FileRequest, Page
+from crawler_lib.records.vocabulary import IN_FRONTIER, Kind, Reason, Status, Via
 from crawler_lib.records.work import Assignment
 from crawler_lib.settings.access import Keyring
 from crawler_lib.settings.model import Settings
 from crawler_lib.web import pacing
+from crawler_lib.web.bare_seeds import with_other_scheme, www_twin
 from crawler_lib.web.budget import POSTPONED_SCORE, Wait, fold_yields
-from crawler_lib.web.consent import site_signals
-from crawler_lib.web.discovery import sitemaps_of
+from crawler_lib.web.discovery import new_entry, sitemaps_of
 from crawler_lib.web.redirects import REDIRECTS
+from crawler_lib.web.rsl import licenses_in, licenses_named_by
 from crawler_lib.web.status import Verdict, verdict_for
 from crawler_lib.web.transitions import TOO_MANY_REQUESTS, after, judge
 from crawler_lib.web.urls import host_of, split_origin
@@ -45,13 +47,14 @@ class HostQueue:
         self.least_delay_s, self._timeout_s, _ = settings.for_host(state.host)
         # For the caller to take
         self.outcomes: list[Entry] = []
-        self.sitemaps: list[Entry] = []
-
-        self.robots = RobotsCache(state, now)
-        self._tdm = TdmCache(state, self.robots)
+        self.found: list[Entry] = []  # such as sitemaps
+        self.files = SiteFiles(state, settings.ca_file, now)
+        self.robots = self.files.robots
+        self._cookies = CookieJar()  # for a host that shows no page without them
         self._logins = {name: Login(name, keys) for name, keys in keyring.items() if host_of(name) == state.host}
         self._clock = HostClock(state, self.least_delay_s, chance)
         self._admission = Admission(work, settings)
+        self.parameters = self._admission.parameters
         self.urls = UrlQueue(work, self._admission, settings.order == "depth-first")
         self._without_rules: list[Visit] = []
         self._settings, self._round, self._is_denied = settings, round_number, work.refusal == Reason.DENIED
@@ -59,8 +62,8 @@ class HostQueue:
         self._current: Visit | None = None
         self._logged: set[str | None] = set()
         queued, state.errands = state.errands, []
-        for robots_request in queued:
-            self.receive(robots_request, now)
+        for file_request in queued:
+            self.receive(file_request, now)
 
     @property
     def ready_at(self) -> float:
@@ -71,6 +74,7 @@ class HostQueue:
     def next_request(self, now: float) -> Request | None:
         """Settles the URLs that need no request, and returns the first one that does."""
         request = self._next_request(now)
+        request = replace(request, issuers=self.files.issuers) if request and self.state.issuers else request
         login = request and self._login_at(request.url)
         if request and login:
             return replace(request, headers=(*request.headers, *login.headers(request.url)))
@@ -88,16 +92,20 @@ class HostQueue:
         error = error_of(reply, resolved_before=self.state.address is not None)
         page = page_row(request.url, reply.kind or request.kind, reply)
         self.state.address = reply.address or self.state.address
-        if self._current:
+        verdict, failed = judge(reply.http_status, error), False
+        if is_to_be_repeated := self.files.note_short_chain(request.url, reply):
+            self.urls.visits.extendleft([self._current] if self._current else [])
+        elif self._current:
             failed = self._record_visit(self._current, reply, error, page)
         elif request.kind == Kind.ROBOTS:
             failed = self._record_robots(reply, error)
-        elif failed := (verdict := judge(reply.http_status, error)).status == Status.QUEUED:
+        elif failed := verdict.status == Status.QUEUED:
             self._clock.failed(verdict.reason)
         self._clock.rest_after(reply, self.robots.crawl_delay_s, failed)
-        if request.kind == Kind.TDMREP:
-            self._tdm.record(request.url, reply, failed)
-        elif login and request.kind == Kind.LOGIN:
+        if request.kind in (Kind.TDMREP, Kind.LICENSE, Kind.ISSUER) and not is_to_be_repeated:
+            self.files.record(reply, verdict)
+            self._requeue_waiting()
+        elif login and request.kind == Kind.LOGIN and not is_to_be_repeated:
             login.record(request, reply, failed)
             page.body, page.body_hash, page.detail = None, None, login.failure or page.detail
         if login and not self._current:
@@ -108,13 +116,15 @@ class HostQueue:
         """Rest the host after its request in flight was aborted."""
         self._clock.hold(now, max(self.state.delay_s or 0, self.least_delay_s))
 
-    def receive(self, robots_request: RobotsRequest, now: float) -> None:
-        self.robots.receive(robots_request, now)
-        if robots_request.url:
+    def receive(self, file_request: FileRequest, now: float) -> None:
+        self.files.relay.receive(file_request, now)
+        if file_request.url:
             return
         self._requeue_waiting()
-        if robots_request.error:
-            self._clock.failed(robots_request.error)
+        if file_request.kind:
+            return
+        if file_request.error:
+            self._clock.failed(file_request.error)
             self._clock.hold(now, pacing.host_wait_s(self.state.failures))
         else:
             self.state.delay_s = pacing.delay_s(self.least_delay_s, self.robots.crawl_delay_s, self.state.latency_s)
@@ -123,20 +133,18 @@ class HostQueue:
     def _next_request(self, now: float) -> Request | None:
         """Choose the next request.
 
-        An origin's robots.txt comes first, then any login, then its tdmrep.json, and then its pages.
+        An origin's robots.txt comes first, then any login, then its tdmrep.json and licences, and then its pages.
         """
+        files = self.files
         if self._is_denied:
-            self.robots.refuse_requests(Reason.DENIED, now)
-        while not self.state.errands:
-            if (visit := self.urls.first()) is None:
-                return None
+            files.refuse_requests(Reason.DENIED, now)
+        while not (request := files.next_request(self._timeout_s, now)) and (visit := self.urls.first()):
             origin, target = split_origin(visit.url)
             login = self._logins.get(origin)
             if refusal := self._refuse(visit, origin):
                 self._skip_first(refusal, now)
-            elif (robots := self.robots.rules(origin, now)) is None:
-                if not self.robots.ask_for(origin, now):
-                    self._without_rules.append(self.urls.visits.popleft())
+            elif not files.has_chain(origin, now) or (robots := files.rules(origin, now)) is None:
+                self._wait_for_files()
             elif not robots.allows(target):
                 self._name_sitemaps(origin, visit.entry)
                 self._skip_first(verdict_for(Reason.ROBOTS_TXT), now)
@@ -144,12 +152,18 @@ class HostQueue:
                 return step
             elif login and login.failure:
                 self._skip_first(verdict_for(Reason.LOGIN_FAILED), now)
-            elif not self._tdm.is_due(origin, now):
+            elif not files.has_terms(origin, (url for _, url in (*licenses_in(robots, origin), *visit.licenses)), now):
+                self._wait_for_files()
+            else:
+                if self.state.needs_cookies:
+                    visit.chain.cookies, visit.chain.bounces = self._cookies, True
                 return visit.request(self._timeout_s)
-            elif url := self._tdm.next_url(origin, now):
-                return Request(url, self._timeout_s, Kind.TDMREP)
-        robots_request = self.state.errands[0]
-        return Request(str(robots_request.url), self._timeout_s, Kind.ROBOTS, self.robots.headers(robots_request))
+        return request
+
+    def _wait_for_files(self) -> None:
+        """Set the first visit aside, unless this host is about to request what it lacks."""
+        if not self.state.errands:
+            self._without_rules.append(self.urls.visits.popleft())
 
     @property
     def _has_time_to_log_in(self) -> bool:
@@ -175,6 +189,8 @@ class HostQueue:
         if isinstance(refusal, Verdict):
             self.outcomes.append(after(entry, refusal, now, tries=1, charged=False))
             self._log_refusal(entry, refusal.reason)
+            if refusal.reason == Reason.IGNORED_PARAMETER and (url := self.parameters.stands_for(entry)):
+                self.found.append(new_entry(url, None, entry.depth, Via.LINK, entry.found_on))
         elif refusal is Wait.BEHIND_THE_REST and entry.score != POSTPONED_SCORE:
             self.outcomes.append(replace(entry, score=POSTPONED_SCORE))
             self._log_refusal(entry, "postponed as a possible trap")
@@ -191,18 +207,21 @@ class HostQueue:
     def _name_sitemaps(self, origin: str, entry: Entry) -> None:
         if entry.kind == Kind.PAGE and origin not in self._named_sitemaps:
             self._named_sitemaps.add(origin)
-            self.sitemaps += sitemaps_of(origin, self.robots.last_rules(origin), entry, self._settings)
+            self.found += sitemaps_of(origin, self.robots.last_rules(origin), entry, self._settings)
 
     def _record_robots(self, reply: Reply, error: str | None) -> bool:
         origin, verdict = self.state.errands[0].origin, judge_robots(reply, error)
         ours = host_of(origin) == self.state.host
-        self.robots.record(reply, verdict)
+        self.files.record(reply, verdict)
         self._requeue_waiting()
+        is_silent = reply.http_status is None and ours and not self.robots.has_answered(origin)
+        if is_silent and self._try_other_addresses(origin, error):
+            return False
         if verdict.status != Status.QUEUED:
             if reply.http_status not in REDIRECTS:
                 self._clock.succeeded()
             return False
-        if self._admission.has_served and reply.http_status is None and ours and not self.robots.has_answered(origin):
+        if self._admission.has_served and is_silent:
             # A stray link to a closed port of a healthy host. Its URLs are charged, so that they end.
             self.robots.unreachable[origin] = verdict
             return False
@@ -210,6 +229,20 @@ class HostQueue:
         self._clock.failed(verdict.reason)
         self.urls.move_to_back(origin)  # the host's other origins may be well
         return True
+
+    def _try_other_addresses(self, origin: str, error: str | None) -> bool:
+        """Point the bare seeds of an origin that never answered elsewhere. Returns whether http is now to be tried."""
+        visits = [one for one in self.urls.visits if one.entry.bare and one.url.startswith(f"{origin}/")]
+        if error == Reason.ADDRESS_NOT_ALLOWED:
+            return False
+        tries_http = origin.startswith("https:") and error != Reason.NO_SUCH_HOST
+        for visit in visits:
+            if error != Reason.NO_SUCH_HOST:
+                visit.entry = with_other_scheme(visit.entry)
+                self.outcomes.append(visit.entry)
+            if not tries_http and (twin := www_twin(visit.entry)):
+                self.found.append(twin)
+        return tries_http and bool(visits)
 
     def _record_visit(self, visit: Visit, reply: Reply, error: str | None, page: Page) -> bool:
         (origin, target), urls = split_origin(page.url), self.urls
@@ -221,7 +254,13 @@ class HostQueue:
                 return False
             error = page.error = Reason.LOGIN_FAILED
         page.restricted = login is not None
-        page.signals = site_signals(self.robots.last_rules(origin), self._tdm.rules(origin), target)
+        own_licenses = licenses_named_by(page)
+        if not visit.licenses and self.files.lacks_licenses((url for _, url in own_licenses), reply.ended_at):
+            visit.licenses, page.body, page.body_hash, page.detail = own_licenses, None, None, "its licence comes first"
+            urls.visits.appendleft(visit)
+            return False
+        licenses = [*licenses_in(self.robots.last_rules(origin), origin), *own_licenses]
+        page.signals = self.files.signals(origin, target, licenses)
         verdict = visit.record(reply, error, page, self._round)
         self.outcomes.append(visit.entry)
         if verdict:
@@ -240,6 +279,8 @@ class HostQueue:
             self._clock.succeeded()
             if verdict.status in (Status.FETCHED, Status.PARSED):
                 self._admission.count(visit.entry)
+                if visit.chain.bounces and visit.chain.cookies:
+                    self.state.needs_cookies, self._cookies = True, visit.chain.cookies
             if verdict.status != Status.REDIRECTED:
                 self._name_sitemaps(origin, visit.entry)
         return False

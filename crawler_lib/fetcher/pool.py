@@ -21,7 +21,7 @@ class Pool(Generic[T]):
     def __init__(self) -> None:
         self._jobs: queue.SimpleQueue[Callable[[], T] | None] = queue.SimpleQueue()
         # A SimpleQueue can wait for ever if its time-out runs out inside `get`.
-        self._results: queue.Queue[T | BaseException] = queue.Queue()
+        self._results: queue.Queue[T | BaseException | None] = queue.Queue()
         self._threads = 0
         self._width = FEWEST
         self._reviewed = (time.monotonic(), time.process_time())
@@ -45,10 +45,14 @@ class Pool(Generic[T]):
             result = self._results.get(timeout=min(max(timeout_s, 0), REVIEW_S))
         except queue.Empty:
             return None
-        self.busy -= 1
+        self.busy -= result is not None
         if isinstance(result, BaseException):
             raise result
         return result
+
+    def interrupt(self) -> None:
+        """Make `take` return at once, from any thread."""
+        self._results.put(None)
 
     def close(self) -> None:
         for _ in range(self._threads):

@@ -8,25 +8,29 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
+from crawler_lib.extract.document import read_page
+from crawler_lib.extract.staging import PageStager
 from crawler_lib.fetcher.host_queue import HostQueue
 from crawler_lib.fetcher.http.client import Client
 from crawler_lib.fetcher.http.messages import Reply, Request, SteadyClock
 from crawler_lib.fetcher.outage import OutageDetector
+from crawler_lib.fetcher.parse_queue import ParseQueue
 from crawler_lib.fetcher.pool import Pool
 from crawler_lib.fetcher.shared_limits import SharedLimits
-from crawler_lib.records.rows import Entry, Page, RobotsRequest
+from crawler_lib.records.rows import Entry, FileRequest
 from crawler_lib.records.vocabulary import IN_FRONTIER, Kind
-from crawler_lib.records.work import Assignment, Snapshot
+from crawler_lib.records.work import Assignment, FoundUrl, Snapshot
 from crawler_lib.settings.access import Keyring
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.permit import GRACE_S
 from crawler_lib.storage.spool import SlotProgress, Spool
 from crawler_lib.web.addresses import AddressRule
+from crawler_lib.web.discovery import Discovery
 from crawler_lib.web.pacing import WORTH_WAITING_S
+from crawler_lib.web.urls import normalize_url
 
 POLL_S = 0.25
-FEW_HOSTS = 40  # with no more than these the CPU is idle, and every page is read for its links
-RUNNING_DRY = 3
+MAX_WAITING_LINKS = 80_000  # that the slot has found itself, shared among its hosts
 KEEP_ALIVE_S = 15.0
 REPORT_S = 1.0
 
@@ -48,7 +52,7 @@ class _ActiveHost:
     address: str | None = None  # as found in this round
     lookup_s: float = 0.0  # counts against the next request's deadline
     has_turn: bool = False
-    outbox: list[RobotsRequest] = field(default_factory=list)
+    outbox: list[FileRequest] = field(default_factory=list)
 
 
 class _Done(NamedTuple):
@@ -67,7 +71,7 @@ class Slot:
         limits: SlotLimits,
         spool: Spool,
         permitted: Callable[[], bool],
-        find_links: Callable[[Page], list[Entry]],
+        stager: PageStager,
     ) -> None:
         self._clock = clock = SteadyClock()
         rule = AddressRule(settings.network)
@@ -78,21 +82,34 @@ class Slot:
             self._hosts[work.state.host] = _ActiveHost(queue, Client(work.state.host, settings, rule, clock))
             if work.state.address:
                 address_shares[work.state.address] = work.address_share
-        self._spool, self._permitted, self._find_links = spool, permitted, find_links
+        self._spool, self._permitted, self._redirects = spool, permitted, Discovery(settings)
+        self._settings, self._links_per_host = settings, MAX_WAITING_LINKS // max(len(self._hosts), 1)
         self._limits = SharedLimits(settings.shared_requests_per_s, limits.slots, address_shares)
         self._deadline = clock() + limits.seconds
         self._max_pages = float("inf") if limits.max_pages is None else limits.max_pages
         self._schedule: list[tuple[float, int, _ActiveHost]] = []
         self._tie_breaks = itertools.count()
-        self._busy: set[_ActiveHost] = set()  # in the schedule, or with a job in the pool
+        self._busy: set[_ActiveHost] = set()  # in the schedule, the pool or the parser
+        self._parsing: set[_ActiveHost] = set()
         self._unsaved: set[_ActiveHost] = set()
         self._pool: Pool[_Done] = Pool()
+        self._parser: ParseQueue[_ActiveHost] = ParseQueue(stager, limits.round, self._pool.interrupt)
         self._outages = OutageDetector()
         self._progress = SlotProgress()
         self._flush_at = self._save_hosts_at = clock() + spool.flush_s
         self._report_at = 0.0
 
     def run(self) -> SlotProgress:
+        try:
+            self._fetch()
+            self._flush_at = self._save_hosts_at = 0
+            self._save()
+        finally:
+            self._parser.stop()
+        self._spool.finish(self._progress, self._parser.close())
+        return self._progress
+
+    def _fetch(self) -> None:
         try:
             for host in self._hosts.values():
                 self._wake(host)
@@ -105,10 +122,6 @@ class Slot:
                 self._take_results(POLL_S)
         finally:
             self._abort_requests()
-        self._flush_at = self._save_hosts_at = 0
-        self._save()
-        self._spool.finish(self._progress)
-        return self._progress
 
     def _may_go_on(self) -> bool:
         return self._permitted() and not self._outages.outage and self._progress.pages < self._max_pages
@@ -118,7 +131,8 @@ class Slot:
         return wait_s if self._has_room() else POLL_S
 
     def _has_room(self) -> bool:
-        return self._progress.pages + self._pool.busy < self._max_pages and self._pool.has_room()
+        is_under_target = self._progress.pages + self._pool.busy < self._max_pages
+        return is_under_target and not self._parser.is_full and self._pool.has_room()
 
     def _wake(self, host: _ActiveHost) -> None:
         """Puts an idle host in the schedule, if it has a request to make in this round."""
@@ -138,23 +152,23 @@ class Slot:
         heapq.heappush(self._schedule, (turn_at, next(self._tie_breaks), host))
 
     def _collect(self, host: _ActiveHost) -> None:
-        """Move a host's outcomes and sitemaps to the spool, and its robots.txt requests to the hosts they are for."""
+        """Move a host's outcomes and finds to the spool, and its file requests to the hosts they are for."""
         queue = host.queue
         for entry in queue.outcomes:
             self._spool.add_outcome(entry)
         queue.outcomes.clear()
-        sitemaps, queue.sitemaps = queue.sitemaps, []
-        for entry in sitemaps:
+        found, queue.found = queue.found, []
+        for entry in found:
             self._spool.add_outcome(entry, only_found=True)
-        self._follow(sitemaps)
-        while queue.robots.outbox:
-            robots_request = queue.robots.outbox.pop()
-            if other := self._hosts.get(robots_request.host):
-                other.queue.receive(robots_request, self._clock())
+        self._follow(found)
+        while queue.files.relay.outbox:
+            file_request = queue.files.relay.outbox.pop()
+            if other := self._hosts.get(file_request.host):
+                other.queue.receive(file_request, self._clock())
                 self._save_hosts_soon()
                 self._wake(other)
             else:
-                host.outbox.append(robots_request)
+                host.outbox.append(file_request)
 
     def _start_what_is_due(self) -> None:
         while self._schedule and self._schedule[0][0] <= (now := self._clock()) and self._has_room():
@@ -183,6 +197,12 @@ class Slot:
     def _take_results(self, wait_s: float) -> None:
         if done := self._pool.take(wait_s):
             self._record(done)
+        for host, document, found in self._parser.results():
+            if document.kind == Kind.PAGE and (url := normalize_url(document.url)):
+                host.queue.parameters.observe(url, document)
+            self._follow(found)
+            self._parsing.remove(host)
+            self._release(host)
 
     def _record(self, done: _Done) -> None:
         host, request, reply, only_located = done
@@ -191,7 +211,7 @@ class Slot:
             self._release(host)
             return
         if only_located:
-            if host.queue.next_request(self._clock()) != request:  # an robots_request came in meanwhile
+            if host.queue.next_request(self._clock()) != request:  # a file request came in meanwhile
                 self._release(host)
                 return
             host.queue.begin(request)
@@ -204,14 +224,18 @@ class Slot:
         if host.queue.ready_at > reply.ended_at + 1.5 * host.queue.least_delay_s + GRACE_S:
             self._save_hosts_soon()
         self._collect(host)  # first, since a page may link to its own sitemap
-        wants_links = len(self._busy) <= FEW_HOSTS or len(host.queue.urls.visits) < RUNNING_DRY
-        if page.redirect_to or (has_body and wants_links and host.queue.urls.follows_links):
-            self._follow(self._find_links(page))
+        self._parser.add(page, host if has_body else None)
+        if has_body:  # the host rests meanwhile, and its next request may be for one of this page's links
+            self._parsing.add(host)
+            self._unsaved.add(host)
+            return
+        if page.redirect_to:
+            self._follow(self._redirects.found_in(read_page(page, self._settings).document))
         self._release(host)
 
-    def _follow(self, entries: list[Entry]) -> None:
-        for entry in entries:
-            if (other := self._hosts.get(entry.host)) and other.queue.urls.offer(entry):
+    def _follow(self, found: Iterable[Entry | FoundUrl]) -> None:
+        for url in found:
+            if (other := self._hosts.get(url.host)) and other.queue.urls.offer(url, self._links_per_host):
                 self._wake(other)
 
     def _save_hosts_soon(self) -> None:
@@ -239,7 +263,7 @@ class Slot:
         """Abort the requests in flight. Their URLs stay queued, and their hosts rest as after any request."""
         scheduled = {host for _, _, host in self._schedule}
         for host in self._hosts.values():
-            if host in self._busy and host not in scheduled:
+            if host in self._busy and host not in scheduled and host not in self._parsing:
                 host.client.abort()
                 host.queue.cut_off(self._clock())
                 self._unsaved.add(host)

@@ -6,9 +6,8 @@ import traceback
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from crawler_lib.extract.sandbox import shared_sandbox
+from crawler_lib.extract.staging import PageStager
 from crawler_lib.fetcher.slot import Slot, SlotLimits
-from crawler_lib.records.rows import Entry, Page
 from crawler_lib.records.work import Assignment
 from crawler_lib.settings.access import Keyring
 from crawler_lib.settings.model import Settings
@@ -17,9 +16,7 @@ from crawler_lib.storage.permit import PermitMonitor
 from crawler_lib.storage.spool import Spool
 from crawler_lib.storage.task_log import TaskLog
 from crawler_lib.storage.workspace import Workspace
-from crawler_lib.web.discovery import Discovery
 
-FOLLOW_LIMIT_S = 0.5  # a page that takes longer has its links found by the parse stage
 WANTED_OPEN_FILES = 65_536
 
 SlotWork = tuple[int, list[str], SlotLimits]  # its number, its plan's files, and its limits
@@ -44,14 +41,9 @@ def fetch_slot(
     if not permit.is_valid() or not spool.claim():
         return
     _allow_a_connection_per_host()
-    discovery = Discovery(settings)
-
-    def find_links(page: Page) -> list[Entry]:
-        reading = shared_sandbox().read(page, settings, FOLLOW_LIMIT_S, with_text=False)
-        return [found.entry() for found in discovery.found_in(reading.document)]
 
     assignments = chain.from_iterable(read_records(work.store, file, Assignment) for file in files)
-    Slot(assignments, settings, keyring, limits, spool, permit.is_valid, find_links).run()
+    Slot(assignments, settings, keyring, limits, spool, permit.is_valid, PageStager(work, settings)).run()
 
 
 def _allow_a_connection_per_host() -> None:

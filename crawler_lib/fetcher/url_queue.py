@@ -7,8 +7,8 @@ from collections import deque
 from crawler_lib.fetcher.admission import Admission
 from crawler_lib.fetcher.visit import Visit
 from crawler_lib.records.rows import Entry
-from crawler_lib.records.vocabulary import Kind
-from crawler_lib.records.work import Assignment
+from crawler_lib.records.vocabulary import Kind, Via
+from crawler_lib.records.work import Assignment, FoundUrl
 from crawler_lib.web.redirects import Chain
 
 MAX_FOLLOWED_WAITING = 2_000
@@ -23,10 +23,6 @@ class UrlQueue:
         self._followed: set[int] = set()
         self._spare_listings: deque[Visit] = deque()
 
-    @property
-    def follows_links(self) -> bool:
-        return self._known is not None
-
     def first(self) -> Visit | None:
         """The next visit. Sitemaps and feeds beyond their share wait until no page does."""
         visits = self.visits
@@ -36,15 +32,17 @@ class UrlQueue:
             visits.append(self._spare_listings.popleft())
         return visits[0] if visits else None
 
-    def offer(self, entry: Entry) -> bool:
+    def offer(self, found: Entry | FoundUrl, most_waiting: int = MAX_FOLLOWED_WAITING) -> bool:
         """Takes a newly found URL into this round, unless the frontier has it or might."""
-        known, key = self._known, entry.key_hi
+        known, key = self._known, found.key_hi
         if known is None or key in self._followed:
             return False
-        if len(self.visits) + len(self._spare_listings) >= MAX_FOLLOWED_WAITING:
+        room = min(most_waiting, MAX_FOLLOWED_WAITING) if found.found_via == Via.LINK else MAX_FOLLOWED_WAITING
+        if len(self.visits) + len(self._spare_listings) >= room:
             return False
         if (place := bisect_left(known, key)) < len(known) and known[place] == key:
             return False
+        entry = found.entry() if isinstance(found, FoundUrl) else found
         if self._admission.over_budget(entry):
             return False
         self._followed.add(key)

@@ -1,5 +1,6 @@
 """One URL's way through a round: its redirects, its retries, and the rows that they leave."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import xxhash
@@ -10,7 +11,8 @@ from crawler_lib.records.rows import Entry, Header, Page, Prior
 from crawler_lib.records.vocabulary import Kind, Reason, Source, Status, Via
 from crawler_lib.web import revisits, transitions
 from crawler_lib.web.listings import may_be_a_page
-from crawler_lib.web.redirects import PERMANENT, REDIRECTS, Chain, judge_redirect
+from crawler_lib.web.redirects import PERMANENT, REDIRECTS, Chain, is_bounce, judge_redirect
+from crawler_lib.web.rsl import LicenseLink
 from crawler_lib.web.status import Event, Verdict, verdict_for
 from crawler_lib.web.transitions import TOO_MANY_REQUESTS
 from crawler_lib.web.urls import host_of, normalize_url, url_key
@@ -26,6 +28,7 @@ class Visit:
     tries: int = 0
     charged: bool = False
     logged_in_again: bool = False
+    licenses: Sequence[LicenseLink] = ()  # that an answer named, and that have to be read before it is taken
 
     @property
     def url(self) -> str:
@@ -100,7 +103,10 @@ class Visit:
         chain.keys.add(entry.key)
         remember_cookies(chain, page.url, reply)
         target = reply.location(page.url)
-        verdict = judge_redirect(code, page.url, target, entry.redirects, chain, target and cookie_for(chain, target))
+        cookie = target and cookie_for(chain, target)
+        if target and entry.found_via == Via.REDIRECT and not chain.bounces:
+            chain.bounces = is_bounce(target, entry.found_on, entry.redirects, cookie)
+        verdict = judge_redirect(code, page.url, target, entry.redirects, chain, cookie)
         if target is None or (verdict and verdict.status == Status.FAILED):
             return verdict
         normal = str(normalize_url(target))

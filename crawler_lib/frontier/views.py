@@ -10,7 +10,7 @@ CURRENT_DOCUMENTS = f"""
 
 PAGES_WITH_TEXT = f"""
     select key_hi, key_lo, known_as as url, host, title, canonical, landed_on, opt_outs, restricted, fields,
-           text_hash, shape, fetched_at, round, parser, kept_share
+           text_hash, shape, fetched_at, round, parser, kept_share, directives
     from ({CURRENT_DOCUMENTS}) d where text_hash is not null
 """
 

@@ -56,6 +56,7 @@ class Entry:
     modified_at: Instant | None = None
     layer: str = Layer.BASE
     scheduled_at: Instant | None = None
+    bare: bool | None = None  # a seed without a scheme, which may be http, or mean its twin with or without www
 
     @property
     def key(self) -> Key:
@@ -74,19 +75,19 @@ class RobotsCopy(NamedTuple):
     expires_epoch_s: float
 
 
-class TdmCopy(NamedTuple):
-    """The rules of one origin's tdmrep.json, and while it is being asked for, how far that has come."""
+class FileCopy(NamedTuple):
+    """What a tdmrep.json, a licence or a certificate says. `origin` is the file's own URL for the last two."""
 
     origin: str
     rules: str
     expires_epoch_s: float
-    next_url: str | None = None
+    next_url: str | None = None  # this and `hops` are set only in rows of format 1
     hops: int = 0
-    failures: int = 0
+    failures: int = 0  # requests for a new copy that have brought none
 
 
-class RobotsRequest(NamedTuple):
-    """A step in getting the robots.txt of `origin`, addressed to the `host` whose turn it is.
+class FileRequest(NamedTuple):
+    """A step in getting a file that `origin` needs before its pages, addressed to the `host` whose turn it is.
 
     While `url` is set, that host has to request it. Then it goes back to the origin's host with `rules` or an `error`.
     """
@@ -98,6 +99,18 @@ class RobotsRequest(NamedTuple):
     hops: int = 0
     rules: str | None = None
     error: str | None = None
+    kind: str | None = None  # None is robots.txt
+    file: str | None = None  # the first URL of a licence or a certificate
+
+
+class ParameterEffect(NamedTuple):
+    """How often two URLs of one section that differ only in the parameter `name` had the same content."""
+
+    section: str
+    name: str
+    same: int = 0
+    different: int = 0
+    texts: int = 0  # how many different texts stayed the same
 
 
 class Yield(NamedTuple):
@@ -117,8 +130,8 @@ class Host:
     # Kept by the fetcher
     address: str | None = None
     robots: list[RobotsCopy] = field(default_factory=list)
-    tdm: list[TdmCopy] = field(default_factory=list)
-    errands: list[RobotsRequest] = field(default_factory=list)  # robots.txt requests to make, or results to read
+    tdm: list[FileCopy] = field(default_factory=list)
+    errands: list[FileRequest] = field(default_factory=list)  # requests to make, or results to read
     delay_s: float | None = None
     latency_s: float | None = None
     failures: int = 0
@@ -143,6 +156,11 @@ class Host:
     yields: list[Yield] = field(default_factory=list)
     due_at: Instant | None = None
     last_round: int = 0
+    # Kept by the fetcher too
+    licenses: list[FileCopy] | None = None
+    issuers: list[FileCopy] | None = None
+    needs_cookies: bool | None = None
+    parameters: list[ParameterEffect] | None = None
 
 
 class Header(NamedTuple):

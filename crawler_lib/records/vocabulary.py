@@ -24,6 +24,8 @@ class Kind(StrEnum):
     ROBOTS = "robots"
     TDMREP = "tdmrep"
     LOGIN = "login"
+    LICENSE = "license"
+    ISSUER = "issuer"  # a certificate that a server leaves out of its chain
 
 
 IN_FRONTIER = (Kind.PAGE, Kind.SITEMAP, Kind.FEED)
@@ -85,6 +87,8 @@ class Reason(StrEnum):
     # Traps and caps
     URL_TOO_LONG = "url_too_long"
     REPEATING_PATH = "repeating_path"
+    ACTION_LINK = "action_link"
+    IGNORED_PARAMETER = "ignored_parameter"
     TOO_MANY_PARAMETERS = "too_many_parameters"
     TOO_MANY_LINKS = "too_many_links"
     TOO_MANY_SUBDOMAINS = "too_many_subdomains"
@@ -120,6 +124,8 @@ class Exclusion(StrEnum):
     SOFT_404 = "soft_404"
     BOT_CHALLENGE = "bot_challenge"
     JS_SHELL = "js_shell"
+    PLACEHOLDER = "placeholder"
+    DIRECTORY_LISTING = "directory_listing"
     SAME_TEXT = "same_text"
     SAME_TARGET = "same_target"
     NEAR_DUPLICATE = "near_duplicate"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from crawler_lib.records.rows import Entry, Host, Instant, RobotsRequest
+from crawler_lib.records.rows import Entry, FileRequest, Host, Instant
 from crawler_lib.records.vocabulary import Kind
 
 
@@ -56,11 +56,11 @@ class Outcome:
 
 @dataclass(slots=True)
 class Snapshot:
-    """A host's state during a fetch, with its robots.txt requests for hosts in other slots."""
+    """A host's state during a fetch, with its file requests for hosts in other slots."""
 
     step: int
     state: Host
-    outbox: list[RobotsRequest]
+    outbox: list[FileRequest]
 
 
 @dataclass(slots=True)

@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
+from crawler_lib.extract.staging import PageStager
+from crawler_lib.fetcher.site_files.file_cache import TRIES
 from crawler_lib.fetcher.slot import Slot, SlotLimits
-from crawler_lib.fetcher.tdm_cache import TRIES
 from crawler_lib.frontier.seeds.files import SeedReport, read_urls
 from crawler_lib.records.rows import Entry, Host, Page
 from crawler_lib.records.vocabulary import Reason, Status, Via
@@ -50,7 +51,7 @@ def probe(seed: Entry, settings: Settings) -> Probed:
 def _pass(work: Workspace, entry: Entry, hosts: dict[str, Host], settings: Settings) -> tuple[Entry, list[Page]]:
     def refusal(name: str) -> Reason | None:
         listed = (
-            (host_of(url) for url, _ in read_urls(settings.block_file, SeedReport())) if settings.block_file else ()
+            (host_of(url) for url, *_ in read_urls(settings.block_file, SeedReport())) if settings.block_file else ()
         )
         blocked = chain(settings.block, listed)
         return Reason.DENIED if any(f".{name}".endswith(f".{domain}") for domain in blocked) else None
@@ -60,13 +61,11 @@ def _pass(work: Workspace, entry: Entry, hosts: dict[str, Host], settings: Setti
 
     plan = [Assignment(host, [entry] * (name == entry.host), None, refusal(name)) for name, host in hosts.items()]
     keyring, limits = keyring_of(settings.access, os.environ), SlotLimits(work.round, WORTH_WAITING_S)
-    Slot(plan, settings, keyring, limits, Spool(work, 0), all_is_well, lambda _: []).run()
+    Slot(plan, settings, keyring, limits, Spool(work, 0), all_is_well, PageStager(work, settings)).run()
     sealed = seal(work, "done", 0)
     snapshots = (one for file in sealed.snapshots for one in read_records(work.store, file.key, Snapshot))
-    for robots_request in {robots_request for snapshot in snapshots for robots_request in snapshot.outbox}:
-        hosts.setdefault(robots_request.host, Host(robots_request.host, robots_request.domain)).errands.append(
-            robots_request
-        )
+    for file_request in {file_request for snapshot in snapshots for file_request in snapshot.outbox}:
+        hosts.setdefault(file_request.host, Host(file_request.host, file_request.domain)).errands.append(file_request)
     outcomes = [one for file in sealed.outcomes for one in read_records(work.store, file.key, Outcome)]
     last = max((one for one in outcomes if not one.only_found), key=lambda one: one.step, default=Outcome(0, entry))
     pages = [page for file in sealed.pages for page in read_records(work.store, file.key, Page)]

@@ -33,6 +33,7 @@ from crawler_lib.rounds.summary import log_round, summarize
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage import blocked_round, lease, steps
 from crawler_lib.storage.parquet import DataFile
+from crawler_lib.storage.slot_results import drop_parsed, has_damaged_results
 from crawler_lib.storage.spool import claimed_slots, is_whole
 from crawler_lib.storage.steps import Changes, Opening, Parsed, Sealed
 from crawler_lib.storage.workspace import Step
@@ -111,6 +112,7 @@ class OneRound:
         if claimed_slots(work) or work.is_done(steps.FETCH):
             plan = work.required(steps.PLAN)
             sealed = self._step(steps.FETCH, lambda: seal_when_quiet(work, plan, "crash", self.revoked_at))
+            self._parse_again_if_damaged(sealed)
         else:
             if last and mirrors.is_due(last):
                 self._step(steps.MIRRORS, lambda: mirrors.find_mirrors(lake, work, last.totals["pages"]))
@@ -130,6 +132,13 @@ class OneRound:
         if sealed and not is_whole(work.store, sealed):
             for step in (steps.CHECK, steps.STAGE, steps.PARSE, steps.STORE, steps.FETCH):
                 work.reset(step)
+
+    def _parse_again_if_damaged(self, sealed: Sealed) -> None:
+        work = self.pending.work
+        if not work.is_done(steps.PUBLISHING) and has_damaged_results(work, sealed.pages):
+            for step in (steps.CHECK, steps.STAGE, steps.PARSE):
+                work.reset(step)
+            drop_parsed(work)
 
     def _parse_and_publish(self, settings: Settings, pages: dict[int, list[DataFile]], sealed: Sealed | None) -> None:
         """Take stored pages, given by their round, through the gate into the tables."""

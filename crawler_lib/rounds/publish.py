@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from crawler_lib.extract.task import documents_folder
+from crawler_lib.extract.staging import documents_folder
 from crawler_lib.frontier.merge.write import merge_changes
 from crawler_lib.storage.parquet import keys_of
 from crawler_lib.storage.spool import pages_folder

@@ -52,6 +52,7 @@ class Settings(Strict):
     # The network
     network: Annotated[tuple[Network, ...], Words] = Field(default=(PUBLIC,), min_length=1)
     timeout_s: Number = Field(default=30, gt=0)
+    accept_language: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9*,;=. -]{1,200}$")] = "en,*;q=0.5"
     name_servers: Annotated[tuple[NameServer, ...], Words] = ()
     ca_file: str | None = None
     access: Annotated[dict[Origin, Access], Sections] = {}

@@ -3,6 +3,7 @@
 from crawler_lib.records.rounds import Check
 from crawler_lib.records.vocabulary import OWN_NETWORK, Decision
 from crawler_lib.storage import steps
+from crawler_lib.storage.slot_results import drop_parsed
 from crawler_lib.storage.workspace import Workspace
 
 _DECISION = "decision.json"
@@ -46,4 +47,5 @@ def start_retry(work: Workspace) -> None:
     """Drop the results of the steps after `store`, so that they run again."""
     for step in (steps.CHECK, steps.STAGE, steps.PARSE):
         work.reset(step)
+    drop_parsed(work)
     work.store.delete(work.key(_DECISION))

@@ -83,8 +83,8 @@ class Control:
         return FORMAT_1_SETTINGS | stored if marker and marker["format_version"] == 1 else stored
 
     def save_settings(self, values: dict[str, Any]) -> None:
-        self._store.put(_SETTINGS_COPY, values)
         self._store.put(_SETTINGS, values)
+        self._store.put(_SETTINGS_COPY, values)
 
     def _stored_settings(self) -> dict[str, Any]:
         try:

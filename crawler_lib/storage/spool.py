@@ -11,7 +11,8 @@ from crawler_lib.errors import DamagedError
 from crawler_lib.records.rows import Entry, Page
 from crawler_lib.records.work import Outcome, Snapshot
 from crawler_lib.storage.parquet import DataFile, RecordWriter, describe_whole, keys_of, write_records
-from crawler_lib.storage.steps import Sealed
+from crawler_lib.storage.slot_results import SlotResult, save_parsed
+from crawler_lib.storage.steps import Parsed, Sealed
 from crawler_lib.storage.store import Store
 from crawler_lib.storage.workspace import Workspace
 
@@ -35,6 +36,7 @@ class Spool:
     def __init__(self, work: Workspace, slot: int) -> None:
         self._work, self._slot = work, slot
         self._step = 0
+        self._page_files: list[str] = []
         self._begin()
 
     @property
@@ -62,6 +64,7 @@ class Spool:
 
     def flush(self) -> None:
         pages, key = self._pages.close(), self._work.key(f"outcomes/{self._name}")
+        self._page_files += [pages.key] if pages else []
         if self._outcomes:
             write_records(self._work.store, key, Outcome, self._outcomes)
         elif pages:
@@ -71,7 +74,10 @@ class Spool:
     def report(self, progress: SlotProgress) -> None:
         self._work.store.put(self._work.key(f"progress/{self._slot}"), asdict(progress), durable=False)
 
-    def finish(self, progress: SlotProgress) -> None:
+    def finish(self, progress: SlotProgress, parsed: Parsed | None = None) -> None:
+        """Mark the slot as done, after its last flush. `parsed` is what all its pages gave."""
+        if parsed and self._page_files:
+            save_parsed(self._work, self._slot, SlotResult(self._page_files, parsed))
         self._work.store.put(self._work.key(f"finished/{self._slot}"), asdict(replace(progress, finished=True)))
 
     def _begin(self) -> None:

@@ -3,17 +3,22 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 
 from crawler_lib.records.rows import Header, Signal
-from crawler_lib.web.robots import Robots, path_rule
+from crawler_lib.web.path_rules import RuleIndex, path_rule
+from crawler_lib.web.robots import Robots
+from crawler_lib.web.rsl import PERMITS, RSL
 
 TDM_PATH = "/.well-known/tdmrep.json"
 TDM, CONTENT_SIGNAL, CONTENT_USAGE = "tdm-reservation", "content-signal", "content-usage"
 MAX_TDM_RULES = 1_000
 MAX_EVIDENCE = 200
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
-# `bots` and `train-genai` are from the vocabulary's earlier drafts, in which the narrowest stated use decides.
-_TRAINING_NARROWEST_FIRST = ("train-genai", "train-ai", "bots")
+# All but `train-ai` are from the vocabulary's earlier drafts, or the later spelling of that one.
+_TRAINING = ("train-ai", "ai-train", "train-genai", "genai", "ai")
+_WIDER_USES = ("tdm", "bots", "all")
 
 
 def tdm_rules(body: bytes) -> str:
@@ -34,10 +39,14 @@ def tdm_rules(body: bytes) -> str:
 def site_signals(robots: Robots, tdm: str, target: str) -> list[Signal]:
     """What an origin's two files say of a path. Of the TDM rules, the first that matches counts."""
     signals = [Signal(name, "robots.txt", value[:MAX_EVIDENCE]) for name, value in robots.usage_of(target)]
-    for line in tdm.splitlines():
-        if path_rule(line[2:]).covers(target):
-            return [*signals, Signal(TDM, "tdmrep.json", line[0])]
-    return signals
+    values, index = _parsed_tdm(tdm)
+    return signals + [Signal(TDM, "tdmrep.json", values[position]) for position in islice(index.matching(target), 1)]
+
+
+@lru_cache(maxsize=1_000)
+def _parsed_tdm(tdm: str) -> tuple[list[str], RuleIndex]:
+    lines = tdm.splitlines()
+    return [line[0] for line in lines], RuleIndex([path_rule(line[2:]) for line in lines])
 
 
 def opt_outs(site: Sequence[Signal], headers: Sequence[Header], metas: Sequence[tuple[str, str]]) -> Iterator[Signal]:
@@ -52,8 +61,10 @@ def opt_outs(site: Sequence[Signal], headers: Sequence[Header], metas: Sequence[
     # Here the most restrictive statement holds, wherever it stands.
     for name, refuses in ((CONTENT_SIGNAL, _signal_refuses), (CONTENT_USAGE, _usage_refuses)):
         yield from (signal for signal in site if signal.name == name and refuses(signal.value))
-        if (header := ", ".join(value for field, value in headers if field == name)) and refuses(header):
+        lines = [value for field, value in headers if field == name]
+        if header := next(filter(refuses, (", ".join(lines), *lines)), None):
             yield Signal(name, "header", header[:MAX_EVIDENCE])
+    yield from (signal for signal in site if signal.name == RSL and signal.value != PERMITS)
 
 
 def _signal_refuses(value: str) -> bool:
@@ -63,8 +74,9 @@ def _signal_refuses(value: str) -> bool:
 def _usage_refuses(value: str) -> bool:
     """Whether a Content-Usage value refuses training.
 
-    The last of a repeated key counts, and only y and n are values.
+    The last of a repeated key counts, and only y and n are values. A `y` for training lifts an `n` for a wider use.
     """
     members = (member.partition(";")[0].strip(" \t").partition("=") for member in _STRING.sub('""', value).split(","))
     stated = {key: token for key, _, token in members}
-    return next((stated[use] == "n" for use in _TRAINING_NARROWEST_FIRST if stated.get(use) in ("y", "n")), False)
+    training = {stated.get(use) for use in _TRAINING}
+    return "n" in training or ("y" not in training and any(stated.get(use) == "n" for use in _WIDER_USES))

@@ -13,7 +13,7 @@ from crawler_lib.records.work import FoundUrl
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.domains import domain_of
 from crawler_lib.web.forgotten import forgotten
-from crawler_lib.web.listings import USUAL_SITEMAP
+from crawler_lib.web.listings import USUAL_SITEMAP, kind_by_name
 from crawler_lib.web.rank import passed_on
 from crawler_lib.web.redirects import MAX_HOPS
 from crawler_lib.web.robots import Robots
@@ -96,9 +96,10 @@ class Discovery:
         depth, depths, is_page = document.depth + 1, self._depths, document.kind == Kind.PAGE
         rank = passed_on(document.rank, len(document.links) + len(document.listed))
         via, domain = Via.LINK if is_page else Via(document.kind), domain_of(document.host)
-        wants_feeds = self._settings.feeds and depth < self._settings.max_depth
+        settings, has_room = self._settings, depth < self._settings.max_depth
+        wanted = {Kind.FEED: settings.feeds and has_room, Kind.SITEMAP: settings.sitemaps and has_room}
         for url, request_url, kind, modified_at in document.listed:
-            if is_page and not (wants_feeds and depths.get(url, depth + 1) > depth):
+            if is_page and not (wanted[Kind(kind)] and depths.get(url, depth + 1) > depth):
                 continue
             found = _found(url, request_url, depth, via, document.url, kind)
             found.rank = rank
@@ -107,6 +108,7 @@ class Discovery:
             yield found
         unseen = depth + 1
         for link in [link for link in document.links if depths.get(link[0], unseen) > depth]:
-            found = _found(link[0], link[3], depth, Via.LINK, document.url, Kind.PAGE)
+            kind = kind_by_name(link[0]) if wanted[Kind.SITEMAP] else Kind.PAGE
+            found = _found(link[0], link[3], depth, Via.LINK, document.url, kind)
             found.rank = rank and (passed_on(0, 1) if link[2] else rank)
             yield found

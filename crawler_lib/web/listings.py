@@ -25,8 +25,8 @@ _FILE_NAME = re.compile(r"\.(?:xml|gz|txt|rss|atom)$", re.IGNORECASE)
 
 
 def kind_by_name(url: str) -> Kind:
-    """Whether a seed is a sitemap or a page, judged by its name."""
-    return Kind.SITEMAP if _SITEMAP_NAME.search(url) else Kind.PAGE
+    """Whether a URL is a sitemap or a page, judged by its name."""
+    return Kind.SITEMAP if url[-3:].lower() in ("xml", "txt", ".gz") and _SITEMAP_NAME.search(url) else Kind.PAGE
 
 
 def may_be_a_page(url: str) -> bool:

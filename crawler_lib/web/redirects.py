@@ -24,6 +24,7 @@ class Chain:
     requests: set[tuple[str, str | None]] = field(default_factory=set)  # URL and Cookie header
     keys: set[Key] = field(default_factory=set)
     temporary: bool = False
+    bounces: bool = False  # the host sends its visitors round to give them a cookie, whatever its status codes say
 
 
 def location_of(header: str | None, url: str) -> str | None:
@@ -46,9 +47,15 @@ def judge_redirect(
     permanent = code in PERMANENT and not chain.temporary
     # Another host has another clock, perhaps on another machine. A target with a key of this chain, such as
     # the https twin, could not be queued: it is known already.
-    if host_of(target) == host_of(url) and (not permanent or url_key(normal) in chain.keys):
+    if host_of(target) == host_of(url) and (not permanent or chain.bounces or url_key(normal) in chain.keys):
         return None
     return verdict_for(Reason.MOVED_PERMANENTLY if permanent else Reason.MOVED_TEMPORARILY)
+
+
+def is_bounce(target: str, came_from: str | None, hops: int, cookie: str | None) -> bool:
+    """Whether a redirect from a redirect's target leads back, or may do so by a longer way."""
+    keys = {url_key(normalize_url(url) or url) for url in (target, came_from) if url}
+    return (came_from is not None and len(keys) == 1) or (hops > 1 and bool(cookie))
 
 
 def parse_refresh(content: str) -> tuple[int, str] | None:

@@ -35,7 +35,7 @@ _OUTCOMES: dict[Status, tuple[str, ...]] = {
     Status.SKIPPED: (
         *(Reason.NOT_HTML, Reason.NOT_A_LISTING, Reason.TOO_LARGE, Reason.TOO_MANY_FEEDS, Reason.ENDS_SESSION),
         *(Reason.DENIED, Reason.OUT_OF_SCOPE, Reason.TOO_DEEP, Reason.HOST_PAGE_LIMIT, Reason.MIRROR),
-        *(Reason.FORGOTTEN, Reason.BARREN_PATTERN, Reason.BARREN_HOST),
+        *(Reason.FORGOTTEN, Reason.BARREN_PATTERN, Reason.BARREN_HOST, Reason.IGNORED_PARAMETER),
     ),
     Status.FAILED: (
         *(Reason.NO_SUCH_HOST, Reason.BAD_CERTIFICATE, Reason.LOGIN_FAILED, Reason.BAD_REDIRECT),

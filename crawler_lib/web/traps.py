@@ -10,10 +10,26 @@ from crawler_lib.records.vocabulary import Reason
 from crawler_lib.web.urls import split_origin
 
 MAX_PARAMETERS = 12
+MOST_OF_ONE_NAME = 5
 FILTER_PARAMETERS = 3
 LEAST_LINKS_OF_A_SHAPE = 3
 _NUMBERED_SEGMENT = re.compile(r"(?<=/)[^/\d]*\d[^/]*")
 _ESCAPE = re.compile(r"%..")
+_ACTION = re.compile(
+    r"(?:^|[&;])(?:(?:replytocom|like_comment|showComment|add-to-cart|add_to_wishlist|veaction|sectok)=[^&;]"
+    r"|share=(?:email|print|facebook|twitter|x|linkedin|reddit|pinterest|tumblr|pocket|telegram|mastodon|bluesky"
+    r"|(?:jetpack-)?whatsapp|skype|google-plus-1)(?:[&;]|$)"
+    r"|(?:action|do)=(?:edit|formedit|delete|diff|revert|login|logout|register|watch|unwatch|subscribe|purge|backlink"
+    r"|revisions|export_\w+|reply|quote|printpage|AttachFile)(?:[&;]|$)|mode=(?:reply|quote|login|register)(?:[&;]|$)"
+    r"|printable=yes|mobileaction=)"
+)
+_SPECIAL_PAGES = (
+    r"Special(?::|%3A)(?:UserLogin|CreateAccount|WhatLinksHere|RecentChangesLinked|CiteThisPage|Diff|Log|PermanentLink"
+    r"|DownloadAsPdf|UrlShortener|QrCode)\b"
+)
+# These words can name content elsewhere, so they count only beside MediaWiki's `title`.
+_WIKI_ACTION = re.compile(rf"(?:^|&)(?:action=(?:history|info|raw|credits)(?:&|$)|oldid=|diff=|title={_SPECIAL_PAGES})")
+_ACTION_PATH = re.compile(rf"/wp-login\.php$|/{_SPECIAL_PAGES}")
 _DIGITS = b"0123456789"
 
 
@@ -23,13 +39,30 @@ def trap_in(url: str, max_length: int) -> Reason | None:
     path, _, query = split_origin(url)[1].partition("?")
     if query.count("&") >= MAX_PARAMETERS:
         return Reason.TOO_MANY_PARAMETERS
+    if (query and _is_action(query)) or ((":" in path or "login" in path) and _ACTION_PATH.search(path)):
+        return Reason.ACTION_LINK
     segments = path.split("/")
-    if len(segments) - len(set(segments)) > 1:
-        # /2011/11/11/11 and /v/1/1/1 are honest, so short numbers may repeat a little more.
-        for segment, times in Counter(filter(None, segments)).items():
-            if times >= (6 if len(segment) <= 2 and segment.isdigit() else 3):
-                return Reason.REPEATING_PATH
-    return None
+    return Reason.REPEATING_PATH if len(segments) - len(set(segments)) > 2 and _loops(segments) else None
+
+
+def _is_action(query: str) -> bool:
+    return bool(_ACTION.search(query) or ("title=" in query and _WIKI_ACTION.search(query)))
+
+
+def _loops(segments: list[str]) -> bool:
+    """Whether a path has grown by a relative link that is followed again and again.
+
+    A name that recurs, as in /a/a/tree/main/a/, is no sign of that, and nor is /2011/11/11/11.
+    """
+    names = [one for one in segments if one and not (len(one) <= 2 and one.isdigit())]
+    counts = Counter(filter(None, segments))
+    if any(times > MOST_OF_ONE_NAME for times in counts.values()):
+        return True
+    return any(
+        names[start : start + size] * times == names[start : start + size * times]
+        for size, times in ((1, 4), (2, 3), (3, 3))
+        for start in range(len(names) - size * times + 1)
+    )
 
 
 def pattern_of(url: str) -> str:

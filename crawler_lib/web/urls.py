@@ -94,7 +94,7 @@ def _normalize(url: str) -> tuple[str, str | None]:
     path, _, query = target.partition("?")
     if not _NEEDS_NO_TIDYING(target):
         path, query = _tidy(_SESSION_IN_PATH.sub("", path), query)
-    linked = [pair for pair in query.split("&") if pair and not _is_noise(pair)]
+    linked = [kept for pair in query.split("&") if pair and (kept := _after_noise(pair) if _is_noise(pair) else pair)]
     ordered = sorted(linked, key=lambda pair: pair.partition("=")[0])
     normal = f"{origin}{path}?{'&'.join(ordered)}" if ordered else origin + path
     return normal, None if ordered == linked else f"{origin}{path}?{'&'.join(linked)}"
@@ -110,6 +110,12 @@ def _tidy(path: str, query: str) -> tuple[str, str]:
     tidy = url_normalize(f"http://h{_disguise(path)}?{query}", collapse_slashes=False)
     path, _, query = _DISGUISED.sub(_reveal, tidy.removeprefix("http://h")).partition("?")
     return path, query
+
+
+def _after_noise(pair: str) -> str:
+    """The real parameters that follow a dropped one where `;` separates them."""
+    rest = [part for part in pair.split(";")[1:] if part and not _is_noise(part)]
+    return ";".join(rest) if any("=" in part for part in rest) else ""
 
 
 def _is_noise(pair: str) -> bool:

@@ -1,5 +1,7 @@
 """What the API refuses. No request here starts a driver."""
 
+import shutil
+
 import pytest
 
 from crawler_lib import Crawl
@@ -90,3 +92,17 @@ def test_a_token(base):
         for path in (CRAWLS, "/metrics", f"{CRAWLS}/old/report"):
             tokens = ("", f"Bearer {TOKEN}x", "Bearer é", f"Bearer {TOKEN}")
             assert [api("GET", path, headers={"Authorization": one}).status_code for one in tokens] == [401] * 3 + [200]
+
+
+def test_a_flood_of_wrong_items_gets_one_error(api):
+    reply = api("POST", CRAWLS, json={"seedUrls": [1] * 500_000})
+    assert reply.status_code == 422 and reply.json()["detail"].count("seedUrls") == 1
+
+
+def test_a_damaged_crawl_does_not_hide_the_others(api, base):
+    Crawl(base / "broken").seed("a.localhost")
+    (base / "broken" / "_control" / "format.json").write_text("{")
+    listed, metrics = api("GET", CRAWLS).json(), api("GET", "/metrics").text
+    shutil.rmtree(base / "broken")
+    assert [[one["crawlId"] for one in listed[name]] for name in ("crawls", "unreadable")] == [["old"], ["broken"]]
+    assert 'lakecrawl_unreadable{crawl="broken"} 1' in metrics

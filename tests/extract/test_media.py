@@ -29,7 +29,7 @@ def test_the_signature_decides_and_then_the_header(body, content_type, expected)
 
 
 def test_a_new_media_type_takes_a_reader_and_one_line(web, monkeypatch):
-    def read_plain(page, body, settings, with_text):
+    def read_plain(page, body, settings):
         text, charset = decode_page(body, page.content_type)
         return Content(parser="plain/1", text=text, charset=charset)
 

@@ -9,7 +9,7 @@ from crawler_lib.fetcher.host_queue import HostQueue
 from crawler_lib.fetcher.http.messages import Reply
 from crawler_lib.fetcher.outage import OutageDetector
 from crawler_lib.fetcher.shared_limits import SharedLimits
-from crawler_lib.records.rows import Header, Host, TdmCopy
+from crawler_lib.records.rows import FileCopy, Header, Host
 from crawler_lib.records.work import Assignment
 from crawler_lib.settings.model import Settings
 from tests.support.slots import assignments
@@ -24,7 +24,7 @@ class Drive:
         (work,) = assignments([path if "://" in path else f"http://a.test{path}" for path in paths])
         self.state, self.entries = work.state, {one.key: one for one in work.entries}
         self.state.tdm = [
-            TdmCopy(origin, "", 1e12) for origin in ("http://a.test", "https://a.test", "http://a.test:81")
+            FileCopy(origin, "", 1e12) for origin in ("http://a.test", "https://a.test", "http://a.test:81")
         ]
         self.answer, self.chance, self.settings = answer, chance, Settings(**settings)
         self.now, self.log = START, []

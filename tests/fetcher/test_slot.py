@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from crawler_lib.records.rows import RobotsRequest
+from crawler_lib.records.rows import FileRequest
 from tests.support.pages import page
 from tests.support.server import Answer, closed_port, redirect
 from tests.support.slots import assignments, entry, fetch
@@ -164,5 +164,5 @@ def test_a_host_outside_the_slot_gets_an_errand_and_no_request(web):
     site, other = web.site("a"), web.site("b")
     site.routes["/robots.txt"] = redirect(301, other.url("/rules"))
     result = fetch([site.url()])
-    assert result.outbox == [RobotsRequest(other.host, other.host, site.origin, other.url("/rules"), hops=1)]
+    assert result.outbox == [FileRequest(other.host, other.host, site.origin, other.url("/rules"), hops=1)]
     assert (site.targets, other.targets, result.entries) == (["/robots.txt"], [], {})

@@ -125,3 +125,25 @@ def test_a_full_disk_is_named_and_the_same_call_goes_on(undisturbed, tmp_path):
     assert Crawl(tmp_path).status().state == "stopped"
     Crawl(tmp_path).run(first.url(), scope="web", **QUICK)
     assert contents(tmp_path) == expected
+
+
+def test_views_show_the_last_finished_round_after_each_commit_of_a_reparse(undisturbed, tmp_path):
+    def corpus():
+        return sorted(row.text for row in Crawl(root).table("corpus").collect())
+
+    Crawl(root := tmp_path / "crawl").run(undisturbed[0].url(), scope="web", **QUICK)
+    before, injector, rules = corpus(), FaultInjector(root), [{"url": "*", "text": "p:first-child"}]
+    with (
+        injector.after(merges, "run_merge", lambda lake, merge, keys: merge.table * bool(keys) or "status"),
+        injector.after(publish, "replace_round", lambda store, name, number, files: (name, number)),
+        patch.object(publish, "run_in_parallel", lambda *actions: [action() for action in actions]),
+    ):
+        for _ in range(20):
+            with suppress(Crash):
+                Crawl(root).reparse(rules=rules)
+                break
+            assert corpus() == before
+            if any("documents" in write for write in injector.seen) and not (tmp_path / "out").exists():
+                assert Crawl(root).export(tmp_path / "out").rows == len(before)
+    assert len(injector.seen) >= 4 and (tmp_path / "out").exists()
+    assert len(corpus()) == len(before) and corpus() != before

@@ -1,12 +1,17 @@
+import os
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler_lib.records.arrow import from_table, to_table
-from crawler_lib.records.rows import Host, Page, RobotsCopy, RobotsRequest
+from crawler_lib.records.rows import FileRequest, Host, Page, RobotsCopy
 from crawler_lib.records.work import Snapshot
 from crawler_lib.storage import permit
 from crawler_lib.storage.roots import open_store
-from crawler_lib.storage.spool import SlotProgress, Spool, seal
+from crawler_lib.storage.slot_results import parsed_in_slots
+from crawler_lib.storage.spool import SlotProgress, Spool, is_whole, seal
+from crawler_lib.storage.steps import Parsed
 from crawler_lib.storage.workspace import Workspace
 from tests.support.slots import entry
 
@@ -43,7 +48,29 @@ def test_a_permit_ends_when_it_is_removed_or_no_longer_renewed(tmp_path):
 
 @given(st.text(), st.none() | st.integers(0, 2 * 10**15))
 def test_nested_records_survive_arrow(text, microseconds):
-    errands = [RobotsRequest("h", "d", text, None, rules=text)]
+    errands = [FileRequest("h", "d", text, None, rules=text)]
     at = None if microseconds is None else microseconds / 1e6
     snapshot = Snapshot(3, Host("h", text, robots=[RobotsCopy("o", text, 1.5)], errands=errands, due_at=at), errands)
     assert list(from_table(Snapshot, to_table(Snapshot, [snapshot]))) == [snapshot]
+
+
+def two_flushes(work):
+    spool = Spool(work, 0)
+    spool.claim()
+    for _ in range(2):
+        spool.add_page(Page("http://a.test/", "a.test", "page", 0, 0))
+        spool.add_outcome(entry("http://a.test/"))
+        spool.flush()
+    spool.finish(SlotProgress(), Parsed(rejected={"too_deep": 1}))
+    return seal(work, "done", 0)
+
+
+@pytest.mark.parametrize("kind", ["pages", "outcomes"])
+def test_a_truncated_file_costs_its_flush_and_is_set_aside(tmp_path, kind):
+    sealed = two_flushes(work := Workspace(open_store(tmp_path), 1))
+    assert [one.parsed.rejected for one in parsed_in_slots(work, sealed.pages)] == [{"too_deep": 1}]
+    os.truncate(tmp_path / getattr(sealed, kind)[0].key, 100)
+    assert not is_whole(work.store, sealed)
+    again = seal(work, "crash", 0)
+    assert (again.pages, again.outcomes) == (sealed.pages[1:], sealed.outcomes[1:])
+    assert len(work.store.names("_damaged")) == 1 and parsed_in_slots(work, again.pages) == []

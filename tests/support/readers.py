@@ -7,7 +7,7 @@ import time
 from crawler_lib.extract.document import read_page
 
 
-def fragile(page, settings, with_text):
+def fragile(page, settings):
     if page.body == b"spin":
         sum(range(10**12))
     elif page.body == b"sleep":
@@ -16,4 +16,4 @@ def fragile(page, settings, with_text):
         os.kill(os.getpid(), signal.SIGSEGV)
     elif page.body == b"raise":
         raise RecursionError
-    return read_page(page, settings, with_text)
+    return read_page(page, settings)

@@ -92,17 +92,17 @@ class Web:
         self._folder = tempfile.TemporaryDirectory()
         self.ca_file = str(Path(self._folder.name, "ca.pem"))
         self._authority.cert_pem.write_to_path(self.ca_file)
-        self._contexts = {}
+        self.contexts = {}
         self._plain, self._secure = _Server(self, port), _Server(self, 0)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.sni_callback = lambda sock, name, _: setattr(sock, "context", self._contexts[name])
+        context.sni_callback = lambda sock, name, _: setattr(sock, "context", self.contexts[name])
         self._secure.socket = context.wrap_socket(self._secure.socket, server_side=True, do_handshake_on_connect=False)
 
     def site(self, name, tls=False, certificate_for=None):
         host = name if "." in name else f"{name}.localhost"
         if tls:
-            self._contexts[host] = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            self._authority.issue_cert(certificate_for or host).configure_cert(self._contexts[host])
+            self.contexts[host] = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            self._authority.issue_cert(certificate_for or host).configure_cert(self.contexts[host])
         self.sites[host] = Site(host, self.origin(host, tls))
         return self.sites[host]
 

@@ -31,6 +31,11 @@ def opt_outs(path="/", robots="", tdm=None, head="", headers=()):
         ({"head": "<meta name=lakecrawl content=noai>"}, "noai in meta"),
         ({"headers": ["x-robots-tag: otherbot: nofollow", "x-robots-tag: noindex"]}, "noindex in header"),
         ({"headers": ["x-robots-tag: otherbot: all, LakeCrawl: noai"]}, "noai in header"),
+        ({"head": "<meta name=robots content='index, NOARCHIVE'>"}, "noarchive in meta"),
+        *(
+            ({"headers": [f"content-usage: {use}=n"]}, "content-usage in header")
+            for use in ("ai", "genai", "tdm", "all")
+        ),
         ({"tdm": RESERVED}, "tdm-reservation in tdmrep.json"),
         ({"tdm": RESERVED[::-1], "path": "/open/a"}, "tdm-reservation in tdmrep.json"),
         (

@@ -1,51 +1,82 @@
-"""Pages that answer 200 and hold no content. They say so in a few words, so a longer text is never junk."""
+"""Pages that answer 200 and hold no content.
+
+They say so in a few words. So a longer text is never junk, unless it is a server's own default page or listing.
+"""
 
 import re
 
+from crawler_lib.corpus.labels import junk_phrases as phrases
 from crawler_lib.records.vocabulary import Exclusion
 
 MOST_WORDS_BY_TEXT = 60
 MOST_WORDS_BY_TITLE = 200
-_NOT_FOUND = (
-    r"(?:page|file|article|post|product|content) (?:was |is )?not found|seite (?:wurde )?nicht gefunden"
-    r"|page (?:introuvable|non trouvée)|p[aá]gina (?:no encontrada|não encontrada|non trovata|niet gevonden)"
-    r"|страница не найдена|nie znaleziono strony|sayfa bulunamadı"
-    r"|ページが見つかりません|页面不存在|页面未找到|找不到[网網頁页面]+"
-)
-_TITLES = {
-    Exclusion.SOFT_404: rf"(?:oops\W+|error )?(?:404(?: error)?\W*)?(?:{_NOT_FOUND}|not found|nothing found)"
-    r"|(?:error )?404(?: error)?",
-    Exclusion.BOT_CHALLENGE: r"just a moment|attention required|access denied|(?:security|bot|robot) check|captcha"
-    r"|are you (?:a )?(?:human|robot)|pardon our interruption|(?:human|bot) verification|ddos-guard",
-}
-_TEXTS = {
-    Exclusion.BOT_CHALLENGE: r"checking (?:your browser|if the site connection)|enable javascript and cookies to"
-    r"|(?:verify|verifying|confirm|prove) (?:that )?you(?: are|'re) (?:a human|human|not a (?:ro)?bot)"
-    r"|making sure you're not a bot|unusual traffic from your|complete the (?:security check|captcha)"
-    r"|review the security of your connection|request unsuccessful\. incapsula",
-    Exclusion.SOFT_404: rf"{_NOT_FOUND}|404\W+(?:error\W+)?not found|\berror 404\b|^404\W*$|nothing was found at this"
-    r"|(?:page|url) (?:[\w']+ ){0,7}(?:(?:cannot|can't|could not|couldn't) be found"
-    r"|(?:does not|doesn't|no longer) exist|was not found|is no longer available)"
-    r"|(?:cannot|can't|could not|couldn't) find (?:the|that|this) page",
-    Exclusion.JS_SHELL: r"(?:enable|turn on|activate) javascript|(?:requires|needs|without) javascript"
-    r"|javascript (?:is|must be|needs to be|seems to be) (?:required|disabled|enabled|not available|turned off)"
-    r"|javascript aktivieren|aktivieren sie javascript|activer (?:le )?javascript|(?:habilita|activa)r? javascript"
-    r"|включите javascript|javascript ?を有効|启用 ?javascript|^loading\W*(?:please wait\W*)?$",
-}
-_IS_TITLE = {kind: re.compile(pattern).fullmatch for kind, pattern in _TITLES.items()}
-_IN_TEXT = {kind: re.compile(pattern).search for kind, pattern in _TEXTS.items()}
-_TITLE_PARTS = re.compile(r" [-–—|·»] |[|:]")
+MOST_WORDS_OF_A_DEFAULT_PAGE = 600
+START_CHARACTERS = 2_000
+
+
+def _any_of(*alternatives: str) -> str:
+    return f"(?:{'|'.join(alternatives)})"
+
+
+_NOT_FOUND = _any_of(*phrases.NOT_FOUND)
+_says_not_found = re.compile(_any_of(_NOT_FOUND, *phrases.NOT_FOUND_IN_A_SENTENCE)).search
+# A word or two may stand around the phrase, as in "Oops! Error 404" or "Sorry, page not found".
+_is_not_found_title = re.compile(
+    rf"(?:\w+[!,，]\W*)?(?:\w+ )?(?:404(?: error)?\W*)?{_NOT_FOUND}(?:\W*404\W*)?"
+).fullmatch
+_is_status_title = re.compile(
+    r"(?:oops\W+|\w+ )?404(?:\W*\w+)?(?:\W*not found)?|(?:error )?not(?:hing)? found"
+).fullmatch
+_names_status = re.compile(r"404\W+(?:error\W+)?not found|\berror 404\b|^404\W*$").search
+_is_error_word = re.compile(r"err|fehl|fout|fel|feil|błąd|chyba|hiba|hata|ошибк|помилк|错误|エラー|오류|not").search
+_explains = re.compile(_any_of(*phrases.EXPLAINS)).search
+_says_parked = re.compile(_any_of(*phrases.PARKED)).search
+_is_default_page = re.compile(_any_of(*phrases.DEFAULT_PAGES)).fullmatch
+_is_unfinished = re.compile(rf"{_any_of(*phrases.UNFINISHED)}\W*").fullmatch
+_is_listing = re.compile(
+    rf"{_any_of(*phrases.LISTING)} ?(?:/|\S+/$)|\S+ - /(?:.*/)?$|/\S* の(?:インデックス|一覧)"
+).match
+_is_challenge_title = re.compile(_any_of(*phrases.BOT_CHALLENGE_TITLES)).fullmatch
+_says_challenge = re.compile(_any_of(*phrases.BOT_CHALLENGE)).search
+_is_shell = re.compile(
+    _any_of(*phrases.NEEDS_JAVASCRIPT, rf"^{_any_of(*phrases.LOADING)}\W*(?:please wait\W*)?$")
+).search
+_TITLE_PARTS = re.compile(r" [-–—·»] |[|:｜]")
 
 
 def junk_in(text: str, title: str | None, words: int) -> Exclusion | None:
-    if words <= MOST_WORDS_BY_TITLE:
-        parts = [part.strip(" .!?…") for part in _TITLE_PARTS.split(_plain(title or ""))]
-        if kind := next((kind for kind, is_title in _IS_TITLE.items() if any(map(is_title, parts))), None):
-            return kind
-    if words <= MOST_WORDS_BY_TEXT:
-        plain = _plain(text[:2_000])
-        return next((kind for kind, in_text in _IN_TEXT.items() if in_text(plain)), None)
-    return None
+    """The kind of junk that a page is, or None for an honest page."""
+    title = _plain(title or "")
+    if _is_listing(title or _plain(text[:START_CHARACTERS].partition("\n")[0])):
+        return Exclusion.DIRECTORY_LISTING
+    if words > MOST_WORDS_OF_A_DEFAULT_PAGE:
+        return None
+    parts = [part.strip(" .!?…。！") for part in _TITLE_PARTS.split(title)]
+    if any(map(_is_default_page, parts)):
+        return Exclusion.PLACEHOLDER
+    if words > MOST_WORDS_BY_TITLE:
+        return None
+    text, is_short = _plain(text[:START_CHARACTERS]), words <= MOST_WORDS_BY_TEXT
+    if any(map(_is_challenge_title, parts)) or (is_short and _says_challenge(text)):
+        return Exclusion.BOT_CHALLENGE
+    if _is_soft_404(text, parts, is_short) and not (_explains(title) or (is_short and _explains(text))):
+        return Exclusion.SOFT_404
+    if _says_parked(text) and (is_short or _says_parked(title) or re.fullmatch(r"[\w.-]+\.\w+", parts[0])):
+        return Exclusion.PLACEHOLDER
+    if is_short and (_says_parked(title) or _is_unfinished(text) or any(map(_is_unfinished, parts))):
+        return Exclusion.PLACEHOLDER
+    return Exclusion.JS_SHELL if is_short and _is_shell(text) else None
+
+
+def _is_soft_404(text: str, title_parts: list[str], is_short: bool) -> bool:
+    """A title that only names the status may head an article about it, and so needs the text to agree."""
+    if any(map(_is_not_found_title, title_parts)):
+        return True
+    titles = [part for part in title_parts if _is_status_title(part)]
+    is_status = any(part == "404" or _is_error_word(part.replace("404", "")) for part in titles)
+    if is_short:
+        return bool(is_status or _says_not_found(text) or _names_status(text))
+    return bool(is_status and _says_not_found(text) and not _explains(text))
 
 
 def _plain(text: str) -> str:

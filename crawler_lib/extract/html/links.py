@@ -1,25 +1,20 @@
 """A page's links, normalized, each target once, with its anchor text and the words around it."""
 
-import re
 from urllib.parse import quote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler_lib.decoding import encode_as
 from crawler_lib.extract.html.selectors import outermost
-from crawler_lib.records.rows import Link, Listed
-from crawler_lib.records.vocabulary import Kind
+from crawler_lib.records.rows import Link
 from crawler_lib.settings.model import LONGEST_URL
 from crawler_lib.settings.sections import SiteRule
 from crawler_lib.web.urls import normal_forms, resolve, split_origin
 
 MAX_ANCHOR_CHARACTERS = 200
 CONTEXT_CHARACTERS = 80  # on each side
-MAX_FEEDS = 5
 _SOURCES = "a[href], area[href], frame[src], link[rel~=next i][href]"
 _INLINE = frozenset("a abbr b cite code em i mark q small span strong sub sup time u".split())
-_FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
-_COMMENTS = re.compile(r"[ck]omm?ent(?:s|aires|arios|are|ar-)", re.IGNORECASE)
 _NOT_ENDORSED = ("nofollow", "ugc", "sponsored")
 
 
@@ -58,22 +53,6 @@ def find_links(
         if earlier[1]:
             with_text.add(href)
     return list(links.values()), 0
-
-
-def find_feeds(tree: LexborHTMLParser, base: str) -> list[Listed]:
-    """The feeds that a page names. Comment feeds are left out, because they lead to no new page."""
-    feeds: dict[str, Listed] = {}
-    for node in tree.tags("link"):
-        attrs = node.attrs
-        if "type" not in attrs or (attrs["type"] or "").lower().partition(";")[0].strip() not in _FEED_TYPES:
-            continue
-        href, is_alternate = attrs.get("href") or "", "alternate" in (attrs.get("rel") or "").lower().split()
-        is_wanted = (
-            is_alternate and 0 < len(href) <= LONGEST_URL and not _COMMENTS.search(f"{href} {attrs.get('title')}")
-        )
-        if is_wanted and len(feeds) < MAX_FEEDS and (forms := normal_forms(href, base)):
-            feeds[forms[0]] = Listed(*forms, Kind.FEED)
-    return list(feeds.values())
 
 
 def _allowed(tree: LexborHTMLParser, rule: SiteRule) -> list[LexborNode]:

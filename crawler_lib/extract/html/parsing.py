@@ -6,6 +6,7 @@ attributes. So a page that is large enough for that to matter first loses the ta
 
 import re
 from collections import Counter
+from html import escape
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
@@ -23,9 +24,12 @@ _LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{LONG_TAG}}}[^<>]*+")
 _ATTRIBUTE = r"""[\s/]++[^\s/=]++(?:=(?:"[^"]*+"|'[^']*+'|\S*+))?+"""
 _MANY_ATTRIBUTES = re.compile(rf"<[^\s/]++(?:{_ATTRIBUTE}){{200}}")
 _SELF_CLOSED_IFRAME = re.compile(r"(<iframe\b[^<>]*+>)(?=\s*+</noscript)", re.IGNORECASE)
+_CDATA_OR_SELF_CLOSED = re.compile(
+    r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<([A-Za-z][\w:.-]*+)((?:[^<>/]++|/(?!>))*+)/>", re.DOTALL
+)
+_VOID = frozenset("area base br col embed hr img input link meta param source track wbr".split())
 # These hold nothing, or end where the next one starts.
-_NEVER_DEEP = frozenset(
-    "area base br col embed hr img input link meta param source track wbr "
+_NEVER_DEEP = _VOID | frozenset(
     "p li dd dt tr td th thead tbody tfoot caption colgroup option optgroup rb rp rt head".split()
 )
 _FORMATTING = frozenset("b big code em font i nobr s small strike strong tt u".split())
@@ -45,6 +49,17 @@ def parse_html(html: str) -> LexborHTMLParser:
     if any("</noscript" in frame.text() for frame in tree.tags("iframe")):
         return _parse(_SELF_CLOSED_IFRAME.sub(r"\1</iframe>", html))
     return tree
+
+
+def xhtml_as_html(xhtml: str) -> str:
+    """XHTML as HTML, where only void elements close themselves and CDATA is no text."""
+
+    def convert(match: re.Match[str]) -> str:
+        if match[1] is not None:
+            return escape(match[1], quote=False)
+        return f"<{match[2]}{match[3]}></{match[2]}>" if match[2] and match[2].lower() not in _VOID else match[0]
+
+    return _CDATA_OR_SELF_CLOSED.sub(convert, xhtml)
 
 
 def _parse(html: str) -> LexborHTMLParser:

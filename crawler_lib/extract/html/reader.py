@@ -5,19 +5,33 @@ from selectolax.lexbor import LexborHTMLParser
 from crawler_lib.decoding import decode_page
 from crawler_lib.extract.content import Content
 from crawler_lib.extract.directives import Meta, refresh_of
-from crawler_lib.extract.html.links import base_of, find_feeds, find_links
+from crawler_lib.extract.html.links import base_of, find_links
+from crawler_lib.extract.html.parsing import xhtml_as_html
+from crawler_lib.extract.html.related import find_listings, frames_and_translations, with_targets
+from crawler_lib.extract.html.scripted import is_empty_shell, script_targets
 from crawler_lib.extract.html.selectors import field_values
 from crawler_lib.extract.html.text import HtmlPage
 from crawler_lib.extract.parsers import CSS, Parser
 from crawler_lib.records.rows import Page
 from crawler_lib.settings.model import Settings
-from crawler_lib.web.urls import normal_forms, normalize_url
+from crawler_lib.web.rsl import RSL_TYPE, license_rules, license_signal
+from crawler_lib.web.session_ids import without_session_ids
+from crawler_lib.web.urls import normal_forms, normalize_url, split_origin
 
+FEW_LINKS = 3
 LONGEST_REDIRECTING_REFRESH_S = 10  # a page that stays longer is meant to be read
 
 
-def read_html(page: Page, body: bytes, settings: Settings, with_text: bool) -> Content:
-    html, charset = decode_page(body, page.content_type, page.url)
+def read_html(page: Page, body: bytes, settings: Settings) -> Content:
+    return _read(page, *decode_page(body, page.content_type, page.url), settings)
+
+
+def read_xhtml(page: Page, body: bytes, settings: Settings) -> Content:
+    xhtml, charset = decode_page(body, page.content_type, page.url)
+    return _read(page, xhtml_as_html(xhtml), charset, settings)
+
+
+def _read(page: Page, html: str, charset: str, settings: Settings) -> Content:
     parsed = HtmlPage(html)
     tree = parsed.tree
     base, metas, url = base_of(tree, page.url), metas_of(tree), normalize_url(page.url)
@@ -28,21 +42,34 @@ def read_html(page: Page, body: bytes, settings: Settings, with_text: bool) -> C
 
     content, rule = Content(charset=charset, metas=metas), settings.rule_for(url or page.url)
     content.links, content.links_dropped = find_links(tree, base, charset, settings.max_links_per_page, rule)
-    content.feeds = [] if rule and rule.follow else find_feeds(tree, base)
-    if later and all(target != later[0] for target, *_ in content.links):
-        content.links.append((later[0], "", False, later[1], None))
-    if not with_text:
-        return content
+    unwritten = [later] if later else []
+    if len(content.links) <= FEW_LINKS:
+        scripted = [forms for href in script_targets(tree) if (forms := normal_forms(href, base)) and forms[0] != url]
+        if len(scripted) == 1:
+            return Content(redirect=scripted[0])
+        unwritten += scripted
+    if not (rule and rule.follow):
+        content.listings = find_listings(tree, base)
+        unwritten += frames_and_translations(tree, base, page.headers, len(content.links))
+    content.links = without_session_ids(with_targets(content.links, unwritten, url), page)
 
     content.title, content.read_with = parsed.title, parsed.read
     if canonical := tree.css_first("link[rel~=canonical i][href]"):
         content.canonical = normalize_url(canonical.attrs.get("href") or "", base)
     content.fields = field_values(tree, base, rule.fields) if rule else []
+    if RSL_TYPE in html:
+        scripts = (script.text() for script in tree.css(f"script[type='{RSL_TYPE}' i]"))
+        target = split_origin(page.url)[1]
+        content.signals = [
+            one for xml in scripts if (one := license_signal("script", license_rules(xml.encode()), target))
+        ]
     parser = Parser.of_settings(settings.extractor, settings.text_format)
     if rule and rule.text:
         content.parser, content.text, content.kept_share = parsed.read(Parser(CSS, parser.markdown, rule.text))
     if not content.text:  # also where the rule's selector finds nothing
         content.parser, content.text, content.kept_share = parsed.read(parser)
+        if content.text and is_empty_shell(tree, content.text):
+            content.text, content.kept_share = None, None
     return content
 
 

@@ -1,7 +1,11 @@
 """Decompresses a response's body. The result is complete, and never larger than the limit."""
 
+import contextlib
+import re
+import struct
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import Any
 
 import brotli
 from zlib_ng import zlib_ng as zlib
@@ -12,6 +16,8 @@ from crawler_lib.records.vocabulary import Reason
 ACCEPT_ENCODING = "gzip, deflate, br"
 PIECE_BYTES = 1 << 20
 _DAMAGED: tuple[type[Exception], ...] = (zlib.error, brotli.error)  # type: ignore[assignment]
+END_BYTES = 200
+_END_OF_PAGE = re.compile(rb"</html\s*>\s*(?:<!--[^>]*-->\s*)*\Z", re.IGNORECASE)
 _GZIP = b"\x1f\x8b"
 
 
@@ -45,17 +51,30 @@ def _inflate(pieces: Iterator[bytes], coding: str) -> Iterator[bytes]:
         yield from chain([start], pieces)
         return
     inflater = zlib.decompressobj(32 + zlib.MAX_WBITS if wrapped else -zlib.MAX_WBITS)
+    checksum, size, end = 0, 0, b""
     for data in chain([start], pieces):
         while data:
             if inflater.eof:
                 if not _GZIP.startswith(data[:2]):
                     return  # rubbish after the end
                 inflater = zlib.decompressobj(16 + zlib.MAX_WBITS)
-            yield inflater.decompress(data, PIECE_BYTES)
+            yield (piece := inflater.decompress(data, PIECE_BYTES))
+            checksum, size = zlib.crc32(piece, checksum), size + len(piece)
+            end = (end + piece[-END_BYTES:])[-END_BYTES:]
             data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-    yield inflater.flush()
-    if not inflater.eof:
+    is_whole = inflater.eof or _ends_with(inflater, struct.pack("<II", checksum, size % 2**32))
+    yield (piece := inflater.flush())
+    if not (is_whole or inflater.eof or _END_OF_PAGE.search(end + piece)):
         raise FetchError(Reason.TRUNCATED, "the compressed body ends early")
+
+
+def _ends_with(inflater: Any, trailer: bytes) -> bool:
+    """Whether a gzip stream lacks nothing but this trailer, or an end of it."""
+    for missing in range(len(trailer)):
+        with contextlib.suppress(*_DAMAGED):
+            if not (trial := inflater.copy()).decompress(trailer[missing:], 1) and trial.eof:
+                return True
+    return False
 
 
 def _unbrotli(pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -10,11 +10,12 @@ import requests
 import urllib3
 from requests.structures import CaseInsensitiveDict
 
-from crawler_lib.extract.media import READERS, declared_type, media_type_of
+from crawler_lib.extract.media import READERS, XML_TYPES, declared_type, media_type_of
 from crawler_lib.fetcher.http.body import ACCEPT_ENCODING, PIECE_BYTES, read_body
 from crawler_lib.fetcher.http.connections import HostAdapter
 from crawler_lib.fetcher.http.messages import FetchError, Reply, Request
 from crawler_lib.fetcher.http.resolver import shared_resolver
+from crawler_lib.fetcher.http.tls import MISSING_ISSUER
 from crawler_lib.records.rows import Header
 from crawler_lib.records.vocabulary import IN_FRONTIER, Kind, Reason
 from crawler_lib.settings.model import Settings
@@ -38,12 +39,13 @@ class Client:
 
     def __init__(self, host: str, settings: Settings, rule: AddressRule, clock: Callable[[], float]) -> None:
         self._adapter = HostAdapter(host, shared_resolver(settings.name_servers), rule, settings.ca_file)
-        self._max_page_bytes = settings.max_page_bytes
+        self._max_page_bytes, self._wants_sitemaps = settings.max_page_bytes, settings.sitemaps
         self._clock = clock
         self._headers = {
             "User-Agent": user_agent(settings.contact),
             "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
             "Accept-Encoding": ACCEPT_ENCODING,
+            "Accept-Language": settings.accept_language,
         }
 
     def locate(self, request: Request) -> Reply:
@@ -61,6 +63,7 @@ class Client:
             prepared.headers.update(
                 {"Content-Type": _FORM, "Content-Length": str(len(request.form)), "Referer": request.url}
             )
+        self._adapter.issuers = request.issuers
         with self._replying(request) as reply:
             response = self._adapter.send(prepared, stream=True, timeout=request.timeout_s)
             with contextlib.closing(response):
@@ -92,16 +95,17 @@ class Client:
                 return kind, body
             if not (wants_page or (request.any_kind and has_reader)):
                 raise FetchError(Reason.NOT_A_LISTING, content_type[:100])
-        if declared and not has_reader:
+        if declared and not has_reader and declared not in XML_TYPES:
             raise FetchError(Reason.NOT_HTML, content_type[:100])
         if body is None and (response.raw.length_remaining or 0) <= limit:
             body = _read(response, limit + 1)
         if body is None or len(body) > limit:
             raise FetchError(Reason.TOO_LARGE, f"over {limit} bytes")
-        if request.any_kind and (kind := listing_kind(body)):
+        kind = listing_kind(body) if request.any_kind or declared in XML_TYPES else None
+        if kind and (request.any_kind or (kind == Kind.SITEMAP and self._wants_sitemaps)):
             return kind, body
         if media_type_of(body, content_type) not in READERS:
-            raise FetchError(Reason.NOT_HTML, "by its first bytes")
+            raise FetchError(Reason.NOT_HTML, content_type[:100] if declared in XML_TYPES else "by its first bytes")
         return Kind.PAGE, body
 
     @contextlib.contextmanager
@@ -113,6 +117,8 @@ class Client:
         except (FetchError, *_WIRE_ERRORS) as error:
             fault = error if isinstance(error, FetchError) else _classify(error)
             reply.error, reply.detail, reply.outage = fault.reason, fault.detail, fault.outage
+            if any(getattr(cause, "verify_code", None) in MISSING_ISSUER for cause in _causes(error)):
+                reply.issuer_url = self._adapter.issuer_url()
             self._adapter.close()
         reply.ended_at = self._clock()
 
@@ -139,9 +145,7 @@ def _pieces(response: requests.Response, most_bytes: int) -> Iterator[bytes]:
 
 def _classify(error: BaseException) -> FetchError:
     """Find the reason for a failure in the chain of exceptions that requests and urllib3 wrap around it."""
-    causes = [error]
-    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
-        causes.append(cause)
+    causes = _causes(error)
     for kind, reason in (
         (ssl.SSLCertVerificationError, Reason.BAD_CERTIFICATE),
         ((TimeoutError, urllib3.exceptions.TimeoutError), Reason.TIMEOUT),
@@ -152,3 +156,10 @@ def _classify(error: BaseException) -> FetchError:
         if found := next((cause for cause in reversed(causes) if isinstance(cause, kind)), None):
             return FetchError(reason, str(found)[:200])
     return FetchError(Reason.BAD_RESPONSE, str(causes[-1])[:200])
+
+
+def _causes(error: BaseException) -> list[BaseException]:
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+    return causes

@@ -2,14 +2,11 @@
 
 import contextlib
 import errno
-import os
 import socket
-import ssl
 import time
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
-import certifi
 from requests import PreparedRequest
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
@@ -18,24 +15,12 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 from crawler_lib.fetcher.http.messages import FetchError
 from crawler_lib.fetcher.http.resolver import Resolver
 from crawler_lib.fetcher.http.response import LenientResponse, time_left_s
+from crawler_lib.fetcher.http.tls import issuer_url_at, tls_context
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.web.addresses import AddressRule
 from crawler_lib.web.urls import split_origin
 
 MAX_ADDRESSES = 3
-
-
-@cache
-def tls_context(ca_file: str | None) -> ssl.SSLContext:
-    """The TLS context that all connections share. Loading the certificates costs more than a handshake."""
-    context = ssl.create_default_context()
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # browsers accept many certificates that it refuses
-    for bundle in filter(None, (certifi.where(), os.environ.get("REQUESTS_CA_BUNDLE"), ca_file)):
-        if os.path.isdir(bundle):
-            context.load_verify_locations(capath=bundle)
-        else:
-            context.load_verify_locations(bundle)
-    return context
 
 
 class HostAdapter(HTTPAdapter):
@@ -51,6 +36,7 @@ class HostAdapter(HTTPAdapter):
         self.address: str | None = None
         self.socket: socket.socket | None = None
         self.aborted = False
+        self.issuers = ""  # certificates that the server's chain may lack
 
     def allowed_addresses(self) -> list[str]:
         found = self._resolver.addresses(self._host, time_left_s(self.deadline))
@@ -72,6 +58,14 @@ class HostAdapter(HTTPAdapter):
                 errors.append(error)
         raise _connection_error(errors[0], addresses[0])
 
+    def issuer_url(self) -> str | None:
+        """Where the issuer of the certificate can be fetched that the last request's server showed."""
+        with contextlib.suppress(OSError, FetchError):
+            if self._pool and self._pool.port:
+                with self.connect(self._pool.port) as sock:
+                    return issuer_url_at(sock, self._host)
+        return None
+
     def abort(self) -> None:
         """Cuts the request in flight, from any thread."""
         self.aborted = True
@@ -92,7 +86,9 @@ class HostAdapter(HTTPAdapter):
             port = int(authority.removeprefix(self._host)[1:] or (443 if scheme == "https" else 80))
             self._origin = origin
             if scheme == "https":
-                self._pool = _TlsPool(self._host, port, ssl_context=tls_context(self._ca_file), adapter=self)
+                self._pool = _TlsPool(
+                    self._host, port, ssl_context=tls_context(self._ca_file, self.issuers), adapter=self
+                )
             else:
                 self._pool = _PlainPool(self._host, port, adapter=self)
         return self._pool

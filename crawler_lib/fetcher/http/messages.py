@@ -17,6 +17,7 @@ class Request:
     headers: tuple[Header, ...] = field(default=(), repr=False)
     form: bytes | None = field(default=None, repr=False)  # makes it a POST
     any_kind: bool = False  # a page may turn out to be a listing, and a listing a page
+    issuers: str = field(default="", repr=False)  # as PEM
 
 
 @dataclass(slots=True)
@@ -32,6 +33,7 @@ class Reply:
     error: str | None = None
     detail: str | None = None
     outage: bool = False  # the error is provably on our side
+    issuer_url: str | None = None  # of a certificate that could not be verified for want of its issuer
 
     def header(self, name: str) -> str | None:
         return next((value for field_name, value in self.headers if field_name == name), None)

@@ -41,10 +41,10 @@ def fetcher_updates(snapshots: DataFrame) -> DataFrame:
     return snapshots.select("state.host", "step", "state")
 
 
-def robots_request_updates(snapshots: DataFrame) -> DataFrame:
-    """The robots.txt requests for hosts in other slots. Snapshots repeat them, so they are later collected as a set."""
-    return snapshots.select(F.explode("outbox").alias("robots_request")).select(
-        "robots_request.host", "robots_request.domain", "robots_request"
+def file_request_updates(snapshots: DataFrame) -> DataFrame:
+    """The file requests for hosts in other slots. Snapshots repeat them, so they are later collected as a set."""
+    return snapshots.select(F.explode("outbox").alias("file_request")).select(
+        "file_request.host", "file_request.domain", "file_request"
     )
 
 
@@ -73,7 +73,7 @@ def updated_hosts(
     everything = reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), updates, stored)
     empty = {
         "domain": F.lit(None).cast("string"),
-        "robots_request": F.get(F.col("state.errands"), F.lit(-1)),
+        "file_request": F.get(F.col("state.errands"), F.lit(-1)),
         "new_yield": F.get(F.col("state.yields"), F.lit(-1)),
         **dict.fromkeys(("quiet_at", "absent_until"), F.lit(None).cast("timestamp")),
     }
@@ -84,7 +84,7 @@ def updated_hosts(
         *(F.coalesce(F.sum(name), F.lit(0)).alias(name.replace(".", "_")) for name in _SUMMED),
         F.count_if("has_seed").alias("seeds"),
         F.collect_list("new_yield").alias("new_yields"),
-        F.collect_set("robots_request").alias("new_robots_requests"),
+        F.collect_set("file_request").alias("new_file_requests"),
         F.max("quiet_at").alias("quiet_at"),
         F.max("absent_until").alias("absent_until"),
     )
@@ -99,7 +99,7 @@ def updated_hosts(
         "pages": _kept("pages") + F.col("new_yield_pages"),
         "fresh": _kept("fresh") + F.col("new_yield_fresh"),
         "yields": F.concat(_kept("yields"), "new_yields"),
-        "errands": F.concat(_kept("errands"), "new_robots_requests"),
+        "errands": F.concat(_kept("errands"), "new_file_requests"),
         "next_allowed_at": F.greatest("state.next_allowed_at", _after_delay(F.col("quiet_at"), delay_s)),
         "last_request_at": F.greatest("state.last_request_at", "quiet_at"),
         "last_round": F.lit(round_number).cast("long"),
@@ -115,8 +115,9 @@ def updated_hosts(
 
 
 def without_urls(hosts: DataFrame) -> DataFrame:
-    """Clear the two columns of `hosts` that can hold a path, after an erasure."""
-    return hosts.withColumns({"failing_url": F.lit(None).cast("string"), "yields": F.slice("yields", 1, 0)})
+    """Clear the columns of `hosts` that can hold a page's path, after an erasure."""
+    emptied = {name: F.slice(name, 1, 0) for name in ("yields", "parameters")}
+    return hosts.withColumns(emptied | {"failing_url": F.lit(None).cast("string")})
 
 
 def repaired(hosts: DataFrame) -> DataFrame:
@@ -143,7 +144,7 @@ def _after_delay(moment: Column, least_delay_s: float) -> Column:
 
 def _due_at(now: float) -> Column:
     """When the host next has work. The time of an untouched host stays, so its priority grows."""
-    has_robots_requests, has_urls = F.size("errands") > 0, F.col("queued") > 0
+    has_file_requests, has_urls = F.size("errands") > 0, F.col("queued") > 0
     passed_over = F.when(F.col("demand") == 0, instant(now))  # else it would keep its place in every plan
     rested_at = F.greatest(F.coalesce("next_allowed_at", instant(now)), passed_over, "absent_until")
-    return F.when(has_robots_requests, rested_at).when(has_urls, F.greatest(rested_at, "closed_until"))
+    return F.when(has_file_requests, rested_at).when(has_urls, F.greatest(rested_at, "closed_until"))

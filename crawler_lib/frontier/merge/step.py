@@ -73,7 +73,7 @@ class ChangeStager:
         most_rows = rows_in([*sealed.outcomes, *sealed.snapshots, *parsed.found])
         updates = [
             host_rows.fetcher_updates(snapshots),
-            self._with_pinned_domains(host_rows.robots_request_updates(snapshots)),
+            self._with_pinned_domains(host_rows.file_request_updates(snapshots)),
         ]
         if counts.pages:
             updates.append(host_rows.yield_updates(documents, self.lake.snapshot("texts"), most_rows))

@@ -34,7 +34,7 @@ from crawler_lib.tables.sql import literal
 _KEPT_BY_A_LINK = ("rank", "read_round", "scheduled_at")
 _OLD = ("status", "reason", "depth", "scheme", "kind", "checked_at", "modified_at", *_KEPT_BY_A_LINK)
 _CHANGE = ("old_status", "old_kind", "more_revisits", "more_rank", "removed", "only_linked", "shortened", "rejected")
-_BY_THE_BUDGET = (Reason.BARREN_PATTERN, Reason.BARREN_HOST)
+_BY_THE_BUDGET = (Reason.BARREN_PATTERN, Reason.BARREN_HOST, Reason.IGNORED_PARAMETER)
 _BY_WHERE_IT_WAS_FOUND = (Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
 
 

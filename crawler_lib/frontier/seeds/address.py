@@ -27,5 +27,10 @@ def seed_forms(text: str) -> tuple[str, str | None] | None:
     return normal_forms(f"https://{text}") if secure else plain
 
 
+def is_bare(text: str, url: str) -> bool:
+    """Whether https is only a guess for the seed `text`, whose normal form is `url`."""
+    return not _HAS_SCHEME.match(text.strip().strip(_PADDING)) and url.startswith(f"https://{host_of(url)}/")
+
+
 def without_password(text: str) -> str:
     return re.sub(r"[^\s/@]*:[^\s@]*@", "***@", text[:300])

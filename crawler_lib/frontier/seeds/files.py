@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from crawler_lib.decoding import open_text
 from crawler_lib.errors import InputError
-from crawler_lib.frontier.seeds.address import seed_forms, without_password
+from crawler_lib.frontier.seeds.address import is_bare, seed_forms, without_password
 from crawler_lib.frontier.seeds.json_records import JSON_START, json_cells
 from crawler_lib.frontier.seeds.layout import choose_column, detect, find_column, is_comment
 from crawler_lib.frontier.seeds.lines import seeds_in
@@ -46,15 +46,15 @@ class SeedReport:
             self.problems.append(f"{where}: {without_password(text.strip())[:100]!r} {why}")
 
 
-def read_urls(path: str, report: SeedReport, column: str | None = None) -> Iterator[tuple[str, str | None]]:
-    """The normal forms of a file's URLs. `-` is standard input. Bad lines go to the report."""
+def read_urls(path: str, report: SeedReport, column: str | None = None) -> Iterator[tuple[str, str | None, bool]]:
+    """Each URL's normal forms, and whether it is bare. `-` is standard input. Bad lines go to the report."""
     name = "standard input" if path == "-" else path
     try:
         with ExitStack() as stack:
             file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
             for place, text in _cells(file, name, column, report):
                 if forms := seed_forms(text.removeprefix("*.")):
-                    yield forms
+                    yield *forms, is_bare(text, forms[0])
                 else:
                     report.reject(f"{name}, {place}", text)
     except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowException, csv.Error) as error:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from crawler_lib.errors import InputError
 from crawler_lib.frontier.inbox import Inbox
-from crawler_lib.frontier.seeds.address import seed_forms, without_password
+from crawler_lib.frontier.seeds.address import is_bare, seed_forms, without_password
 from crawler_lib.frontier.seeds.files import SeedReport, read_urls
 from crawler_lib.records.rows import Entry
 from crawler_lib.records.vocabulary import Kind, Via
@@ -34,28 +34,30 @@ def add_seeds(
 ) -> SeedReport:
     report, max_length, gone = SeedReport(), settings.max_url_length, forgotten(settings.forgotten)
 
-    def given() -> Iterator[tuple[str, str | None, Via]]:
+    def given() -> Iterator[tuple[str, str | None, bool, Via]]:
         for number, text in enumerate(urls, 1):
             if os.path.isfile(text):
                 raise InputError(f"{text} is a file. To read URLs from it, give it as --seeds {text}.")
             if forms := seed_forms(text):
-                yield *forms, Via.SEED
+                yield *forms, is_bare(text, forms[0]), Via.SEED
             else:
                 report.reject(f"URL {number}", text)
         for file in files:
             if "://" in file or os.path.isdir(file):
-                yield from ((*forms, Via.CRAWL) for forms in _pages_of_crawl(file))
+                yield from ((*forms, False, Via.CRAWL) for forms in _pages_of_crawl(file))
             else:
                 yield from ((*forms, Via.SEED) for forms in read_urls(file, report, column))
 
     def entries() -> Iterator[Entry]:
-        for url, request_url, via in given():
+        for url, request_url, bare, via in given():
             if len(url) > max_length:
                 report.reject("a seed", url, f"is longer than max_url_length ({max_length})")
             elif gone.covers(url):
                 report.reject("a seed", url, "was erased by `forget`, which holds for good")
             else:
-                yield new_entry(url, request_url, 0, via, kind=kind_by_name(url))
+                entry = new_entry(url, request_url, 0, via, kind=kind_by_name(url))
+                entry.bare = bare or None
+                yield entry
 
     report.added = Inbox(store).add_seeds(entries())
     return report
@@ -82,7 +84,7 @@ def load_block_list(store: Store, path: str) -> SeedReport | None:
         return None
     writer = RecordWriter(store, BLOCK_LIST, _Blocked)
     writer.add(_Blocked(""))  # so that an empty list has a file too
-    for url, _ in read_urls(path, report):
+    for url, *_ in read_urls(path, report):
         writer.add(_Blocked(host_of(url)))
         report.added += 1
     writer.close()

@@ -1,7 +1,9 @@
 import gzip
 import io
+import json
 import sys
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -35,6 +37,11 @@ FORMS = {
     "ranks.txt": "1 a.test\n2 bücher.test/x\n".encode(),
     "url-first.csv": "https://a.test/,1\nbücher.test/x,2\n".encode(),
     "two-columns.csv": "domain,url\nx.test,a.test\ny.test,bücher.test/x\n".encode(),
+    "one-line.txt": "https://a.test/,https://bücher.test/x\n".encode(),
+    "notes.txt": "https://a.test/ main site\nbücher.test/x - the shop\n".encode(),
+    "list.json": '["https://a.test/", "bücher.test/x"]'.encode(),
+    "pretty.json": json.dumps({"seeds": [{"name": "Ann", "url": url} for url in BOTH]}, indent=1).encode("utf-16"),
+    "records.jsonl": "".join(json.dumps({"n": 1, "url": url}) + "\n" for url in BOTH).encode(),
     "packed.bin": gzip.compress(TABLE.encode()),
 }
 
@@ -42,7 +49,7 @@ FORMS = {
 def read(tmp_path, name, content, column=None):
     (tmp_path / name).write_bytes(content)
     report = SeedReport()
-    return [url for url, _ in read_urls(str(tmp_path / name), report, column)], report
+    return [url for url, *_ in read_urls(str(tmp_path / name), report, column)], report
 
 
 @pytest.mark.parametrize("name", FORMS)
@@ -55,7 +62,7 @@ def test_parquet_and_standard_input(tmp_path, monkeypatch):
     assert read(tmp_path, "seeds", data.getvalue())[0] == BOTH
     for content in (data.getvalue(), TABLE.encode()):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(content))))
-        assert [url for url, _ in read_urls("-", SeedReport())] == BOTH
+        assert [url for url, *_ in read_urls("-", SeedReport())] == BOTH
 
 
 def test_commas_in_urls_make_no_table(tmp_path):
@@ -117,3 +124,17 @@ def test_any_text_gives_normal_urls_or_a_clear_error(tmp_path_factory, text):
         assert "any.csv" in str(error)
     else:
         assert urls == [normalize_url(url) for url in urls]
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Our sites"], [], ["Name", "Website"], ["Ann", "a.test"], ["Bo", "bücher.test/x"]):
+        book.active.append(row)
+    book.save(data := io.BytesIO())
+    assert read(tmp_path, "seeds.xlsx", data.getvalue()) == (BOTH, SeedReport())
+
+
+def test_a_space_belongs_to_its_url_or_makes_a_bad_line(tmp_path):
+    urls, report = read(tmp_path, "seeds", b"https://a.test/my page.html\nhttps://a.test/old notes\n")
+    assert urls == ["https://a.test/my%20page.html"]
+    assert "line 2" in report.problems[0] and "%20" in report.problems[0]
