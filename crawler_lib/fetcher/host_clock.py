@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from crawler_lib.fetcher.http.messages import Reply
 from crawler_lib.logs import log
-from crawler_lib.records.rows import Host
+from crawler_lib.records.hosts import Host
 from crawler_lib.web import pacing
 
 

@@ -14,7 +14,8 @@ from crawler_lib.fetcher.site_files.robots_cache import judge_robots
 from crawler_lib.fetcher.url_queue import UrlQueue
 from crawler_lib.fetcher.visit import Visit, error_of, page_row
 from crawler_lib.logs import log
-from crawler_lib.records.rows import Entry, FileRequest, Page
+from crawler_lib.records.hosts import FileRequest
+from crawler_lib.records.rows import Entry, Page
 from crawler_lib.records.vocabulary import IN_FRONTIER, Kind, Reason, Status, Via
 from crawler_lib.records.work import Assignment
 from crawler_lib.settings.access import Keyring

@@ -1,7 +1,7 @@
 """Detects an outage of our own network, as opposed to sites that are down."""
 
 from crawler_lib.fetcher.http.messages import Reply
-from crawler_lib.records.rows import Host
+from crawler_lib.records.hosts import Host
 from crawler_lib.records.vocabulary import NO_ANSWER
 
 SILENT_SERVERS_FOR_OUTAGE = 10

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from crawler_lib.records.rows import Host
+from crawler_lib.records.hosts import Host
 
 
 class SharedLimits:

@@ -17,7 +17,8 @@ from crawler_lib.fetcher.outage import OutageDetector
 from crawler_lib.fetcher.parse_queue import ParseQueue
 from crawler_lib.fetcher.pool import Pool
 from crawler_lib.fetcher.shared_limits import SharedLimits
-from crawler_lib.records.rows import Entry, FileRequest
+from crawler_lib.records.hosts import FileRequest
+from crawler_lib.records.rows import Entry
 from crawler_lib.records.vocabulary import IN_FRONTIER, Kind
 from crawler_lib.records.work import Assignment, FoundUrl, Snapshot
 from crawler_lib.settings.access import Keyring

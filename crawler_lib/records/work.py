@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from crawler_lib.records.rows import Entry, FileRequest, Host, Instant
+from crawler_lib.records.hosts import FileRequest, Host
+from crawler_lib.records.rows import Entry, Instant
 from crawler_lib.records.vocabulary import Kind
 
 

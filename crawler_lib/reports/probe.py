@@ -10,7 +10,8 @@ from crawler_lib.extract.staging import PageStager
 from crawler_lib.fetcher.site_files.file_cache import TRIES
 from crawler_lib.fetcher.slot import Slot, SlotLimits
 from crawler_lib.frontier.seeds.files import SeedReport, read_urls
-from crawler_lib.records.rows import Entry, Host, Page
+from crawler_lib.records.hosts import Host
+from crawler_lib.records.rows import Entry, Page
 from crawler_lib.records.vocabulary import Reason, Status, Via
 from crawler_lib.records.work import Assignment, Outcome, Snapshot
 from crawler_lib.settings.access import keyring_of

@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 from crawler_lib.frontier.inbox import Inbox, is_seeds
 from crawler_lib.frontier.seeds.address import seed_forms, without_password
 from crawler_lib.records.arrow import from_table
-from crawler_lib.records.rows import Document, Entry, Host, Page
+from crawler_lib.records.hosts import Host
+from crawler_lib.records.rows import Document, Entry, Page
 from crawler_lib.records.vocabulary import Kind, Reason, Source, Status, Via
 from crawler_lib.reports.exclusion import corpus_status
 from crawler_lib.reports.wording import explain, moment, printable

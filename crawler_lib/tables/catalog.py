@@ -20,8 +20,9 @@ from crawler_lib.errors import DamagedError
 from crawler_lib.logs import log
 from crawler_lib.records.arrow import schema_of
 from crawler_lib.records.curation import Duplicate, Label, Mirror, NearPair, Rank
+from crawler_lib.records.hosts import Host
 from crawler_lib.records.rounds import Round
-from crawler_lib.records.rows import Document, Entry, Host, Page, Removal, Replacement, Text
+from crawler_lib.records.rows import Document, Entry, Page, Removal, Replacement, Text
 from crawler_lib.storage.store import Store
 
 

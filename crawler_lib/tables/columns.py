@@ -6,7 +6,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.records.arrow import schema_of
-from crawler_lib.records.rows import Entry, Host
+from crawler_lib.records.hosts import Host
+from crawler_lib.records.rows import Entry
 
 KEY = ["key_hi", "key_lo"]
 ENTRY_COLUMNS: list[str] = schema_of(Entry).names

@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from crawler_lib.records.rows import Entry, Host, Yield
+from crawler_lib.records.hosts import Host, Yield
+from crawler_lib.records.rows import Entry
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.web.traps import pattern_of
 

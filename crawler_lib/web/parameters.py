@@ -7,7 +7,8 @@ has made no difference on many pages of its section, and none at its own path.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crawler_lib.records.rows import Document, Entry, Host, ParameterEffect
+from crawler_lib.records.hosts import Host, ParameterEffect
+from crawler_lib.records.rows import Document, Entry
 from crawler_lib.web.urls import split_origin
 
 LEAST_SAME = 8

@@ -9,7 +9,8 @@ import psutil
 from pyspark.sql import functions as F
 
 from crawler_lib import Crawl
-from crawler_lib.records.rows import Entry, Host
+from crawler_lib.records.hosts import Host
+from crawler_lib.records.rows import Entry
 from crawler_lib.storage.roots import open_store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.lake import spark_schema

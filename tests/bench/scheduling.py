@@ -17,7 +17,8 @@ from crawler_lib.frontier.recrawl import observed
 from crawler_lib.frontier.schedule import updates as schedule
 from crawler_lib.ranking.pagerank import pagerank
 from crawler_lib.records.curation import Rank
-from crawler_lib.records.rows import Document, Entry, Host
+from crawler_lib.records.hosts import Host
+from crawler_lib.records.rows import Document, Entry
 from crawler_lib.settings.model import Settings
 from crawler_lib.tables.columns import DAY_S, ENTRY_COLUMNS, instant, where_true
 from crawler_lib.tables.session import get_session

@@ -80,3 +80,8 @@ def test_the_status_of_a_paused_crawl_names_its_open_round(root):
     Workspace(open_store(root), 2).once(steps.OPEN, lambda: Opening(0, "crawl", [], False, "", None, False, 1, 0))
     Crawl(root).pause()
     assert "round 2 is still open" in Crawl(root).status().detail
+
+
+def test_an_export_to_a_full_disk_names_its_own_folder(root, tmp_path):
+    with patch("os.fsync", side_effect=OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))):
+        assert f"The disk is full, under {tmp_path / 'out'}" in failure("export", root, tmp_path / "out")

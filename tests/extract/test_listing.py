@@ -39,6 +39,8 @@ def urls(body):
             "sitemap",
         ),
         (f"\ufeff{A}\r\n\r\n# note\rHTTP://A.test/b ".encode(), "sitemap"),
+        (f"<urlset><url>{A}</url><url><lastmod>2024</lastmod></url><url>{B}</url></urlset>".encode(), "sitemap"),
+        (f"<urlset><urlset><url><loc>{A}</loc></url></urlset><url><loc>{B}</loc></url></urlset>".encode(), "sitemap"),
         (ATOM.encode(), "feed"),
         (RSS.encode(), "feed"),
         (f"<rdf:RDF><item><link>{A}</link></item><item><link>{B}</link></item></rdf:RDF>".encode(), "feed"),

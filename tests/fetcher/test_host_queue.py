@@ -9,7 +9,8 @@ from crawler_lib.fetcher.host_queue import HostQueue
 from crawler_lib.fetcher.http.messages import Reply
 from crawler_lib.fetcher.outage import OutageDetector
 from crawler_lib.fetcher.shared_limits import SharedLimits
-from crawler_lib.records.rows import FileCopy, Header, Host
+from crawler_lib.records.hosts import FileCopy, Host
+from crawler_lib.records.rows import Header
 from crawler_lib.records.work import Assignment
 from crawler_lib.settings.model import Settings
 from tests.support.slots import assignments

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from crawler_lib.records.rows import FileRequest
+from crawler_lib.records.hosts import FileRequest
 from tests.support.pages import page
 from tests.support.server import Answer, closed_port, redirect
 from tests.support.slots import assignments, entry, fetch
@@ -60,7 +60,7 @@ def test_the_page_target_is_exact(web):
 def test_a_task_follows_links_by_the_usual_rules_and_never_to_a_known_url(web):
     site, elsewhere = web.site("a"), web.site("elsewhere")
     site.robots("User-agent: *\nDisallow: /private")
-    site.page("/", "/1", "/known", "/private", "/x/x/x/", "/shy", elsewhere.url())
+    site.page("/", "/1", "/known", "/private", "/x/x/x/x/", "/shy", elsewhere.url())
     site.page("/shy", "/hidden", head="<meta name=robots content=nofollow>")
     for number in range(1, 9):
         site.page(f"/{number}", "/", f"/{number + 1}", f"/{number}#top")
@@ -108,7 +108,7 @@ def test_an_endless_chain_ends_after_five_hops(web, status):
 
 
 @pytest.mark.parametrize("status", [301, 302])
-def test_a_chain_keeps_its_cookies_and_nothing_else_gets_them(web, status):
+def test_a_chain_keeps_its_cookies_and_only_a_host_that_needs_them_gets_them_again(web, status):
     site = web.site("a")
     site.routes["/"] = lambda hit: (
         Answer(page("in", "/next")) if hit.headers.get("Cookie") else redirect(status, "/gate")
@@ -122,7 +122,7 @@ def test_a_chain_keeps_its_cookies_and_nothing_else_gets_them(web, status):
         )
     result = fetch([site.url()])
     assert site.targets == ["/robots.txt", "/", "/gate", "/", "/next"]
-    assert "Cookie" not in site.hits[-1].headers
+    assert ("Cookie" in site.hits[-1].headers) == (status == 301)  # a bounce of 301s shows that it does
     assert "secret" not in str([row.headers for row in result.pages])
 
 

@@ -13,7 +13,8 @@ from crawler_lib.frontier.plan.demand import Limits
 from crawler_lib.frontier.recrawl import SEGMENTS, observed
 from crawler_lib.frontier.schedule import updates as schedule
 from crawler_lib.frontier.slots import with_slots
-from crawler_lib.records.rows import Entry, Host
+from crawler_lib.records.hosts import Host
+from crawler_lib.records.rows import Entry
 from crawler_lib.settings.model import Settings
 from tests.support.frames import frame_of, tiny_queries
 from tests.support.slots import entry

@@ -71,3 +71,11 @@ def test_a_crawl_outlives_its_worker_its_jvm_its_driver_a_pause_and_ctrl_c(web, 
     assert (len(stored), set(stored.values()), len(table(tmp_path, "texts"))) == (PAGES + 2, {1}, PAGES + 2)
     repeated = [hit for number, hit in enumerate(site.hits) if hit.target in site.targets[number + 1 :]]
     assert all(min(abs(hit.started - blow) for blow in blows) < 7 for hit in repeated)
+
+
+def test_a_root_that_is_not_ascii_in_the_c_locale(web, tmp_path, processes):
+    (site := web.site("a")).page("/")
+    root, locale = tmp_path / "größe", os.environ | {"LC_ALL": "C"}
+    processes.append(driver := start("run", root, site.url(), "--network", "127.0.0.0/8", env=locale))
+    output = driver.communicate(timeout=400)[0]
+    assert (driver.returncode, verdicts(root)) == (0, {site.url(): ("parsed", None)}), output

@@ -17,7 +17,7 @@ from crawler_lib.errors import BusyError
 from crawler_lib.storage import lease, lease_s3, permit
 from crawler_lib.storage.parquet import read_table
 from crawler_lib.storage.roots import open_store
-from crawler_lib.tables import lake
+from crawler_lib.tables import catalog, lake
 from crawler_lib.tables.session import log_path
 from tests.released import sites
 from tests.released.crawls import files_of, same_rows, unpack, without_scores
@@ -197,3 +197,10 @@ def test_a_body_that_breaks_off_is_resumed(s3_root, seaweed, monkeypatch, read):
         monkeypatch.setenv("AWS_ENDPOINT_URL", relay.url)
         through_relay = read(open_store(s3_root))
     assert relay.has_broken and through_relay == read(store)
+
+
+def test_variables_of_other_programs_do_not_reach_deltalake(s3_root, monkeypatch):
+    monkeypatch.setenv("TIMEOUT", "soon")
+    monkeypatch.setenv("TOKEN", "of another program")
+    catalog.create_missing(open_store(s3_root), ["texts"])
+    assert table(s3_root, "texts") == []

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler_lib.records.arrow import from_table, to_table
-from crawler_lib.records.rows import FileRequest, Host, Page, RobotsCopy
+from crawler_lib.records.hosts import FileRequest, Host, RobotsCopy
+from crawler_lib.records.rows import Page
 from crawler_lib.records.work import Snapshot
 from crawler_lib.storage import permit
 from crawler_lib.storage.roots import open_store

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from crawler_lib.fetcher.slot import SlotLimits
 from crawler_lib.fetcher.task import fetch_slot
-from crawler_lib.records.rows import Host, Page
+from crawler_lib.records.hosts import Host
+from crawler_lib.records.rows import Page
 from crawler_lib.records.vocabulary import Via
 from crawler_lib.records.work import Assignment, Outcome, Snapshot
 from crawler_lib.settings.access import keyring_of

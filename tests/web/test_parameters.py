@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler_lib.records.rows import Document, Host
+from crawler_lib.records.hosts import Host
+from crawler_lib.records.rows import Document
 from crawler_lib.web.parameters import ParameterLearner
 from tests.support.slots import entry
 

@@ -10,6 +10,7 @@ from tests.support.crawls import PROJECT
 
 ONLY_OF_LINKS = (
     "nofollow url_too_long repeating_path too_many_parameters too_many_links too_many_subdomains host_queue_full"
+    " action_link"
 )
 
 

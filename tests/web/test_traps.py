@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from crawler_lib.records.rows import Document, Host, Yield
+from crawler_lib.records.hosts import Host, Yield
+from crawler_lib.records.rows import Document
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.budget import POSTPONED_SCORE, Budget, Wait, fold_yields
 from crawler_lib.web.discovery import Discovery
@@ -19,7 +20,13 @@ ORIGIN = "http://a.test"
 @pytest.mark.parametrize(
     ("path", "reason"),
     [
-        ("/a/b/a/b/a/", "repeating_path"),
+        ("/a/b/a/b/a/b/", "repeating_path"),
+        ("/a/a/tree/main/a/", None),
+        ("/post?replytocom=7", "action_link"),
+        ("/index.php?action=history&title=Main", "action_link"),
+        ("/doku.php?id=start;do=edit", "action_link"),
+        ("/museum?action=history", None),
+        ("/stocks?share=acme", None),
         ("/" + "x" * 3000, "url_too_long"),
         ("/?" + "&".join(f"f{n}=1" for n in range(13)), "too_many_parameters"),
         ("/docs/api/docs/", None),

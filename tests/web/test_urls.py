@@ -35,6 +35,8 @@ def test_known_cases(case):
         ("https://example.test/t?sid=0123456789abcdef0123456789abcdef", "https://example.test/t"),
         ("https://example.test/t?sid=1207", "https://example.test/t?sid=1207"),
         ("https://example.test/(S(lit3py55t21z5v55vlm25s55))/a.aspx", "https://example.test/a.aspx"),
+        ("https://example.test/t?PHPSESSID=abc123;topic=7;page=2", "https://example.test/t?topic=7;page=2"),
+        ("https://example.test/t?utm_term=red;blue", "https://example.test/t"),
         ("/relative", None),
         ("http://a..b/", None),
         ("http://example.test/\ud800", None),

@@ -1,6 +1,6 @@
 """Keeps one host's copies of one kind of site file. They are in the host's row, and so outlast the round."""
 
-from crawler_lib.records.rows import FileCopy, Host
+from crawler_lib.records.hosts import FileCopy, Host
 from crawler_lib.web.robots import KEEP_S
 
 TRIES = 2

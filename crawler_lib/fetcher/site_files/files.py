@@ -7,7 +7,8 @@ from crawler_lib.fetcher.http.tls import as_pem, next_issuer_url
 from crawler_lib.fetcher.site_files.file_cache import FileCache
 from crawler_lib.fetcher.site_files.relay import Relay
 from crawler_lib.fetcher.site_files.robots_cache import RobotsCache
-from crawler_lib.records.rows import FileRequest, Host, Signal
+from crawler_lib.records.hosts import FileRequest, Host
+from crawler_lib.records.rows import Signal
 from crawler_lib.records.vocabulary import Kind, Status
 from crawler_lib.web.consent import TDM_PATH, site_signals, tdm_rules
 from crawler_lib.web.robots import Robots

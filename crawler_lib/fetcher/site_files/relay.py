@@ -9,7 +9,8 @@ from collections.abc import Callable
 
 from crawler_lib.fetcher.http.cookies import cookie_headers, remember_cookies
 from crawler_lib.fetcher.http.messages import Reply
-from crawler_lib.records.rows import FileRequest, Header, Host
+from crawler_lib.records.hosts import FileRequest, Host
+from crawler_lib.records.rows import Header
 from crawler_lib.web.domains import domain_of
 from crawler_lib.web.redirects import MAX_HOPS, Chain
 from crawler_lib.web.urls import host_of

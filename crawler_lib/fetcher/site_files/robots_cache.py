@@ -2,7 +2,7 @@
 
 from crawler_lib.fetcher.http.messages import Reply
 from crawler_lib.logs import log
-from crawler_lib.records.rows import Host, RobotsCopy
+from crawler_lib.records.hosts import Host, RobotsCopy
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.web.robots import KEEP_S, Robots
 from crawler_lib.web.status import Verdict, verdict_for

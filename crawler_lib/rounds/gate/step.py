@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from crawler_lib.logs import log
+from crawler_lib.records.hosts import Host
 from crawler_lib.records.rounds import Check, Round
-from crawler_lib.records.rows import Document, Host, Page, Text
+from crawler_lib.records.rows import Document, Page, Text
 from crawler_lib.records.work import Change
 from crawler_lib.rounds.gate.expectations import Measures, judge
 from crawler_lib.rounds.gate.measures import measures

@@ -7,7 +7,7 @@ import pytest
 from crawler_lib import CrawlError, extract_text
 from crawler_lib.extract.html.text import HtmlPage
 from crawler_lib.extract.writers.markdown import write_markdown
-from tests.support.pages import frame, prose
+from tests.support.pages import frame, prose, text_about
 
 CASES = Path(__file__).parents[2] / "data/markup.json"
 BEFORE, AFTER = prose("structure", 2)
@@ -135,3 +135,10 @@ def test_deep_or_repeated_markup_is_read(piece):
 def test_unclosed_formatting_is_not_copied_into_every_later_block():
     page = HtmlPage("".join(f"<p><b id={number}>a</p>" for number in range(1_500)))
     assert len(page.outline.blocks) == 1_500 and len(page.tree.css("b")) < 20_000
+
+
+def test_a_very_long_page_is_scored_in_parts_and_loses_nothing(monkeypatch):
+    monkeypatch.setattr("crawler_lib.extract.html.main_text.scorer.MOST_LINES_AT_ONCE", 70)
+    paragraphs = [" ".join(text_about(f"topic {number}").split()) for number in range(200)]
+    article = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
+    assert extract_text(f"<body><main><article>{article}</article></main>").split() == " ".join(paragraphs).split()

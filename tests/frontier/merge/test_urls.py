@@ -5,7 +5,8 @@ from dataclasses import replace
 from crawler_lib.frontier.merge.outcomes import with_parse_results
 from crawler_lib.frontier.merge.urls import frontier_changes
 from crawler_lib.records.arrow import to_table
-from crawler_lib.records.rows import Document, Entry, Host
+from crawler_lib.records.hosts import Host
+from crawler_lib.records.rows import Document, Entry
 from crawler_lib.settings.model import Settings
 from crawler_lib.tables.session import get_session
 from tests.support.slots import entry

@@ -11,7 +11,8 @@ import pytest
 from crawler_lib import Crawl
 from crawler_lib.frontier.merge import urls as changes
 from crawler_lib.records.arrow import to_table
-from crawler_lib.records.rows import Document, Entry, Host, Page, Text
+from crawler_lib.records.hosts import Host
+from crawler_lib.records.rows import Document, Entry, Page, Text
 from crawler_lib.rounds.gate.measures import measures
 from crawler_lib.tables.session import get_session
 from tests.support.crawls import cli, table, verdicts

@@ -10,7 +10,8 @@ from crawler_lib.crawl import Crawl
 from crawler_lib.frontier import pending_work as pending
 from crawler_lib.frontier.inbox import Inbox
 from crawler_lib.frontier.merge.step import ChangeStager
-from crawler_lib.records.rows import Entry, Host
+from crawler_lib.records.hosts import Host
+from crawler_lib.records.rows import Entry
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage import control, lease
 from crawler_lib.storage.control import FORMAT_VERSION, Control

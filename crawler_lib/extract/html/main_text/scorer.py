@@ -4,9 +4,10 @@ Words in class names and in the line have learned weights. A small network reads
 second one reads the first one's opinion of the lines around it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import repeat
+from itertools import pairwise, repeat
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ from crawler_lib.extract.html.main_text.features import (
 from crawler_lib.extract.html.reading.outline import Outline
 
 WEIGHTS = Path(__file__).with_name("scorer.npz")
+MOST_LINES_AT_ONCE = 20_000  # the features of a line take 4 KB
 
 Network = list[tuple[Floats, Floats]]  # the weights and biases of each layer
 
@@ -69,6 +71,9 @@ class Scorer:
     second: Network
 
     def chances(self, outline: Outline, page: Geometry, title: str, description: str) -> Floats:
+        if page.count > MOST_LINES_AT_ONCE:
+            parts = _parts(outline, page)
+            return np.concatenate([self.chances(part, Geometry(part), title, description) for part in parts])
         seen = np.vstack([shape_features(outline, page, title, description), self.vocabulary.features(outline, page)])
         with _blas().limit(limits=1):  # on matrices this small, more threads only spin and double the CPU
             return predict(self.second, np.vstack([seen, context_features(page, predict(self.first, seen))]))
@@ -82,6 +87,23 @@ class Scorer:
                 arrays |= {f"{name}_weights_{number}": weights.astype(np.float32)}
                 arrays |= {f"{name}_biases_{number}": biases.astype(np.float32)}
         np.savez_compressed(path, allow_pickle=False, **arrays)
+
+
+def _parts(outline: Outline, page: Geometry) -> Iterator[Outline]:
+    """A very long page as several of equal length, each with its share of the boxes."""
+    edges = np.linspace(0, page.count, -(-page.count // MOST_LINES_AT_ONCE) + 1, dtype=int).tolist()
+    for start, end in pairwise(edges):
+        boxes = np.flatnonzero((page.starts < end) & (page.ends > start))
+        lines = slice(start, end)
+        yield Outline(
+            outline.blocks[lines],
+            outline.tags[lines],
+            outline.linked[lines],
+            outline.bold[lines],
+            box_starts=(np.maximum(page.starts[boxes], start) - start).tolist(),
+            box_ends=(np.minimum(page.ends[boxes], end) - start).tolist(),
+            box_labels=[outline.box_labels[box] for box in boxes.tolist()],
+        )
 
 
 @cache
