@@ -6,9 +6,10 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from crawler_lib.corpus.labels.label import label_of, signed_without_repeated
+from crawler_lib.corpus.labels.lead import open_differently
 from crawler_lib.corpus.labels.minhash import SIMILAR, similarities
 from crawler_lib.records.arrow import from_table, to_table
-from crawler_lib.records.curation import Label
+from crawler_lib.records.curation import Label, Lead
 
 
 def label_texts(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -27,5 +28,10 @@ def sign_again(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 def confirm_pairs(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         estimates = similarities(batch["signature"].to_pylist(), batch["other_signature"].to_pylist())
-        pairs = batch.select(["text_hash", "other_hash"]).append_column("similarity", pa.array(estimates))
-        yield pairs.filter(pa.array(estimates >= SIMILAR))
+        similar = batch.append_column("similarity", pa.array(estimates)).filter(pa.array(estimates >= SIMILAR))
+        openings = similar.select(["lead", "paragraphs", "other_lead", "other_paragraphs"]).to_pydict().values()
+        are_one = [
+            not (lead and other and open_differently(Lead(**lead), paragraphs, Lead(**other), others))
+            for lead, paragraphs, other, others in zip(*openings, strict=True)
+        ]
+        yield similar.select(["text_hash", "other_hash", "similarity"]).filter(pa.array(are_one, pa.bool_()))

@@ -23,13 +23,11 @@ def candidates(new: DataFrame, old: DataFrame, most_bands: int) -> DataFrame:
 
 
 def with_signatures(pairs: DataFrame, labels: DataFrame, most_pairs: int) -> DataFrame:
+    """Add what decides a pair: both texts' signatures, leads and paragraphs."""
     named = pairs.select(F.explode(F.array("text_hash", "other_hash")).alias("text_hash"))
-    signatures = among(labels.select("text_hash", "signature"), named, 2 * most_pairs)
-    return (
-        pairs.join(signatures, "text_hash", "inner")
-        .join(signatures.toDF("other_hash", "other_signature"), "other_hash", "inner")
-        .select("text_hash", "other_hash", "signature", "other_signature")
-    )
+    own = among(labels.select("text_hash", "signature", "lead", "paragraphs"), named, 2 * most_pairs)
+    others = own.toDF("other_hash", "other_signature", "other_lead", "other_paragraphs")
+    return pairs.join(own, "text_hash", "inner").join(others, "other_hash", "inner")
 
 
 def both_ways(pairs: DataFrame) -> DataFrame:

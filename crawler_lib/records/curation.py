@@ -1,8 +1,17 @@
 """One class for each table that is derived from the crawl's own. docs/tables.md describes the columns."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from crawler_lib.records.rows import Instant
+
+
+class Lead(NamedTuple):
+    """The hashes of a text's headline and first paragraph, and a short MinHash signature of that paragraph."""
+
+    headline: int
+    paragraph: int
+    signature: bytes
 
 
 @dataclass(slots=True)
@@ -21,6 +30,7 @@ class Label:
     labeller: int
     paragraphs: list[int] | None = None  # the hashes of those that could be furniture
     repeated: list[int] | None = None  # those of them that its host repeats, which the signature leaves out
+    lead: Lead | None = None
 
 
 @dataclass(slots=True)

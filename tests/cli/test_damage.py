@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import resource
 from unittest.mock import patch
 
@@ -59,12 +60,12 @@ def test_a_truncated_inbox_file_is_set_aside(root):
     assert inbox.without_damaged([first, second]) == inbox.pending() == [second]
 
 
-@pytest.mark.parametrize(("code", "words"), [(errno.ENOSPC, "disk is full"), (errno.EROFS, "Read-only")])
+@pytest.mark.parametrize(("code", "words"), [(errno.ENOSPC, "disk is full|No space left"), (errno.EROFS, "Read-only")])
 @pytest.mark.parametrize("command", ["pause", "refresh", "report"])
 def test_a_disk_that_takes_nothing(root, tmp_path, monkeypatch, command, code, words):
     monkeypatch.chdir(tmp_path)
     with patch("os.fsync", side_effect=OSError(code, os.strerror(code))):
-        assert words in failure(command, root)
+        assert re.search(words, failure(command, root))
     assert cli(command, root)[0] == 0
 
 

@@ -13,6 +13,8 @@ def test_groups_grow_and_keep_their_incumbent_and_only_new_texts_are_labelled(tm
 
     # Each link of the chain is like the next, and unlike the one after that. The names do not follow the order.
     chain = {f"link{7 * n % 10}": " ".join(VOCABULARY[20 * n : 20 * n + 204]) for n in range(10)}
+    terms = " ".join(VOCABULARY[3000:3600])
+    products = {f"item{n}": f"# Item {n}\n\n{' '.join(VOCABULARY[n : n + 20])}\n\n{terms}" for n in (2000, 2100)}
     late = {name: chain.pop(name) for name in ("link5",)}
     crowd = {f"crowd{n:02}": " ".join([*VOCABULARY[1000:1200], f"copy{n}"]) for n in range(40)}
     original, copy = planted_pair(1, 0.9)
@@ -23,10 +25,11 @@ def test_groups_grow_and_keep_their_incumbent_and_only_new_texts_are_labelled(tm
     assert (len({before[name] for name in chain}), before["half"]) == (2, "half")
     assert len(table(tmp_path, "near_pairs", where="text_hash like 'crowd%'")) < 40 * 39 / 4
 
-    store_texts(tmp_path, 2, late | {"z": copy})
-    assert Crawl(tmp_path).curate().new_texts == 2
+    store_texts(tmp_path, 2, late | products | {"z": copy})
+    assert Crawl(tmp_path).curate().new_texts == 4
     after = canonicals()
     assert len({after[name] for name in chain | late}) == 1
+    assert all(after[name] == name for name in products)
     assert after["z"] == after["the-original"] == "the-original"
     assert Crawl(tmp_path).curate().new_texts == 0
 

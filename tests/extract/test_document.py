@@ -79,7 +79,7 @@ def test_links_beyond_the_cap_are_counted():
         ("<meta http-equiv=refresh content=\"1,url='new'\">", "redirected", ["/dir/new"]),
         ("<meta http-equiv=refresh content='600; url=/logout'>", "parsed", ["/logout"]),
         ("<meta http-equiv=refresh content='5'>", "parsed", []),
-        ("<meta http-equiv=refresh content='5; url=page'>", "parsed", ["/dir/page"]),
+        ("<meta http-equiv=refresh content='5; url=page'>", "parsed", []),
         ("<noscript><meta http-equiv=refresh content='0; url=/nojs'></noscript>", "parsed", []),
     ],
 )

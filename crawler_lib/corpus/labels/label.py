@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from crawler_lib.corpus.labels.junk import junk_in
 from crawler_lib.corpus.labels.language import language_of
+from crawler_lib.corpus.labels.lead import lead_of
 from crawler_lib.corpus.labels.lines import lines_of, unmarked
 from crawler_lib.corpus.labels.minhash import bands_of, signature_of
 from crawler_lib.corpus.labels.paragraphs import paragraph_hashes, without_paragraphs
@@ -31,6 +32,7 @@ def label_of(text_hash: str, text: str, titles: list[str | None], is_markdown: b
         labeller=LABELLER,
         paragraphs=paragraph_hashes(text, is_markdown),
         repeated=[],
+        lead=lead_of(lines),
     )
 
 

@@ -18,13 +18,13 @@ def paragraph_hashes(text: str, is_markdown: bool) -> list[int]:
     """Plain text does not mark its headings and code, so there a paragraph has to look like a sentence."""
     lines = list(lines_of(text))
     paragraphs = (lines[number].content for number in _paragraphs(lines))
-    return sorted({_hash(one) for one in paragraphs if is_markdown or _is_sentence(one)})
+    return sorted({paragraph_hash(one) for one in paragraphs if is_markdown or _is_sentence(one)})
 
 
 def without_paragraphs(text: str, hashes: Collection[int]) -> str:
     """A text that would have next to nothing left stays whole."""
     lines, unwanted = list(lines_of(text)), set(hashes)
-    dropped = {number for number in _paragraphs(lines) if _hash(lines[number].content) in unwanted}
+    dropped = {number for number in _paragraphs(lines) if paragraph_hash(lines[number].content) in unwanted}
     kept: list[str] = []
     for number, line in enumerate(lines):
         is_spare_gap = number - 1 in dropped and _is_gap(line.raw) and (not kept or _is_gap(kept[-1]))
@@ -55,5 +55,5 @@ def _is_sentence(line: str) -> bool:
     return line[0].isalnum() and line.endswith(SENTENCE_ENDS) and line[-1] not in "'\"" and " | " not in line
 
 
-def _hash(paragraph: str) -> int:
+def paragraph_hash(paragraph: str) -> int:
     return xxh3_64_intdigest(paragraph.encode()) >> 1
