@@ -1,15 +1,17 @@
-"""Runs one round of a crawl, and triggers itself again while there is work. Then it curates the new texts.
+"""Runs a round of a crawl, or several, and triggers itself again while there is work. Then it curates the new texts.
 
 Only `root` is needed for a crawl that exists, since settings are stored with it.
 """
 
 import hashlib
+import math
 import re
 from typing import Any
 
 from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
 from airflow.sdk import DAG, Context, Param, task
 from airflow.sdk.exceptions import AirflowException
+from lakecrawl_alert import alert
 from lakecrawl_submit import ROOT_PARAM, TASK_DEFAULTS, SubmitJob, only_root, read_outcome
 
 DAG_ID = "lakecrawl_crawl"
@@ -21,7 +23,8 @@ PARAMS = {
     "scope": Param(None, type=["null", "string"], enum=[None, "host", "domain", "web"]),
     "max_depth": Param(None, type=["null", "integer"], minimum=0),
     "max_pages": Param(None, type=["null", "integer"], minimum=1),
-    "max_rounds": Param(None, type=["null", "integer"], minimum=1, description="Stop after this many runs"),
+    "max_rounds": Param(None, type=["null", "integer"], minimum=1, description="Stop after this many rounds"),
+    "rounds_per_run": Param(1, type="integer", minimum=1, description="Rounds that share one start of Spark"),
     "contact": Param(None, type=["null", "string"], description="An e-mail address or URL; the public web needs it"),
     "network": Param(None, **_WORDS, description="public, or address ranges"),
     "settings": Param(None, **_WORDS, description="Any other settings, each as KEY=VALUE"),
@@ -41,8 +44,15 @@ def outcome_name(context: Context) -> str:
     return hashlib.sha256(place_in_chain(context["run_id"])[0].encode()).hexdigest()[:16]
 
 
+def rounds_left(context: Context) -> float:
+    """Of `max_rounds`, when this run begins."""
+    params, number = context["params"], place_in_chain(context["run_id"])[1]
+    return (params["max_rounds"] or math.inf) - (number - 1) * params["rounds_per_run"]
+
+
 def round_arguments(context: Context) -> list[str]:
     params, words = context["params"], [f"--outcome={outcome_name(context)}"]
+    words.append(f"--rounds={min(params['rounds_per_run'], rounds_left(context))}")
     for name, flag in _FLAGS.items():
         values = params[name] if isinstance(params[name], list) else [params[name]]
         words += [f"--{flag}={value}" for value in values if value not in (None, "")]
@@ -54,12 +64,14 @@ def round_result(context: Context) -> dict[str, Any]:
     outcome = read_outcome(context, outcome_name(context))
     if outcome["state"] == "busy" and context["ti"].try_number > 1:
         raise AirflowException(f"The driver of the last try may not have ended yet. {outcome['detail']}")
-    has_rounds_left = params["max_rounds"] is None or number < params["max_rounds"]
+    has_rounds_left = rounds_left(context) > params["rounds_per_run"]
+    if outcome.get("is_stalled") or (outcome["state"] == "busy" and number > 1):
+        alert({**context, "exception": f"the chain of runs ends with work left: {outcome['detail']}"})
     return outcome | {
         "goes_on": outcome["state"] == "stopped" and has_rounds_left,
         # A fixed id, so that a repeated task cannot start a second chain.
         "next_run": f"next__{first_run}__{number + 1}",
-        "next_params": {"root": params["root"], "max_rounds": params["max_rounds"]},
+        "next_params": {name: params[name] for name in ("root", "max_rounds", "rounds_per_run")},
     }
 
 
@@ -90,6 +102,7 @@ with DAG(
         conf=crawl_round.output["next_params"],
         logical_date=None,
         skip_when_already_exists=True,
+        on_skipped_callback=lambda context: alert({**context, "exception": "the chain's next run exists already"}),
     )
     curate = SubmitJob(task_id="curate", job="curate", arguments=only_root)
     what_next(crawl_round.output) >> [next_round, curate]

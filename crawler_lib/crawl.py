@@ -249,6 +249,7 @@ class Crawl:
                     migrate(self._store, log.info)
             with self._leased(job):
                 self._refuse_unfinished_erasure()
+                lease.note_start(self._store, job)
                 catalog.create_missing(self._store, [name for name, table in catalog.TABLES.items() if table.side_job])
                 yield
 

@@ -34,7 +34,7 @@ SETTINGS = {
                "fields": {"a": "h1", "b": {"css": "a", "attribute": "href"}, "c": {"css": "img", "image": True}}}],
     "hosts_per_slot": 10, "warn_min_pages": 10, "warn_error_ratio": 0.1, "warn_empty_ratio": 0.1,
     "warn_duplicate_ratio": 0.1, "usd_per_core_hour": 0.1, "usd_per_tb_month": 20, "log_level": "warning",
-    "text_format": "plain", "warn_kept_share_fall": 0.5, "accept_language": "de",
+    "text_format": "plain", "warn_kept_share_fall": 0.5, "accept_language": "de", "buckets_from_urls": 1000,
 }  # fmt: skip
 EXPORT = {
     "language": "en", "min_language_score": 0.1, "quality": "fineweb", "min_words": 5, "max_words": 5000,

@@ -26,7 +26,8 @@ _ID = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
 class CrawlDirectory:
     def __init__(self, base: Store, settings: Settings, launcher: Launcher, most_running: int | None) -> None:
         self._base, self._settings, self._launcher, self._most_running = base, settings, launcher, most_running
-        self._starting = threading.Lock()
+        self._starting: list[str] = []  # the crawls that have a place, and whose drivers are not up yet
+        self._admission = threading.Lock()
 
     def ids(self) -> list[str]:
         return [name for name in self._base.names("") if self._is_crawl(name)]
@@ -71,14 +72,19 @@ class CrawlDirectory:
 
     @contextlib.contextmanager
     def _room_for(self, crawl_id: str) -> Iterator[None]:
-        with self._starting:
+        """Keep a place under `--max-running` while a driver starts. Other crawls can start meanwhile."""
+        with self._admission:
             if self._most_running is not None:
-                running = [other for other in self.ids() if lease.is_held(self._store(other))]
+                running = {*self._starting, *(other for other in self.ids() if lease.is_held(self._store(other)))}
                 if crawl_id not in running and len(running) >= self._most_running:
                     raise HTTPException(
                         429, f"No driver was started: --max-running is {self._most_running}. Pause a crawl, or wait."
                     )
+            self._starting.append(crawl_id)
+        try:
             yield
+        finally:
+            self._starting.remove(crawl_id)
 
     def _store(self, crawl_id: str) -> Store:
         return open_store(self._base.uri(crawl_id))

@@ -51,12 +51,15 @@ def scheduled_round(given: Namespace) -> None:
         current = Crawl(given.root).status()
         # Whoever has the lease by now may not be there to crawl, so the scheduler is to come back.
         state, detail = "stopped" if current.state == "running" else current.state, current.detail
+        is_stalled = state == "waiting" and current.urls["queued"] > 0
     except (BusyError, BlockedError) as error:
         state, detail = "busy" if isinstance(error, BusyError) else "blocked", str(error)
+        is_stalled = False
         print(detail)
         if state == "busy" and (given.urls or given.seeds):
             seed(given)
-    Control(open_store(given.root)).save_outcome(given.outcome, {"state": state, "detail": detail})
+    outcome = {"state": state, "detail": detail, "is_stalled": is_stalled}
+    Control(open_store(given.root)).save_outcome(given.outcome, outcome)
     return None
 
 

@@ -1,16 +1,17 @@
 """The side job: labels the new texts, finds what hosts repeat and the near-duplicates, and chooses canonical URLs.
 
 It has a lease and tables of its own, so it can run beside the crawl. Labels are committed after their pairs, and so
-a text without labels is all that marks work as left to do.
+a text without labels is all that marks work as left to do. A run that is killed keeps what its tasks have labelled.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.corpus import near_duplicates as near
-from crawler_lib.corpus.curate_task import confirm_pairs, label_texts, sign_again
+from crawler_lib.corpus.curate_task import confirm_pairs, save_labels, sign_again
 from crawler_lib.corpus.labels.label import LABELLER
 from crawler_lib.corpus.labels.minhash import BANDS
 from crawler_lib.corpus.repeats import with_changed_repeats
@@ -18,7 +19,7 @@ from crawler_lib.corpus.views import DUPLICATE_ROWS, judged
 from crawler_lib.extract.parsers import MARKDOWN_NAME
 from crawler_lib.frontier.views import PAGES_WITH_TEXT
 from crawler_lib.records.curation import Label, NearPair
-from crawler_lib.storage.parquet import rows_in
+from crawler_lib.storage.parquet import describe_whole, keys_of, rows_in
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog, merges
 from crawler_lib.tables.catalog import open_delta
@@ -33,6 +34,7 @@ TEXTS_PER_TASK = 50_000
 COMPACT_EVERY = 10
 _DONE = "_control/curation.json"
 SCRATCH = "_curation"
+LABELLED = "_labelled"  # labels that are not committed yet, which outlast a curation that is killed
 _LABELS = merges.upsert("labels", "text_hash")
 _NEAR_PAIRS = merges.insert_only("near_pairs", "text_hash", "other_hash")
 
@@ -68,6 +70,7 @@ def run_curation(lake: Lake, source: Published) -> Curated:
     merges.replace_all(lake, "duplicates", store.keys(f"{SCRATCH}/duplicates"))
     _maintain_tables(lake)
     store.put(_DONE, done)
+    store.delete_folder(LABELLED)
     store.delete_folder(SCRATCH)
     return Curated(versions, new_texts, new_pairs)
 
@@ -107,7 +110,12 @@ def _new_labels(lake: Lake, pages: DataFrame, texts: DataFrame, old: DataFrame) 
     facts = lake.staged(facts.join(old, "text_hash", "left_anti"), f"{SCRATCH}/unlabelled")
     if not (count := lake.staged_rows(f"{SCRATCH}/unlabelled")):
         return lake.read(Label, []), 0
-    labels = _spread(lake, texts, facts, count).mapInArrow(label_texts, spark_schema(Label))
+    store, folder = lake.store, f"{LABELLED}/{LABELLER}"
+    saved = keys_of(describe_whole(store, store.keys(folder)))
+    left = facts.join(lake.read(Label, saved), "text_hash", "left_anti")
+    label_and_save = partial(save_labels, store, folder)
+    saved += [row.key for row in _spread(lake, texts, left, count).mapInArrow(label_and_save, "key string").collect()]
+    labels = lake.read(Label, saved).join(facts, "text_hash", "left_semi").dropDuplicates(["text_hash"])
     labels = lake.staged(labels, f"{SCRATCH}/labels")
     if (missing := count - lake.staged_rows(f"{SCRATCH}/labels")) > 0:
         raise catalog.damaged(lake.store, "texts", f"it lacks {missing:,} texts that documents name")

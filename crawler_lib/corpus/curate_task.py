@@ -10,9 +10,16 @@ from crawler_lib.corpus.labels.lead import open_differently
 from crawler_lib.corpus.labels.minhash import SIMILAR, similarities
 from crawler_lib.records.arrow import from_table, to_table
 from crawler_lib.records.curation import Label, Lead
+from crawler_lib.storage.store import Store
+from crawler_lib.tables.task_files import write_batches
 
 
-def label_texts(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def save_labels(store: Store, folder: str, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Write the labels of a task's texts to a file, and give its key."""
+    return write_batches(store, folder, None, _labels(batches))
+
+
+def _labels(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     with threadpool_limits(1):
         for batch in batches:
             yield from to_table(Label, [label_of(**row) for row in batch.to_pylist()]).to_batches()

@@ -87,5 +87,5 @@ def purge(lake: Lake) -> None:
         folders = [key for key in store.keys(name) if "=" in key] if table.by_round else []
         for folder in folders or [name]:
             store.keep_only(folder, live)
-    for folder in (curate.SCRATCH, ranking.SCRATCH, INCOMING, SET_ASIDE):
+    for folder in (curate.SCRATCH, curate.LABELLED, ranking.SCRATCH, INCOMING, SET_ASIDE):
         store.delete_folder(folder)

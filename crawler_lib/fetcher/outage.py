@@ -15,18 +15,19 @@ class OutageDetector:
 
     def __init__(self) -> None:
         self._silent_servers: set[str] = set()
-        self._last_answer_at = 0.0
+        self.answered_at = self.unanswered_at = 0.0  # when the last request began that had an answer, or had none
         self.outage: str | None = None
 
     def observe(self, host: Host, reply: Reply) -> None:
         """Take note of a reply. Call this before the reply is recorded in the host's state."""
         if reply.outage:
-            self.outage = reply.detail
+            self.outage, self.unanswered_at = reply.detail, reply.started_at
         elif reply.http_status is not None:
             self._silent_servers.clear()
-            self._last_answer_at = max(self._last_answer_at, reply.started_at)
-        elif reply.error in NO_ANSWER and _was_healthy(host) and reply.started_at > self._last_answer_at:
+            self.answered_at = max(self.answered_at, reply.started_at)
+        elif reply.error in NO_ANSWER and _was_healthy(host) and reply.started_at > self.answered_at:
             self._silent_servers.add(str(host.address))
+            self.unanswered_at = max(self.unanswered_at, reply.started_at)
             if len(self._silent_servers) >= SILENT_SERVERS_FOR_OUTAGE:
                 self.outage = (
                     f"{SILENT_SERVERS_FOR_OUTAGE} servers that were well fell silent at once, and no other answers"

@@ -3,21 +3,21 @@
 import heapq
 import itertools
 import random
+from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 from crawler_lib.extract.document import read_page
 from crawler_lib.extract.staging import PageStager
+from crawler_lib.fetcher.active_host import ActiveHost, Done, download, locate
 from crawler_lib.fetcher.host_queue import HostQueue
 from crawler_lib.fetcher.http.client import Client
-from crawler_lib.fetcher.http.messages import Reply, Request, SteadyClock
+from crawler_lib.fetcher.http.messages import SteadyClock
 from crawler_lib.fetcher.outage import OutageDetector
 from crawler_lib.fetcher.parse_queue import ParseQueue
 from crawler_lib.fetcher.pool import Pool
 from crawler_lib.fetcher.shared_limits import SharedLimits
-from crawler_lib.records.hosts import FileRequest
 from crawler_lib.records.rows import Entry
 from crawler_lib.records.vocabulary import IN_FRONTIER, Kind
 from crawler_lib.records.work import Assignment, FoundUrl, Snapshot
@@ -33,7 +33,6 @@ from crawler_lib.web.urls import normalize_url
 POLL_S = 0.25
 MAX_WAITING_LINKS = 80_000  # that the slot has found itself, shared among its hosts
 KEEP_ALIVE_S = 15.0
-REPORT_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -44,23 +43,6 @@ class SlotLimits:
     seconds: float
     max_pages: int | None = None
     slots: int = 1
-
-
-@dataclass(eq=False)
-class _ActiveHost:
-    queue: HostQueue
-    client: Client
-    address: str | None = None  # as found in this round
-    lookup_s: float = 0.0  # counts against the next request's deadline
-    has_turn: bool = False
-    outbox: list[FileRequest] = field(default_factory=list)
-
-
-class _Done(NamedTuple):
-    host: _ActiveHost
-    request: Request
-    reply: Reply
-    only_located: bool = False
 
 
 class Slot:
@@ -75,26 +57,23 @@ class Slot:
         stager: PageStager,
     ) -> None:
         self._clock = clock = SteadyClock()
-        rule = AddressRule(settings.network)
-        self._hosts: dict[str, _ActiveHost] = {}
-        address_shares = {}
-        for work in assignments:
-            queue = HostQueue(work, settings, keyring, limits.round, clock(), random.random)
-            self._hosts[work.state.host] = _ActiveHost(queue, Client(work.state.host, settings, rule, clock))
-            if work.state.address:
-                address_shares[work.state.address] = work.address_share
+        self._rule, self._keyring, self._round = AddressRule(settings.network), keyring, limits.round
+        self._reserve = deque(sorted(assignments, key=lambda work: work.place))  # hosts that have not begun
+        self._hosts: dict[str, ActiveHost] = {}
+        address_shares = {at: one.address_share for one in self._reserve if (at := one.address or one.state.address)}
         self._spool, self._permitted, self._redirects = spool, permitted, Discovery(settings)
-        self._settings, self._links_per_host = settings, MAX_WAITING_LINKS // max(len(self._hosts), 1)
+        at_once = min(len(self._reserve), settings.hosts_per_slot)
+        self._settings, self._links_per_host = settings, MAX_WAITING_LINKS // max(at_once, 1)
         self._limits = SharedLimits(settings.shared_requests_per_s, limits.slots, address_shares)
         self._deadline = clock() + limits.seconds
         self._max_pages = float("inf") if limits.max_pages is None else limits.max_pages
-        self._schedule: list[tuple[float, int, _ActiveHost]] = []
+        self._schedule: list[tuple[float, int, ActiveHost]] = []
         self._tie_breaks = itertools.count()
-        self._busy: set[_ActiveHost] = set()  # in the schedule, the pool or the parser
-        self._parsing: set[_ActiveHost] = set()
-        self._unsaved: set[_ActiveHost] = set()
-        self._pool: Pool[_Done] = Pool()
-        self._parser: ParseQueue[_ActiveHost] = ParseQueue(stager, limits.round, self._pool.interrupt)
+        self._busy: set[ActiveHost] = set()  # in the schedule, the pool or the parser
+        self._parsing: set[ActiveHost] = set()
+        self._unsaved: set[ActiveHost] = set()
+        self._pool: Pool[Done] = Pool()
+        self._parser: ParseQueue[ActiveHost] = ParseQueue(stager, limits.round, self._pool.interrupt)
         self._outages = OutageDetector()
         self._progress = SlotProgress()
         self._flush_at = self._save_hosts_at = clock() + spool.flush_s
@@ -107,22 +86,34 @@ class Slot:
             self._save()
         finally:
             self._parser.stop()
+            self._spool.wait()
         self._spool.finish(self._progress, self._parser.close())
         return self._progress
 
     def _fetch(self) -> None:
         try:
-            for host in self._hosts.values():
-                self._wake(host)
+            self._admit_hosts()
             while self._busy and self._may_go_on():
                 self._start_what_is_due()
                 self._take_results(self._idle_s())
+                self._admit_hosts()
                 self._save()
             give_up_at = self._clock() + GRACE_S
             while self._pool.busy and self._clock() < give_up_at:
                 self._take_results(POLL_S)
         finally:
             self._abort_requests()
+
+    def _admit_hosts(self) -> None:
+        """Begin with hosts of the reserve, while fewer than `hosts_per_slot` have work."""
+        settings, clock = self._settings, self._clock
+        while self._reserve and (room := settings.hosts_per_slot - len(self._busy)) > 0 and clock() < self._deadline:
+            admitted = [self._reserve.popleft() for _ in range(min(room, len(self._reserve)))]
+            for work in admitted:
+                queue = HostQueue(work, settings, self._keyring, self._round, clock(), random.random)
+                self._hosts[work.state.host] = ActiveHost(queue, Client(work.state.host, settings, self._rule, clock))
+            for work in admitted:
+                self._wake(self._hosts[work.state.host])
 
     def _may_go_on(self) -> bool:
         return self._permitted() and not self._outages.outage and self._progress.pages < self._max_pages
@@ -135,7 +126,7 @@ class Slot:
         is_under_target = self._progress.pages + self._pool.busy < self._max_pages
         return is_under_target and not self._parser.is_full and self._pool.has_room()
 
-    def _wake(self, host: _ActiveHost) -> None:
+    def _wake(self, host: ActiveHost) -> None:
         """Puts an idle host in the schedule, if it has a request to make in this round."""
         self._unsaved.add(host)
         if host in self._busy:
@@ -148,11 +139,11 @@ class Slot:
             self._enter(host, ready_at)
         self._collect(host)
 
-    def _enter(self, host: _ActiveHost, turn_at: float) -> None:
+    def _enter(self, host: ActiveHost, turn_at: float) -> None:
         self._busy.add(host)
         heapq.heappush(self._schedule, (turn_at, next(self._tie_breaks), host))
 
-    def _collect(self, host: _ActiveHost) -> None:
+    def _collect(self, host: ActiveHost) -> None:
         """Move a host's outcomes and finds to the spool, and its file requests to the hosts they are for."""
         queue = host.queue
         for entry in queue.outcomes:
@@ -179,7 +170,7 @@ class Slot:
             if request is None or queue.ready_at > now or now > self._deadline:  # its state changed while it rested
                 self._release(host)
             elif host.address is None:
-                self._pool.submit(partial(_locate, host, request))
+                self._pool.submit(partial(locate, host, request))
             elif (
                 not had_turn
                 and (at := self._limits.take_turn(queue.state, host.address, queue.least_delay_s, now)) > now
@@ -189,9 +180,9 @@ class Slot:
             else:
                 queue.begin(request)
                 request, host.lookup_s = replace(request, timeout_s=max(request.timeout_s - host.lookup_s, 0.01)), 0.0
-                self._pool.submit(partial(_download, host, request))
+                self._pool.submit(partial(download, host, request))
 
-    def _release(self, host: _ActiveHost) -> None:
+    def _release(self, host: ActiveHost) -> None:
         self._busy.discard(host)
         self._wake(host)
 
@@ -205,7 +196,7 @@ class Slot:
             self._parsing.remove(host)
             self._release(host)
 
-    def _record(self, done: _Done) -> None:
+    def _record(self, done: Done) -> None:
         host, request, reply, only_located = done
         if only_located and reply.error is None:
             host.address, host.lookup_s = reply.address, reply.ended_at - reply.started_at
@@ -254,11 +245,13 @@ class Slot:
         if now >= self._flush_at:
             self._spool.flush()
             self._flush_at = now + self._spool.flush_s
-        self._progress.busy_hosts, self._progress.outage = len(self._busy), self._outages.outage
+        progress, outages = self._progress, self._outages
+        progress.busy_hosts, progress.outage = len(self._busy), outages.outage
+        progress.answered_at, progress.unanswered_at = outages.answered_at, outages.unanswered_at
         if now >= self._report_at:
             self._progress.reports += 1
             self._spool.report(self._progress)
-            self._report_at = now + REPORT_S
+            self._report_at = now + self._spool.report_s
 
     def _abort_requests(self) -> None:
         """Abort the requests in flight. Their URLs stay queued, and their hosts rest as after any request."""
@@ -272,11 +265,3 @@ class Slot:
                 host.client.close()
         self._busy.clear()
         self._pool.close()
-
-
-def _locate(host: _ActiveHost, request: Request) -> _Done:
-    return _Done(host, request, host.client.locate(request), only_located=True)
-
-
-def _download(host: _ActiveHost, request: Request) -> _Done:
-    return _Done(host, request, host.client.download(request))

@@ -4,17 +4,20 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import partial
 
 from pyspark.sql import SparkSession
 
+from crawler_lib.errors import StoreError
 from crawler_lib.fetcher.monitors import LongTailMonitor, RegionMonitor
 from crawler_lib.fetcher.slot import SlotLimits
 from crawler_lib.fetcher.task import fetch_slots
 from crawler_lib.logs import log
 from crawler_lib.settings.access import keyring_of
 from crawler_lib.storage import permit
-from crawler_lib.storage.spool import SlotProgress, decline, read_progress, seal, unfinished_slots
+from crawler_lib.storage.sealing import decline, read_progress, seal, unfinished_slots
+from crawler_lib.storage.spool import SlotProgress
 from crawler_lib.storage.steps import Plan, Sealed, SlotPlan
 from crawler_lib.storage.task_log import TaskLog
 from crawler_lib.storage.workspace import Workspace
@@ -41,22 +44,18 @@ def run_fetch(
 ) -> Sealed:
     if (reason := stop_reason()) or not plan.slots:
         return _logged(work, seal(work, reason or "done", 0))
-    permit.renew(work)
     task_log = TaskLog(work)
 
     def report(progress: SlotProgress) -> None:
         task_log.relay()
         on_progress(progress)
 
-    with ThreadPoolExecutor(1) as background:
+    with ThreadPoolExecutor(1) as background, permit.PermitKeeper(work, stop_reason) as keeper:
         job = background.submit(run_slots, spark, work, plan, [one for one in plan.slots if not one.region], task_log)
-        try:
-            ended_by = _supervise(job, work, plan, stop_reason, report)
-        finally:
-            permit.revoke(work)
+        ended_by = _supervise(job, work, plan, keeper, report)
     job.result()
     report(_total(read_progress(work)))
-    return seal_when_quiet(work, plan, ended_by, time.time())
+    return seal_when_quiet(work, plan, keeper.stopped_by or ended_by, time.time())
 
 
 def run_slots(spark: SparkSession, work: Workspace, plan: Plan, slots: Sequence[SlotPlan], task_log: TaskLog) -> None:
@@ -92,7 +91,7 @@ def _logged(work: Workspace, sealed: Sealed) -> Sealed:
             "Slots %s did not finish. What they flushed is kept, and their other URLs stay queued.", sealed.lost_slots
         )
     if sealed.absent_slots:
-        log.info("Slots %s belong to a region that is down. Their URLs stay queued.", sealed.absent_slots)
+        log.info("Slots %s belong to a region or a machine that is down. Their URLs stay queued.", sealed.absent_slots)
     return sealed
 
 
@@ -100,24 +99,31 @@ def _supervise(
     job: Future[None],
     work: Workspace,
     plan: Plan,
-    stop_reason: Callable[[], str | None],
+    keeper: permit.PermitKeeper,
     on_progress: Callable[[SlotProgress], None],
 ) -> str:
-    """Renew the permit and report progress until the fetch should end. Returns why it ended."""
-    planned, regional = {slot.slot: slot.hosts for slot in plan.slots}, _regional(plan)
+    """Report progress until the fetch should end. Returns why it ended."""
+    planned = {slot.slot: min(slot.hosts, plan.settings.hosts_per_slot) for slot in plan.slots}
+    regional, slots = _regional(plan), dict[int, SlotProgress]()
     tail, regions = LongTailMonitor(sum(planned.values()), time.monotonic()), RegionMonitor(regional, time.monotonic())
-    awaited = set(regional)
+    awaited, read_at = set(regional), 0.0
     while not wait([job], work.store.poll_s).done or (awaited and not job.exception()):
+        if keeper.stopped_by:
+            return keeper.stopped_by
         if job.done():
             time.sleep(work.store.poll_s)
-        permit.renew(work)
-        slots, now = read_progress(work), time.monotonic()
+        if (now := time.monotonic()) < read_at:
+            continue
+        read_at = now + work.store.report_s
+        with suppress(OSError, StoreError):  # if that lasts, the permit goes stale
+            slots = read_progress(work, slots)
         lost = regions.given_up(slots, now)
         awaited = {slot for slot in regional if slot not in lost and not (slot in slots and slots[slot].finished)}
         on_progress(total := _total(slots))
-        at_home = (progress for slot, progress in slots.items() if slot not in regional)
-        if reason := stop_reason() or (any(progress.outage for progress in at_home) and "outage"):
-            return reason
+        if 2 * sum(bool(one.outage) for slot, one in slots.items() if slot not in regional) > len(planned) - len(
+            regional
+        ):
+            return "outage"
         busy = sum(slots[slot].busy_hosts if slot in slots else n for slot, n in planned.items() if slot not in lost)
         if total.requests and tail.is_too_long(busy, now):
             return "long_tail"

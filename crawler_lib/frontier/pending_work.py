@@ -36,6 +36,7 @@ class PendingWork:
     due_in_s: float | None  # until a host is
     refresh_in_s: float | None  # until the recrawl has URLs to queue
     forget: bool  # something is forgotten, and not yet erased
+    take_pending: bool  # links wait for their buckets, and no round will come to those in time
 
     @property
     def has_work(self) -> bool:
@@ -44,7 +45,8 @@ class PendingWork:
     @property
     def has_driver_work(self) -> bool:
         """Whether there is work that needs no host to be due."""
-        return self.work.is_done(steps.OPEN) or bool(self.inbox) or self.relink or self.forget or self.refresh_due
+        wanted = self.relink or self.forget or self.refresh_due or self.take_pending
+        return wanted or bool(self.inbox) or self.work.is_done(steps.OPEN)
 
     @property
     def refresh_due(self) -> bool:
@@ -60,12 +62,14 @@ def pending_work(store: Store, settings: Settings, now: float) -> PendingWork:
     last = last_round(store)
     pages = last.totals.get("pages", 0) if last else 0
     pages_left = None if settings.max_pages is None else max(settings.max_pages - pages, 0)
-    due_in_s, refresh_in_s, relink = None, None, False
+    due_in_s, refresh_in_s, relink, take_pending = None, None, False, False
+    forget = len(settings.forgotten) > (last.carry.erased if last else 0)
     if last:
         state = last.carry
         due_at = state.revisit_at if pages_left == 0 else last.next_due_at
         due_in_s = None if due_at is None else due_at - now
         idle = due_in_s is None or due_in_s > WORTH_WAITING_S
+        take_pending = state.links_pending and (forget or (idle and pages_left != 0))
         # Links that a cap or the depth turned away get their second chance when there is nothing else to do.
         only_revisits = last.totals.get("queued", 0) == last.totals.get("revisits", -1)
         second_chance = state.relink_due and (due_in_s is None or ((idle or only_revisits) and last.requests > 0))
@@ -73,9 +77,9 @@ def pending_work(store: Store, settings: Settings, now: float) -> PendingWork:
         if settings.recrawl_days:
             outdated = _have_changed(state.recrawl_rules, recrawl_rules(settings)) or (state.reschedule_due and idle)
             refresh_in_s = 0 if outdated else None if state.refresh_at is None else state.refresh_at - now
-    forget = len(settings.forgotten) > (last.carry.erased if last else 0)
     work = Workspace(store, last.round + 1 if last else 1)
-    return PendingWork(last, work, Inbox(store).pending(), relink, pages_left, due_in_s, refresh_in_s, forget)
+    inbox = Inbox(store).pending()
+    return PendingWork(last, work, inbox, relink, pages_left, due_in_s, refresh_in_s, forget, take_pending)
 
 
 def _have_changed(stored: str, current: str) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from crawler_lib.records.bucket import EVERYTHING, Bucket
 from crawler_lib.records.rows import Instant
 
 
@@ -30,6 +31,8 @@ class DriverState:
     refresh_at: Instant | None = None  # when a settled URL is next due
     reschedule_due: bool = False  # requests were made since that was worked out
     revisit_at: Instant | None = None  # when a host with queued revisits is next due
+    bucket: Bucket = EVERYTHING  # of the last plan. The next begins where it ends.
+    links_pending: bool = False
 
 
 @dataclass(slots=True)

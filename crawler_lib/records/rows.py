@@ -210,3 +210,10 @@ class Text:
     text: str
     gist: int
     round: int
+
+
+@dataclass(slots=True)
+class PendingLink(Entry):
+    """A URL that was found in `round` and waits for its bucket's turn: a row of `pending`."""
+
+    round: int = 0

@@ -44,6 +44,10 @@ class Assignment:
     refusal: str | None = None
     # The part of the round's hosts at this host's address that lies in this slot.
     address_share: float = 1.0
+    # That address, where the plan had to look it up.
+    address: str | None = None
+    # The order in which the slot begins with its hosts.
+    place: int = 0
 
 
 @dataclass(slots=True)

@@ -18,7 +18,8 @@ from crawler_lib.settings.access import keyring_of
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.parquet import read_records
 from crawler_lib.storage.roots import open_store
-from crawler_lib.storage.spool import Spool, seal
+from crawler_lib.storage.sealing import seal
+from crawler_lib.storage.spool import Spool
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.web.discovery import new_entry
 from crawler_lib.web.pacing import WORTH_WAITING_S

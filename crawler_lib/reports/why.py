@@ -121,6 +121,9 @@ def _never_queued(store: Store, settings: Settings, url: str) -> Iterator[str]:
         if read_table(store, key, ["key_hi"]).filter(pc.field("key_hi") == url_key(url)[0]).num_rows:
             yield "It is a seed in the inbox, and the next round queues it."
             return
+    for link in rows(store, f"select found_on from $pending where {_has_key(url)} order by depth limit 1"):
+        yield f"It was found on {link['found_on']}, and is judged when its bucket of the frontier has its turn."
+        return
     sources = list(_sources(store, url))
     yield "It was never queued."
     yield from (f"It is linked from {source.url}, at depth {source.depth}." for source in sources)

@@ -40,7 +40,7 @@ class Driver:
         self._control = Control(store)
         self._reporter = Reporter(self._control, listener)
         self._signal = StopSignal()
-        self._revoked_at = 0.0
+        self._revoked_at, self._working_since = 0.0, time.monotonic()
 
     def crawl(self, most_rounds: int | None) -> None:
         """Run rounds until the crawl is finished, paused or waiting. Ctrl-C is raised again once the round is saved."""
@@ -125,6 +125,7 @@ class Driver:
             return False
         self._reporter.stage("waiting for hosts")
         time.sleep(0.5)
+        self._working_since = time.monotonic()
         return True
 
     def _round(
@@ -136,9 +137,11 @@ class Driver:
         from crawler_lib.rounds.one_round import OneRound
         from crawler_lib.rounds.upkeep import run_upkeep
 
-        one = OneRound(self._lake, self._settings, pending, self._reporter, stop_reason, self._revoked_at)
-        finished = one.run(reparse)
-        run_upkeep(self._lake, finished.round)
+        if pending.last and not pending.work.is_done(steps.OPEN):
+            run_upkeep(self._lake, pending.last)
+        times = (self._revoked_at, self._working_since)
+        finished = OneRound(self._lake, self._settings, pending, self._reporter, stop_reason, *times).run(reparse)
+        self._working_since = time.monotonic()
         return finished
 
     def _stop_reason(self) -> str | None:

@@ -8,7 +8,7 @@ from crawler_lib.records.vocabulary import Reason
 from crawler_lib.storage import steps
 from crawler_lib.storage.steps import Changes
 from crawler_lib.storage.workspace import Workspace
-from crawler_lib.tables.queries import revisit_due_at
+from crawler_lib.tables.queries import data_files, revisit_due_at
 
 
 def next_driver_state(
@@ -18,6 +18,9 @@ def next_driver_state(
     state = replace(last.carry) if last else DriverState(opening.link_rules)
     state.pages_at_mirrors = work.result(steps.MIRRORS) or state.pages_at_mirrors
     state.erased = opening.forgotten if opening.kind == "forget" else state.erased
+    state.bucket = plan.bucket if (plan := work.result(steps.PLAN)) else state.bucket
+    if any(changes.pending is not None for changes in merged):
+        state.links_pending = bool(data_files(work.store, "pending"))
     state.revisit_at = revisit_due_at(work.store)
 
     saved = requests or any(changes.outcomes or changes.new_urls for changes in merged)

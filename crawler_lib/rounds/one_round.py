@@ -33,8 +33,8 @@ from crawler_lib.rounds.summary import log_round, summarize
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage import blocked_round, lease, steps
 from crawler_lib.storage.parquet import DataFile
+from crawler_lib.storage.sealing import claimed_slots, is_whole
 from crawler_lib.storage.slot_results import drop_parsed, has_damaged_results
-from crawler_lib.storage.spool import claimed_slots, is_whole
 from crawler_lib.storage.steps import Changes, Opening, Parsed, Sealed
 from crawler_lib.storage.workspace import Step
 from crawler_lib.tables.commits import append_round
@@ -53,6 +53,7 @@ class OneRound:
     reporter: Reporter
     stop_reason: Callable[[], str | None]
     revoked_at: float  # when this driver revoked any permit of an earlier one
+    working_since: float  # on the monotonic clock: when it started, or its last round or rest ended
 
     def run(self, reparse: list[int] | None = None) -> Round:
         """Run or finish the round. It makes no request if it is to `reparse` those rounds, or has to erase."""
@@ -63,16 +64,16 @@ class OneRound:
         if blocked_round.decision_on(work) == Decision.RETRY:
             blocked_round.start_retry(work)
         if opening.reparse:
-            pages = {number: data_files(work.store, "pages", number) for number in opening.reparse}
+            pages = {number: data_files(work.store, "pages", [number]) for number in opening.reparse}
             self._parse_and_publish(self.settings, pages, None)
         else:
-            self._take_inbox(opening.inbox, opening.relink)
+            self._take_inbox(opening)
             if opening.kind == "forget":
                 self._forget()
             else:
                 self._schedule(opening.schedule)
                 self._crawl()
-        finished = summarize(work, self.pending.last, self.lake.cores)
+        finished = summarize(work, self.pending.last, self.lake.cores, time.monotonic() - self.working_since)
         append_round(work.store, finished)
         work.delete()
         log_round(finished)
@@ -89,22 +90,27 @@ class OneRound:
             schedule=schedule.is_due(self.pending, self.settings),
             round_s=self.settings.round_s,
             forgotten=len(self.settings.forgotten),
+            take_pending=self.pending.take_pending,
+            counts_tries=True,
         )
 
-    def _take_inbox(self, keys: list[str], relink: bool) -> None:
+    def _take_inbox(self, opening: Opening) -> None:
+        keys, relink, take_pending = opening.inbox, opening.relink, opening.take_pending
         if relink:
             log.info("The stored links are judged again: a setting has changed, or a cap had turned some away.")
-        if keys or relink:
+        if keys or relink or take_pending:
             stager, inbox = ChangeStager(self.lake, self.pending.work, self.settings, "inbox"), Inbox(self.lake.store)
-            staged = self._step(steps.INBOX, lambda: stager.from_inbox(inbox.without_damaged(keys), relink))
-            self._step(steps.INBOX_MERGE, lambda: merge_changes(self.lake, staged))
+            staged = self._step(
+                steps.INBOX, lambda: stager.from_inbox(inbox.without_damaged(keys), relink, take_pending)
+            )
+            self._step(steps.INBOX_MERGE, partial(self._merge, staged))
             inbox.remove(keys)
 
     def _schedule(self, is_due: bool) -> None:
         if is_due and (last := self.pending.last):
             run = partial(schedule.run_schedule, self.lake, self.pending.work, self.settings, last)
             scheduled = self._step(steps.SCHEDULE, run)
-            self._step(steps.SCHEDULE_MERGE, lambda: merge_changes(self.lake, scheduled.changes))
+            self._step(steps.SCHEDULE_MERGE, partial(self._merge, scheduled.changes))
 
     def _crawl(self) -> None:
         lake, work, last = self.lake, self.pending.work, self.pending.last
@@ -117,7 +123,7 @@ class OneRound:
             if last and mirrors.is_due(last):
                 self._step(steps.MIRRORS, lambda: mirrors.find_mirrors(lake, work, last.totals["pages"]))
             work.reset(steps.PLAN)  # the settings may have changed since
-            plan = self._step(steps.PLAN, lambda: make_plan(lake, work, self.settings, self.pending.pages_left))
+            plan = self._step(steps.PLAN, lambda: make_plan(lake, self.pending, self.settings))
             load_early()
             fetch = partial(run_fetch, lake.spark, work, plan, self.stop_reason, self.reporter.fetching)
             sealed = self._step(steps.FETCH, fetch)
@@ -171,9 +177,12 @@ class OneRound:
             erasable = self._step(steps.ERASE_SURVEY, lambda: erasure.find_erasable(lake, gone, work))
             stager = ChangeStager(lake, work, self.settings, "erasure")
             staged = self._step(steps.STAGE, lambda: stager.from_rows(work.key("entries"), erasing=True))
-            self._step(steps.MERGE, lambda: merge_changes(lake, staged))
+            self._step(steps.MERGE, partial(self._merge, staged))
             self._step(steps.ERASE, lambda: erasure.erase(lake, work, erasable))
             self._step(steps.ERASE_FILES, lambda: erasure.purge(lake))
+
+    def _merge(self, changes: Changes) -> None:
+        merge_changes(self.lake, changes, self.pending.work.round)
 
     def _step(self, step: Step[T], run: Callable[[], T]) -> T:
         self.reporter.stage(step.name.partition("_")[0])

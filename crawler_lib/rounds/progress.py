@@ -3,8 +3,10 @@
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
+from crawler_lib.errors import StoreError
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.spool import SlotProgress
 
@@ -51,6 +53,7 @@ class Reporter:
         self._now = progress
         if time.monotonic() - self._saved_at >= SAVE_S:
             self._saved_at = time.monotonic()
-            self._control.save_status(asdict(progress) | {"round_s": self._saved_at - self._begun_at})
+            with suppress(StoreError):  # only `status` misses it
+                self._control.save_status(asdict(progress) | {"round_s": self._saved_at - self._begun_at})
         if self._listener:
             self._listener(progress)

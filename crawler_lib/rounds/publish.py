@@ -5,12 +5,12 @@ from functools import partial
 
 from crawler_lib.extract.staging import documents_folder
 from crawler_lib.frontier.merge.write import merge_changes
-from crawler_lib.storage.parquet import keys_of
-from crawler_lib.storage.spool import pages_folder
+from crawler_lib.storage import steps
+from crawler_lib.storage.parquet import DataFile, keys_of
 from crawler_lib.storage.steps import Changes, Parsed, Sealed
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables import merges
-from crawler_lib.tables.commits import replace_round
+from crawler_lib.tables.commits import append_files, replace_round
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.parallel import run_in_parallel
 
@@ -18,14 +18,13 @@ _TEXTS = merges.insert_only("texts", "text_hash")
 
 
 def store_pages(work: Workspace, sealed: Sealed) -> None:
-    replace_round(work.store, "pages", work.round, sealed.pages)
-    work.store.keep_only(pages_folder(work.round), set(keys_of(sealed.pages)))
+    _publish_own_files(work, "pages", sealed.pages)
 
 
 def publish_round(lake: Lake, work: Workspace, parsed: Parsed, staged: Changes, rounds: Sequence[int]) -> None:
     """Write all the tables side by side. `rounds` are those whose pages were parsed."""
     run_in_parallel(
-        partial(merge_changes, lake, staged),
+        partial(merge_changes, lake, staged, work.round),
         partial(_publish_documents, work, parsed, rounds),
         partial(merges.run_merge, lake, _TEXTS, keys_of(parsed.texts)),
     )
@@ -35,6 +34,17 @@ def _publish_documents(work: Workspace, parsed: Parsed, rounds: Sequence[int]) -
     for number in rounds:
         folder = documents_folder(number)
         files = [file for file in parsed.documents if file.key.startswith(f"{folder}/")]
-        replace_round(work.store, "documents", number, files)
-        if number == work.round:  # files that an earlier round published may have readers, and are left to VACUUM
-            work.store.keep_only(folder, set(keys_of(files)))
+        if number == work.round:
+            _publish_own_files(work, "documents", files)
+        else:  # its old files may have readers, and are left to VACUUM
+            replace_round(work.store, "documents", number, files)
+
+
+def _publish_own_files(work: Workspace, table: str, files: Sequence[DataFile]) -> None:
+    """Make these the round's only files in a table. Only a second try has to look at what the table has."""
+    is_first_try = work.required(steps.OPEN).counts_tries and work.store.create(work.key(f"tried/{table}"), True)
+    if is_first_try:
+        append_files(work.store, table, files)
+    else:
+        replace_round(work.store, table, work.round, files)
+    work.store.keep_only(f"{table}/round={work.round}", set(keys_of(files)))

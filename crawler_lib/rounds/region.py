@@ -9,7 +9,7 @@ from crawler_lib.rounds.faults import explaining_faults
 from crawler_lib.settings.model import Settings
 from crawler_lib.settings.readiness import check_ready_to_fetch
 from crawler_lib.storage import permit, steps
-from crawler_lib.storage.spool import claimed_slots
+from crawler_lib.storage.sealing import claimed_slots
 from crawler_lib.storage.store import Store
 from crawler_lib.storage.task_log import TaskLog
 from crawler_lib.storage.workspace import workspaces

@@ -15,7 +15,8 @@ from crawler_lib.tables.catalog import ROUND_TABLES
 from crawler_lib.tables.queries import data_files, next_due_at, versions_of
 
 
-def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
+def summarize(work: Workspace, last: Round | None, cores: int, driver_s: float) -> Round:
+    """`driver_s` is all the time that this driver has spent on the round, start-up and upkeep included."""
     opening, decision = work.required(steps.OPEN), blocked_round.decision_on(work)
     plan, sealed, erasable = work.result(steps.PLAN), work.result(steps.FETCH), work.result(steps.ERASE_SURVEY)
     discarded, crawled = decision == Decision.DISCARD, opening.kind == "crawl"
@@ -24,6 +25,7 @@ def summarize(work: Workspace, last: Round | None, cores: int) -> Round:
     scheduled = result.changes if (result := work.result(steps.SCHEDULE)) else None
     merged = [changes for changes in (work.result(steps.INBOX), scheduled, staged) if changes]
     seconds = {step.name: round(spent, 3) for step in steps.TIMED if (spent := work.seconds(step))}
+    seconds["overhead"] = round(max(driver_s - sum(seconds.values()), 0), 3)
     requests, counts = rows_in(sealed.pages) if sealed else 0, parsed.counts
     # Links that are judged a second time are not counted a second time.
     judged = [parsed.rejected, *(changes.rejected for changes in (scheduled, staged) if changes and crawled)]

@@ -2,24 +2,33 @@
 
 from functools import partial
 
+from crawler_lib.frontier.buckets import sort_frontier
 from crawler_lib.logs import log
+from crawler_lib.records.rounds import Round
+from crawler_lib.storage import lease
 from crawler_lib.tables.catalog import ROUND_TABLES, open_delta
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.maintenance import compact, vacuum
+from crawler_lib.tables.page_files import compact_pages
 from crawler_lib.tables.parallel import run_in_parallel
 
 COMPACT_EVERY = 10
 VACUUM_EVERY = 50
-_REWRITTEN = ("frontier", "hosts", "texts", "removals", "rounds")
+_REWRITTEN = ("hosts", "texts", "removals", "rounds")
 
 
-def run_upkeep(lake: Lake, finished_rounds: int) -> None:
-    """Deleting comes first, while the tables still have the versions that the round recorded."""
-    if finished_rounds % VACUUM_EVERY == 0:
-        log.info("Deleting the tables' old files after round %s.", finished_rounds)
-        for name in ROUND_TABLES:
-            open_delta(lake.store, name).cleanup_metadata()
-        run_in_parallel(*(partial(vacuum, lake, name) for name in (*_REWRITTEN, "documents", "mirrors")))
-    if finished_rounds % COMPACT_EVERY == 0:
-        log.info("Compacting the tables after round %s.", finished_rounds)
-        run_in_parallel(*(partial(compact, lake, name) for name in _REWRITTEN))
+def run_upkeep(lake: Lake, last: Round) -> None:
+    """It runs before the round after `last`. Deleting comes first, while the tables are as that round recorded."""
+    store, bucket = lake.store, last.carry.bucket
+    if last.round % VACUUM_EVERY == 0:
+        log.info("Deleting the tables' old files after round %s.", last.round)
+        for name in () if lease.side_jobs_since(store) else ROUND_TABLES:
+            open_delta(store, name).cleanup_metadata()
+        run_in_parallel(*(partial(vacuum, lake, name) for name in (*ROUND_TABLES, "rounds")))
+    if not bucket.is_everything:
+        sort_frontier(lake, bucket)
+    if last.round % COMPACT_EVERY == 0:
+        log.info("Compacting the tables after round %s.", last.round)
+        tables = (*_REWRITTEN, "frontier") if bucket.is_everything else _REWRITTEN  # compaction would mix its domains
+        run_in_parallel(*(partial(compact, lake, name) for name in tables))
+        compact_pages(lake, range(last.round - COMPACT_EVERY + 1, last.round + 1))

@@ -72,6 +72,7 @@ class Settings(Strict):
     # Rounds
     round_s: Number = Field(default=300, ge=1)
     hosts_per_slot: Count = Field(default=1_000, ge=1)
+    buckets_from_urls: Count = Field(default=1_000_000, ge=0)
     log_level: Literal["warning", "info", "debug"] = "warning"
     # The gate's warnings
     warn_min_pages: Count = Field(default=100, ge=1)

@@ -1,6 +1,7 @@
 """`_control/`: what marks a folder as a crawl, and its settings, pause flag and live status."""
 
 import time
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -122,7 +123,7 @@ class Control:
     def save_status(self, status: dict[str, Any]) -> None:
         self._store.put(_STATUS, status, durable=False)
 
-    def save_outcome(self, name: str, outcome: dict[str, str]) -> None:
+    def save_outcome(self, name: str, outcome: Mapping[str, str | bool]) -> None:
         """Write how a round ended, for a scheduler that gets only an exit status from spark-submit."""
         self._store.put(f"_control/outcomes/{name}.json", outcome)
 

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
@@ -30,3 +31,14 @@ def is_held(store: Store, job: str = CRAWL) -> bool:
 
     assert isinstance(store, s3.S3Store)
     return lease_s3.is_held(store, job)
+
+
+def note_start(store: Store, job: str) -> None:
+    """For the holder of a side job's lease: have upkeep spare the versions of the tables that it reads from now on."""
+    store.put(f"_control/{job}-start.json", time.time())
+
+
+def side_jobs_since(store: Store) -> float | None:
+    """When the oldest side job that still runs began."""
+    starts = (store.get(f"_control/{job}-start.json") for job in (CURATION, RANKING) if is_held(store, job))
+    return min(filter(None, starts), default=None)

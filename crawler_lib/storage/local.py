@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from crawler_lib.storage.store import Store, T, U
+from crawler_lib.storage.store import Store, T, U, is_listed
 
 
 class LocalStore(Store):
     flush_s = 5.0
+    renames = True
+    report_s = 0.5
     poll_s = 0.25
 
     def __init__(self, root: Path) -> None:
@@ -28,6 +30,10 @@ class LocalStore(Store):
     def listing(self, folder: str) -> Iterator[str]:
         with contextlib.suppress(FileNotFoundError):
             yield from os.listdir(self._root / folder)
+
+    def keys_below(self, folder: str) -> set[str]:
+        paths = (self._root / folder).rglob("*")
+        return {str(path.relative_to(self._root)) for path in paths if is_listed(path.name) and path.is_file()}
 
     def read(self, key: str) -> bytes | None:
         try:

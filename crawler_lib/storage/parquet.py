@@ -62,16 +62,8 @@ class RecordWriter(Generic[R]):
         if not self._group:
             return
         if self._open is None:
-            draft, schema = self._store.draft(self._key), schema_of(self._record)
-            writer = pq.ParquetWriter(
-                draft,
-                schema,
-                compression="zstd",
-                compression_level=1,
-                use_dictionary=[name for name in _WITH_DICTIONARY if name in schema.names],
-                write_statistics=[name for name in _WITH_STATISTICS if name in schema.names],
-            )
-            self._open = draft, writer
+            draft = self._store.draft(self._key)
+            self._open = draft, parquet_writer(draft, schema_of(self._record))
         self._open[1].write_table(to_table(self._record, self._group))
         self._group, self._group_bytes = [], 0
 
@@ -81,6 +73,22 @@ def write_records(store: Store, key: str, record: type[R], rows: Iterable[R]) ->
     for row in rows:
         writer.add(row)
     return writer.close()
+
+
+def write_table(store: Store, key: str, rows: pa.Table) -> None:
+    with store.writing(key) as draft, parquet_writer(draft, rows.schema) as writer:
+        writer.write_table(rows)
+
+
+def row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    group, size = [], 0
+    for batch in batches:
+        group.append(batch)
+        if (size := size + batch.nbytes) >= GROUP_BYTES:
+            yield pa.Table.from_batches(group)
+            group, size = [], 0
+    if group:
+        yield pa.Table.from_batches(group)
 
 
 def read_records(store: Store, key: str, record: type[R], part: int = 0, parts: int = 1) -> Iterator[R]:
@@ -118,6 +126,17 @@ def keys_of(files: Iterable[DataFile]) -> list[str]:
 
 def rows_in(files: Iterable[DataFile]) -> int:
     return sum(file.rows for file in files)
+
+
+def parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    return pq.ParquetWriter(
+        path,
+        schema,
+        compression="zstd",
+        compression_level=1,
+        use_dictionary=[name for name in _WITH_DICTIONARY if name in schema.names],
+        write_statistics=[name for name in _WITH_STATISTICS if name in schema.names],
+    )
 
 
 def _describe(store: Store, key: str) -> DataFile:

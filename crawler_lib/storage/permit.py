@@ -3,9 +3,12 @@
 Deadline aside, every way to end a fetch is the same move: the permit goes. A dead driver's permit goes stale.
 """
 
+import threading
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Self
 
 from crawler_lib.errors import CrawlError
 from crawler_lib.storage.workspace import Workspace
@@ -55,3 +58,28 @@ class PermitMonitor:
                 self._value, self._changed_at = value, now
             self._valid = value is not None and self._clock() - self._changed_at < STALE_S  # the read may take long
         return self._valid
+
+
+class PermitKeeper:
+    """The driver's side: it renews the permit on a thread of its own, so that no slow read lets it go stale."""
+
+    def __init__(self, work: Workspace, stop_reason: Callable[[], str | None]) -> None:
+        self._work, self._stop_reason = work, stop_reason
+        self._ending, self._thread = threading.Event(), threading.Thread(target=self._keep, daemon=True)
+        self.stopped_by: str | None = None  # what `stop_reason` said, once it has made the permit go
+
+    def __enter__(self) -> Self:
+        renew(self._work)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ending.set()
+        self._thread.join()
+        revoke(self._work)
+
+    def _keep(self) -> None:
+        while not (self._ending.wait(self._work.store.poll_s) or self.stopped_by):
+            with suppress(OSError, CrawlError):  # if that lasts, the permit goes stale
+                self.stopped_by = self._stop_reason()
+                (revoke if self.stopped_by else renew)(self._work)

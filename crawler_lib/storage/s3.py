@@ -7,7 +7,7 @@ and deletes, because S3A's folder markers end in a slash, which obstore cannot n
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from functools import cached_property
@@ -28,7 +28,7 @@ from crawler_lib.storage.s3_client import (
     objects_for,
     translating,
 )
-from crawler_lib.storage.store import Store
+from crawler_lib.storage.store import Store, is_listed
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 _MISSING = ("NoSuchKey", "404")
 _CONTENDED = ("ConditionalRequestConflict", "409")
 _TRIES_WHEN_CONTENDED = 5
+_DELETES_AT_ONCE = 1_000
 _PART_BYTES = 64 << 20
 _LEAST_READ_BYTES = 64 << 10
 
@@ -49,6 +50,8 @@ class Version(NamedTuple):
 
 class S3Store(Store):
     flush_s = 30.0
+    renames = False
+    report_s = 5.0
     poll_s = 1.0
 
     def __init__(self, bucket: str, prefix: str) -> None:
@@ -92,6 +95,10 @@ class S3Store(Store):
         prefix = f"{self._prefix}{folder}/" if folder else self._prefix
         names = (key.removeprefix(prefix).rstrip("/") for key in self._list(prefix, "/"))
         return filter(None, names)  # S3A marks a folder with an object of no name
+
+    def keys_below(self, folder: str) -> set[str]:
+        keys = self._list(f"{self._prefix}{folder}/", "")
+        return {key.removeprefix(self._prefix) for key in keys if is_listed(key.rpartition("/")[2])}
 
     def read(self, key: str) -> bytes | None:
         with suppress(FileNotFoundError), self._objects() as objects:
@@ -158,9 +165,20 @@ class S3Store(Store):
         with self._calling() as s3:
             s3.delete_object(Bucket=self.bucket, Key=self._prefix + key)
 
+    def delete_all(self, keys: Iterable[str]) -> None:
+        def delete(batch: list[str]) -> None:
+            with self._calling() as s3:
+                objects = [{"Key": self._prefix + key} for key in batch]
+                reply = s3.delete_objects(Bucket=self.bucket, Delete={"Objects": objects, "Quiet": True})  # type: ignore[typeddict-item]
+            if reply.get("Errors"):
+                self.each(self.delete, batch)  # which says why
+
+        keys = list(keys)
+        self.each(delete, (keys[start : start + _DELETES_AT_ONCE] for start in range(0, len(keys), _DELETES_AT_ONCE)))
+
     def delete_folder(self, folder: str) -> None:
         keys = [key.removeprefix(self._prefix) for key in self._list(f"{self._prefix}{folder}/", "")]
-        self.each(self.delete, [key for key in keys if not key.endswith("/")])
+        self.delete_all(key for key in keys if not key.endswith("/"))
         for marker in sorted({f"{folder}/", *(key for key in keys if key.endswith("/"))}, reverse=True):
             self.delete(marker)
 

@@ -6,6 +6,7 @@ Give a new field a default: a round that an older release left open is then fini
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from crawler_lib.records.bucket import EVERYTHING, Bucket
 from crawler_lib.records.rounds import Check
 from crawler_lib.records.vocabulary import Decision
 from crawler_lib.settings.model import Settings
@@ -26,6 +27,8 @@ class Opening:
     schedule: bool
     round_s: float
     forgotten: int
+    take_pending: bool = False  # merge all the pending links first
+    counts_tries: bool = False  # its driver leaves a mark before a commit, which that of format 1 did not
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,9 @@ class Changes:
     outcomes: dict[str, int]
     rejected: dict[str, int]
     replacements: list[str] = field(default_factory=list)
+    bucket: Bucket = EVERYTHING  # in which all the rows of `frontier` lie
+    # The links into other buckets. Unless it is None, this bucket's pending links are among the rows above.
+    pending: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,7 @@ class Plan:
     seconds: float
     home_slots: int
     slots: list[SlotPlan]
+    bucket: Bucket = EVERYTHING
 
 
 @dataclass(frozen=True)
@@ -78,7 +85,7 @@ class Sealed:
     snapshots: list[DataFile]
     requests: int  # as the tasks counted them
     lost_slots: list[int]
-    absent_slots: list[int]  # of a region that did not start, or whose network is down
+    absent_slots: list[int]  # of a region that did not start, or on machines whose network is down
     quiet_at: float
     outage: str | None
     ended_by: str

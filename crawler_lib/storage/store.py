@@ -22,6 +22,8 @@ SET_ASIDE = "_damaged"
 
 class Store(ABC):
     flush_s: float  # between two files of a slot's pages
+    renames: bool  # whether a move is more than a copy and a delete
+    report_s: float  # between two notes of a slot's progress
     poll_s: float  # between two looks at an object that another process changes
 
     def __str__(self) -> str:
@@ -70,9 +72,13 @@ class Store(ABC):
     @abstractmethod
     def delete_folder(self, folder: str) -> None: ...
 
+    @abstractmethod
+    def keys_below(self, folder: str) -> set[str]:
+        """The keys of the objects in a folder and in all its folders, without drafts and Spark's own."""
+
     def names(self, folder: str) -> list[str]:
         """What a folder holds, without drafts and Spark's checksums and markers."""
-        return sorted(name for name in self.listing(folder) if name[0] != "." and name not in _SPARKS_OWN)
+        return sorted(filter(is_listed, self.listing(folder)))
 
     def keys(self, folder: str) -> list[str]:
         return [f"{folder}/{name}" for name in self.names(folder)]
@@ -82,9 +88,12 @@ class Store(ABC):
         self.each(lambda name: self.move(f"{folder}/{name}", f"{new_folder}/{name}"), self.names(folder))
         self.delete_folder(folder)
 
+    def delete_all(self, keys: Iterable[str]) -> None:
+        self.each(self.delete, keys)
+
     def keep_only(self, folder: str, keys: set[str]) -> None:
         """Removes the other objects of a folder, abandoned drafts included."""
-        self.each(self.delete, {f"{folder}/{name}" for name in self.listing(folder)} - keys)
+        self.delete_all({f"{folder}/{name}" for name in self.listing(folder)} - keys)
 
     def get(self, key: str) -> Any:
         """A JSON object, or None where there is none."""
@@ -141,4 +150,5 @@ class Store(ABC):
             return list(pool.map(action, items))
 
 
-_SPARKS_OWN = ("_SUCCESS", "_temporary")
+def is_listed(name: str) -> bool:
+    return name[:1] not in (".", "") and name not in ("_SUCCESS", "_temporary")

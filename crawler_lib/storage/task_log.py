@@ -44,7 +44,7 @@ class TaskLog:
         for created, level, message in sorted(record for file in store.each(store.get, keys) for record in file):
             fields = {"name": log.name, "levelno": level, "levelname": logging.getLevelName(level), "msg": message}
             log.handle(logging.makeLogRecord(fields | {"created": created}))
-        store.each(store.delete, keys)
+        store.delete_all(keys)
 
 
 class _Recorder(logging.Handler):

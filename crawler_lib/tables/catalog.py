@@ -22,7 +22,7 @@ from crawler_lib.records.arrow import schema_of
 from crawler_lib.records.curation import Duplicate, Label, Mirror, NearPair, Rank
 from crawler_lib.records.hosts import Host
 from crawler_lib.records.rounds import Round
-from crawler_lib.records.rows import Document, Entry, Page, Removal, Replacement, Text
+from crawler_lib.records.rows import Document, Entry, Page, PendingLink, Removal, Replacement, Text
 from crawler_lib.storage.store import Store
 
 
@@ -44,6 +44,7 @@ class Table(NamedTuple):
 TABLES = {
     "frontier": Table(Entry, "key_hi", updated=True),
     "hosts": Table(Host, "last_round", updated=True),
+    "pending": Table(PendingLink, "domain,round", updated=True),
     "pages": Table(Page, "key_hi", by_round=True),
     "documents": Table(Document, "key_hi", by_round=True),
     "texts": Table(Text, "round"),
@@ -60,6 +61,8 @@ TABLES = {
 ROUND_TABLES = tuple(name for name, table in TABLES.items() if not table.side_job and name != "rounds")
 # A writer's own clean-up could delete the log of the last finished round while the next is open. Upkeep cleans instead.
 KEEP_LOG = {"delta.enableExpiredLogCleanup": "false"}
+# How long the log knows when a file left its table. Without that, VACUUM would go by the file's age.
+KEEP_TOMBSTONES = {"delta.deletedFileRetentionDuration": "interval 7 days"}
 # `deltalake` reads any variable that is named like an option of its S3 client, also without AWS_ before it.
 _MISTAKEN_VARIABLES = {
     *("timeout", "connect_timeout", "read_timeout", "token", "session_token", "access_key_id", "secret_access_key"),
@@ -73,10 +76,10 @@ def exists(store: Store, name: str) -> bool:
     return any(file.endswith(".json") for file in store.names(f"{name}/_delta_log"))
 
 
-def open_delta(store: Store, name: str, version: int | None = None) -> DeltaTable:
+def open_delta(store: Store, name: str, version: int | None = None, *, without_files: bool = False) -> DeltaTable:
     try:
         with _storage_options(store) as options:
-            return DeltaTable(store.uri(name), version, storage_options=options)
+            return DeltaTable(store.uri(name), version, storage_options=options, without_files=without_files)
     except DeltaError as error:
         if not _UNREADABLE_LOG.search(str(error)):
             raise
@@ -99,7 +102,7 @@ def create_missing(store: Store, names: Iterable[str] = TABLES) -> None:
             table = TABLES[name]
             properties = {
                 "delta.dataSkippingStatsColumns": table.indexed,
-                "delta.deletedFileRetentionDuration": "interval 1 hour",
+                **KEEP_TOMBSTONES,
                 "delta.logRetentionDuration": "interval 1 day",
                 "delta.checkpointInterval": "10",
             } | ({"delta.enableDeletionVectors": "true"} if table.updated else {})

@@ -13,6 +13,7 @@ KEY = ["key_hi", "key_lo"]
 ENTRY_COLUMNS: list[str] = schema_of(Entry).names
 HOST_COLUMNS: list[str] = schema_of(Host).names
 MAX_BROADCAST_ROWS = 2_000_000
+MAX_BROADCAST_HASHES = 20_000_000
 QUANTILE_ERROR = 1e-4
 DAY_S = 86_400.0
 
@@ -62,6 +63,14 @@ def where_true(condition: Column, values: dict[str, Column]) -> dict[str, Column
 def among(table: DataFrame, keys: DataFrame, most_keys: int) -> DataFrame:
     """The rows of a large table that have these keys. While the keys are few, the table is scanned and not shuffled."""
     return table.join(F.broadcast(keys) if most_keys <= MAX_BROADCAST_ROWS else keys, keys.columns, "left_semi")
+
+
+def among_far_more(table: DataFrame, keys: DataFrame, most_keys: int) -> DataFrame:
+    """`among` for a table such as `texts`, which no bucket narrows. Keys too many to send whole are sent as hashes."""
+    if MAX_BROADCAST_ROWS < most_keys <= MAX_BROADCAST_HASHES:
+        hashes = F.broadcast(keys.select(F.xxhash64(*keys.columns).alias("hash")))
+        table = table.join(hashes, F.xxhash64(*keys.columns) == F.col("hash"), "left_semi")
+    return among(table, keys, most_keys)
 
 
 def in_scope(scope: str) -> Column:

@@ -2,14 +2,14 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from deltalake import write_deltalake
 from deltalake.transaction import AddAction, RemoveAction
 
 from crawler_lib.records.arrow import to_table
 from crawler_lib.records.rounds import Round
-from crawler_lib.storage.parquet import DataFile
+from crawler_lib.storage.parquet import DataFile, keys_of
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.catalog import open_delta
 from crawler_lib.tables.queries import data_files
@@ -17,38 +17,48 @@ from crawler_lib.tables.queries import data_files
 
 def replace_round(store: Store, name: str, round_number: int, files: Sequence[DataFile]) -> None:
     """Makes these files, which already lie in the table's folder, the whole of a round's partition."""
-    wanted = {file.key for file in files}
-    swap_files(store, name, [file for file in data_files(store, name, round_number) if file.key not in wanted], files)
+    stored, wanted = data_files(store, name, [round_number]), {file.key for file in files}
+    _commit(store, name, [file for file in stored if file.key not in wanted], _not_among(files, stored))
+
+
+def append_files(store: Store, name: str, files: Sequence[DataFile]) -> None:
+    """Add files that the table is known to lack. It reads no list of files, so the table's size does not matter."""
+    _commit(store, name, [], files)
 
 
 def swap_files(store: Store, name: str, old: Sequence[DataFile], new: Sequence[DataFile]) -> None:
     """Remove and add files in one commit, skipping what is done. Removing and adding one path would lose its rows."""
-    if not (old or new):
-        return
-    current, now_ms = {file.key for file in data_files(store, name)}, int(time.time() * 1000)
-
-    def place(file: DataFile) -> tuple[str, dict[str, str | None]]:
-        path = file.key.removeprefix(f"{name}/")
-        return path, {"round": path.partition("/")[0].removeprefix("round=")} if "/" in path else {}
-
-    actions: list[AddAction | RemoveAction] = []
-    for file in new:
-        if file.key not in current:
-            path, partition = place(file)
-            actions.append(AddAction(path, file.size, partition, now_ms, True, json.dumps({"numRecords": file.rows})))
-    for file in old:
-        if file.key in current:
-            path, partition = place(file)
-            actions.append(RemoveAction(path, True, now_ms, file.size, partition))
-    if actions:
-        table = open_delta(store, name)
-        with store.syncing(name):
-            table.create_write_transaction(
-                actions, "append", table.schema(), table.metadata().partition_columns or None
-            )
+    if old or new:
+        current = {file.key: file for file in data_files(store, name)}
+        _commit(store, name, [file for file in old if file.key in current], _not_among(new, current.values()))
 
 
 def append_round(store: Store, finished: Round) -> None:
     """Append the round's row. This is the commit point: the round is over, and the next has the next number."""
     with store.syncing("rounds"):
         write_deltalake(open_delta(store, "rounds"), to_table(Round, [finished]), mode="append")
+
+
+def _not_among(files: Iterable[DataFile], others: Iterable[DataFile]) -> list[DataFile]:
+    keys = set(keys_of(others))
+    return [file for file in files if file.key not in keys]
+
+
+def _commit(store: Store, name: str, old: Sequence[DataFile], new: Sequence[DataFile]) -> None:
+    def place(file: DataFile) -> tuple[str, dict[str, str | None]]:
+        path = file.key.removeprefix(f"{name}/")
+        return path, {"round": path.partition("/")[0].removeprefix("round=")} if "/" in path else {}
+
+    now_ms, actions = int(time.time() * 1000), list[AddAction | RemoveAction]()
+    for file in new:
+        path, partition = place(file)
+        actions.append(AddAction(path, file.size, partition, now_ms, True, json.dumps({"numRecords": file.rows})))
+    for file in old:
+        path, partition = place(file)
+        actions.append(RemoveAction(path, True, now_ms, file.size, partition))
+    if actions:
+        table = open_delta(store, name, without_files=not old)
+        with store.syncing(name):
+            table.create_write_transaction(
+                actions, "append", table.schema(), table.metadata().partition_columns or None
+            )

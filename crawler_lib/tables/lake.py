@@ -11,16 +11,18 @@ from typing import Any
 
 from delta.tables import DeltaTable
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
 from crawler_lib.records.arrow import schema_of
-from crawler_lib.storage.parquet import describe, rows_in
+from crawler_lib.storage.parquet import describe, rows_in, write_table
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.catalog import TABLES
+from crawler_lib.tables.machine import task_slots
 from crawler_lib.tables.queries import plain_files
 from crawler_lib.tables.sql import for_spark, tables_in
+from crawler_lib.tables.task_files import write_from_tasks
 
 SMALL_BYTES = 32 << 20
 TINY_ROWS = 30_000
@@ -44,7 +46,7 @@ class Lake:
 
     @property
     def cores(self) -> int:
-        return self.spark.sparkContext.defaultParallelism
+        return task_slots(self.spark)
 
     @contextmanager
     def tuned_for(self, new_rows: int) -> Iterator[None]:
@@ -95,7 +97,20 @@ class Lake:
         return self._parquet(spark_schema(record), keys)
 
     def stage(self, frame: DataFrame, key: str, partition_by: str | None = None) -> None:
-        frame.write.parquet(self.store.spark_uri(key), mode="overwrite", partitionBy=partition_by)
+        """Make a frame's rows the whole of a folder of Parquet files. `partition_by` is a number or a boolean."""
+        store = self.store
+        if store.renames:
+            frame.write.parquet(store.spark_uri(key), mode="overwrite", partitionBy=partition_by)
+            return
+        if any(store.listing(key)):
+            store.delete_folder(key)
+        written = write_from_tasks(store, frame, key, partition_by)
+        # A task that was run twice has left two files. Spark needs a file, or at least a folder, to read no rows from.
+        store.delete_all(store.keys_below(key) - {*written})
+        if not written and partition_by:
+            store.put(f"{key}/_SUCCESS", True)
+        elif not written:
+            write_table(store, f"{key}/empty.parquet", to_arrow_schema(frame.schema).empty_table())
 
     def staged(self, frame: DataFrame, key: str) -> DataFrame:
         """Write a frame to files and read it back, so that it is computed only once."""

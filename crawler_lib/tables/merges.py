@@ -9,8 +9,10 @@ from deltalake import WriterProperties, write_deltalake
 from pyspark.sql import functions as F
 
 from crawler_lib.records.arrow import conformed, schema_of
+from crawler_lib.records.bucket import EVERYTHING, Bucket
 from crawler_lib.storage.parquet import DataFile, describe, keys_of, read_table, rows_in
 from crawler_lib.tables.catalog import TABLES, open_delta
+from crawler_lib.tables.columns import among, among_far_more
 from crawler_lib.tables.lake import Lake
 
 MAX_BROADCAST_KEYS = 1_000_000
@@ -31,6 +33,7 @@ class Merge(NamedTuple):
     updates: tuple[tuple[str | None, Assignments], ...] = ()  # the first whose condition holds is made
     delete: str | None = None  # the condition for deleting a row instead
     is_known: str | None = None  # which source rows can match, where the source says so
+    bucket: Bucket = EVERYTHING  # in which all the source's rows lie, so that the table's other files are skipped
 
     @property
     def same_key(self) -> str:
@@ -109,15 +112,17 @@ def _on_spark(lake: Lake, merge: Merge, files: Sequence[DataFile]) -> None:
     if merge.updates:
         known = source.where(merge.is_known) if merge.is_known else source
         known = F.broadcast(known) if sum(file.size for file in files) <= MAX_BROADCAST_BYTES else known
-        builder = lake.delta(merge.table).alias("old").merge(known.alias("new"), merge.same_key)
+        condition = f"{merge.bucket.condition('old.domain')} and {merge.same_key}"
+        builder = lake.delta(merge.table).alias("old").merge(known.alias("new"), condition)
         builder = builder.whenMatchedDelete(merge.delete) if merge.delete else builder
-        for condition, assignments in merge.updates:
-            builder = builder.whenMatchedUpdate(condition, dict(assignments))
+        for when, assignments in merge.updates:
+            builder = builder.whenMatchedUpdate(when, dict(assignments))
         builder.execute()
     else:
         source = source.dropDuplicates(key)
     small = F.broadcast if rows_in(files) <= MAX_BROADCAST_KEYS else lambda frame: frame
-    present = lake.table(merge.table).select(key).join(small(keys), key, "semi")
+    stored = lake.table(merge.table).where(merge.bucket.condition()).select(key)
+    present = (among if merge.updates else among_far_more)(stored, keys, rows_in(files))
     source = source.alias("new").where(f"not ({merge.delete})") if merge.delete else source
     missing = source.join(small(present), key, "anti").select(*merge.insert)
     missing.write.format("delta").mode("append").save(lake.store.spark_uri(merge.table))

@@ -1,6 +1,6 @@
 """Small queries, which `deltalake` answers without a JVM."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -74,17 +74,19 @@ def _first_due(store: Store, condition: str) -> float | None:
     return due_at.timestamp() if due_at else None
 
 
-def data_files(store: Store, table: str, round_number: int | None = None, version: int | None = None) -> list[DataFile]:
-    """A table's current files, or those of one round of a table that is partitioned so."""
+def data_files(
+    store: Store, table: str, rounds: Collection[int] | None = None, version: int | None = None
+) -> list[DataFile]:
+    """A table's current files, or those of some rounds of a table that is partitioned so."""
     actions = pa.table(catalog.open_delta(store, table, version).get_add_actions(flatten=True))
-    if round_number is not None and actions.num_rows:
-        actions = actions.filter(pc.field("partition.round") == round_number)
+    if rounds is not None and actions.num_rows:
+        actions = actions.filter(pc.field("partition.round").isin(list(rounds)))
     files = actions.select(["path", "num_records", "size_bytes"]).to_pylist()
     return [DataFile(f"{table}/{file['path']}", file["num_records"], file["size_bytes"]) for file in files]
 
 
 def versions_of(store: Store, tables: Iterable[str]) -> dict[str, int]:
-    return {table: catalog.open_delta(store, table).version() for table in tables}
+    return {table: catalog.open_delta(store, table, without_files=True).version() for table in tables}
 
 
 def plain_files(store: Store, table: str, most_bytes: int, version: int | None = None) -> list[str] | None:

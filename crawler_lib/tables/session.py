@@ -20,13 +20,16 @@ from crawler_lib.decoding import open_text
 from crawler_lib.errors import CrawlError, InputError
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.jars import cache_folder, find_java, spark_jars
+from crawler_lib.tables.machine import sized_for_this_machine, task_slots
 
 MAX_LOG_BYTES = 10_000_000
 LEAST_OPEN_FILES = 512
+PARTITIONS_PER_CORE = 4  # on a cluster, where Spark joins the small ones again
 # What the rounds rely on, in any session.
 _REQUIRED = {
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     "spark.sql.session.timeZone": "UTC",
+    "spark.databricks.delta.retentionDurationCheck.enabled": "false",  # upkeep knows who reads the tables
 }
 # Unless the session says otherwise.
 _PREFERRED = {
@@ -68,10 +71,10 @@ def get_session(*stores: Store) -> SparkSession:
             _require_delta(spark)
         else:
             spark = _start_local(bool(on_s3))
-    preferred = dict(_PREFERRED)
-    if str(spark.sparkContext.master).startswith("local"):
-        cores = str(spark.sparkContext.defaultParallelism)
-        preferred |= _PREFERRED_ON_ONE_MACHINE | {"spark.sql.shuffle.partitions": cores}
+    is_local = str(spark.sparkContext.master).startswith("local")
+    partitions = task_slots(spark) * (1 if is_local else PARTITIONS_PER_CORE)
+    preferred = _PREFERRED | {"spark.sql.shuffle.partitions": str(partitions)}
+    preferred |= _PREFERRED_ON_ONE_MACHINE if is_local else {}
     for name, value in preferred.items():
         if spark.conf.get(name, None) is None:
             spark.conf.set(name, value)
@@ -113,7 +116,7 @@ def _start_local(s3: bool) -> SparkSession:
     _require_open_files()
     if sys.platform == "linux" and locale.getencoding().upper() != "UTF-8":
         os.environ["LC_ALL"] = "C.UTF-8"  # Java encodes file names by the locale, and no option of its own changes that
-    options = _read_profile(Path(__file__).with_name("local.properties"))
+    options = _read_profile(Path(__file__).with_name("local.properties")) | sized_for_this_machine()
     if profile := os.environ.get("LAKECRAWL_SPARK_PROFILE"):
         options |= _read_profile(Path(profile))
     jars = list(map(str, spark_jars(s3)))

@@ -50,7 +50,7 @@ def _is_action(query: str) -> bool:
 
 
 def _loops(segments: list[str]) -> bool:
-    """Whether a path has grown by a relative link that is followed again and again.
+    """Whether a path has grown by relative links that are followed again and again: a long run of few names.
 
     A name that recurs, as in /a/a/tree/main/a/, is no sign of that, and nor is /2011/11/11/11.
     """
@@ -59,9 +59,9 @@ def _loops(segments: list[str]) -> bool:
     if any(times > MOST_OF_ONE_NAME for times in counts.values()):
         return True
     return any(
-        names[start : start + size] * times == names[start : start + size * times]
-        for size, times in ((1, 4), (2, 3), (3, 3))
-        for start in range(len(names) - size * times + 1)
+        len(set(names[start : start + length])) <= most_names
+        for length, most_names in ((4, 1), (5, 2), (8, 3))
+        for start in range(len(names) - length + 1)
     )
 
 

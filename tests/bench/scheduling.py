@@ -13,6 +13,7 @@ from pyspark.sql import functions as F
 
 from crawler_lib.frontier.plan import assignments as plan
 from crawler_lib.frontier.plan.demand import Limits
+from crawler_lib.frontier.plan.hosts import chosen_hosts, with_refusals
 from crawler_lib.frontier.recrawl import observed
 from crawler_lib.frontier.schedule import updates as schedule
 from crawler_lib.ranking.pagerank import pagerank
@@ -100,7 +101,7 @@ def _planned(queued, settings, limits):
     counts = Counter(one.host for one in queued)
     hosts = frame_of(Host, [Host(name, name, queued=count, due_at=START) for name, count in counts.items()])
     with tiny_queries():
-        chosen = plan.with_refusals(plan.due_hosts(hosts, START, 1, settings, False), hosts, None, settings)
+        chosen = with_refusals(chosen_hosts(hosts, hosts, START, 1, settings), hosts, None, settings)
         rows = plan.assignments(chosen, frame_of(Entry, queued), None, settings, START, limits, False)
         return [_number(row[0]) for row in rows.select(F.explode("entries.url")).collect()]
 

@@ -1,8 +1,16 @@
 """Groups of near-duplicates as a crawl grows."""
 
+from contextlib import suppress
+from dataclasses import replace
+from unittest.mock import patch
+
 from crawler_lib import Crawl
+from crawler_lib.records.curation import Label
+from crawler_lib.storage.parquet import read_records, write_records
+from crawler_lib.storage.roots import open_store
 from tests.released.readings import exported_rows
 from tests.support.crawls import table
+from tests.support.pages import text_about
 from tests.support.planted import VOCABULARY, planted_pair
 from tests.support.stored import store_texts
 
@@ -54,3 +62,18 @@ def test_what_a_host_repeats_joins_no_texts_and_can_be_left_out(tmp_path):
     assert exported("all") == texts | {"the-whole-story": story}
     options = {"drop_repeated": True, "prefer": "b.localhost,a.localhost/copy-*,a.localhost/s"}
     assert exported("less", **options) == own | {"copy-of-story": copies["copy-of-story"]}
+
+
+def test_a_curation_that_was_killed_keeps_its_labels(tmp_path):
+    store_texts(tmp_path, 1, {"a": text_about("a")})
+    with (
+        patch("crawler_lib.corpus.curate.with_changed_repeats", side_effect=KeyboardInterrupt),
+        suppress(KeyboardInterrupt),
+    ):
+        Crawl(tmp_path).curate()
+    (saved,) = tmp_path.glob("_labelled/*/*.parquet")
+    store, key = open_store(tmp_path), str(saved.relative_to(tmp_path))
+    write_records(store, key, Label, [replace(label, language="xx") for label in read_records(store, key, Label)])
+    store_texts(tmp_path, 2, {"b": text_about("b")})
+    assert Crawl(tmp_path).curate().new_texts == 2
+    assert {row["text_hash"]: row["language"] for row in table(tmp_path, "labels")} == {"a": "xx", "b": "en"}

@@ -1,6 +1,7 @@
 """Whole fetch tasks against real servers, judged by the servers' own logs."""
 
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -166,3 +167,13 @@ def test_a_host_outside_the_slot_gets_an_errand_and_no_request(web):
     result = fetch([site.url()])
     assert result.outbox == [FileRequest(other.host, other.host, site.origin, other.url("/rules"), hops=1)]
     assert (site.targets, other.targets, result.entries) == (["/robots.txt"], [], {})
+
+
+def test_a_host_of_the_reserve_begins_when_another_is_done(web):
+    sites = [web.site(name) for name in "abc"]
+    for site in sites:
+        site.page("/", "/next")
+    plan = [replace(work, place=-number) for number, work in enumerate(assignments(site.url() for site in sites))]
+    assert len(fetch(plan, hosts_per_slot=1).entries) == 6
+    starts = [hit.started for site in reversed(sites) for hit in site.hits]
+    assert starts == sorted(starts)

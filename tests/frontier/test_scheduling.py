@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 
 from crawler_lib.frontier.plan import assignments as plan
 from crawler_lib.frontier.plan.demand import Limits
+from crawler_lib.frontier.plan.hosts import chosen_hosts, with_refusals
 from crawler_lib.frontier.recrawl import SEGMENTS, observed
 from crawler_lib.frontier.schedule import updates as schedule
 from crawler_lib.frontier.slots import with_slots
@@ -43,11 +44,11 @@ def names(rows):
     return [row.url.rpartition("/")[2] for row in rows]
 
 
-def planned(entries, limits=Limits(), hosts=(), **settings):  # noqa: B008
+def planned(entries, limits=Limits(), hosts=(), with_reserve=False, **settings):  # noqa: B008
     settings, counts = Settings(scope="web", **settings), Counter(one.host for one in entries)
     states = {name: Host(name, name, queued=count, due_at=NOW) for name, count in counts.items()}
     hosts = frame_of(Host, [replace(state, **dict(hosts).get(name, {})) for name, state in states.items()])
-    chosen = plan.with_refusals(plan.due_hosts(hosts, NOW + 60, 1, settings, False), hosts, None, settings)
+    chosen = with_refusals(chosen_hosts(hosts, hosts, NOW + 60, 1, settings, with_reserve), hosts, None, settings)
     rows = plan.assignments(chosen, frame_of(Entry, entries), None, settings, NOW, limits, True).collect()
     return {row.state.host: row for row in rows}
 
@@ -69,6 +70,14 @@ def test_a_hosts_urls_go_in_the_chosen_order(order, expected):
 def test_which_host_gets_the_last_place(order, first):
     hosts = {"famous": {"rank": 100.0}, "fast": {"delay_s": 0.1}, "old": {"due_at": NOW - 60}}
     assert list(planned([url("", host) for host in hosts], hosts=hosts, order=order, hosts_per_slot=1)) == [first]
+
+
+def test_small_hosts_get_a_reserve_and_long_queues_no_more_urls_than_the_slot_has_time_for():
+    small = [url("", f"h{number}.test") for number in range(30)]
+    assert sorted(row.place for row in planned(small, with_reserve=True, hosts_per_slot=2).values()) == [*range(1, 21)]
+    long = [url(number, host) for host in ("a.test", "b.test") for number in range(3000)]
+    rows = planned(long + small, with_reserve=True, hosts_per_slot=2, round_s=20, delay_s=0, network="127.0.0.0/8")
+    assert {host: len(row.entries) for host, row in rows.items()} == {"a.test": 2500, "b.test": 2500}
 
 
 def test_a_budget_is_the_lesser_of_capacity_and_demand():

@@ -4,14 +4,22 @@ import json
 import sys
 from copy import copy
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import lakecrawl_crawl as crawl
 import lakecrawl_refresh as refresh
 
 
 def decide(context):
-    outcome = crawl.round_result(context)
+    with patch.object(crawl, "alert"):
+        outcome = crawl.round_result(context)
     return crawl.what_next.function(outcome), outcome["next_run"]
+
+
+def alerts(context):
+    with patch.object(crawl, "alert") as alert:
+        crawl.round_result(context)
+    return [call.args[0]["exception"] for call in alert.call_args_list]
 
 
 for line in sys.stdin:
@@ -22,7 +30,7 @@ for line in sys.stdin:
     }
     assert given.keys() <= params.keys()
     try:
-        function = decide if name == "decide" else getattr(dag, name)
+        function = {"decide": decide, "alerts": alerts}.get(name) or getattr(dag, name)
         answer = function({"params": params, "run_id": run_id, "ti": SimpleNamespace(try_number=try_number)})
     except Exception as error:
         answer = f"{type(error).__name__}: {error}"

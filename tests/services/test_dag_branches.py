@@ -82,6 +82,7 @@ def test_a_waiting_crawl_is_curated(dag, web, tmp_path):
     site.robots("User-agent: *\nCrawl-delay: 86400")
     assert after_the_round(dag, tmp_path, seeds=[site.url()])[0] == "curate"
     assert (Crawl(tmp_path).status().state, site.targets) == ("waiting", ["/robots.txt"])
+    assert "ends with work left" in dag("alerts", {"root": str(tmp_path)})[0]
 
 
 def test_a_crawl_with_more_work_goes_on_until_max_rounds(dag, web, tmp_path):
@@ -90,3 +91,7 @@ def test_a_crawl_with_more_work_goes_on_until_max_rounds(dag, web, tmp_path):
     assert after_the_round(dag, tmp_path, seeds=[site.url()], scope="web") == ["next_round", "next__first__2"]
     assert verdicts(tmp_path) == {site.url(): ("parsed", None), other.url(): ("queued", None)}
     assert dag("decide", {"root": str(tmp_path), "max_rounds": 2}, "next__first__2")[0] == "curate"
+    params = {"root": str(tmp_path), "max_rounds": 5, "rounds_per_run": 3}
+    assert "--rounds=3" in dag("round_arguments", params) and dag("decide", params)[0] == "next_round"
+    assert "--rounds=2" in dag("round_arguments", params, "next__first__2")
+    assert dag("decide", params, "next__first__2")[0] == "curate" and dag("alerts", params) == []

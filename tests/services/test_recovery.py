@@ -1,6 +1,7 @@
 """A failure after each write of each round, against an undisturbed run."""
 
 import errno
+import re
 import threading
 from contextlib import suppress
 from unittest.mock import patch
@@ -14,6 +15,7 @@ from crawler_lib.storage.local import LocalStore
 from crawler_lib.storage.roots import open_store
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import merges
+from crawler_lib.tables.catalog import ROUND_TABLES
 from crawler_lib.tables.lake import Lake
 from tests.support.crawls import table
 from tests.support.server import Web, redirect
@@ -45,7 +47,7 @@ class FaultInjector:
         def failing(*arguments, **options):
             result, write = real(*arguments, **options), f"{name} {describe(*arguments)}"
             with self._lock:
-                if write in self.seen or self.only not in write or "permit" in write or "status" in write:
+                if write in self.seen or self.only not in write or re.search("permit|status|progress", write):
                     return result
                 self.seen.add(write)
             raise Crash(write)
@@ -60,6 +62,7 @@ class FaultInjector:
             self.after(Lake, "stage", lambda lake, frame, key, *_: key),
             self.after(merges, "run_merge", lambda lake, merge, keys: (merge.table, keys)),
             self.after(publish, "replace_round", lambda store, name, number, files: (name, number)),
+            self.after(publish, "append_files", lambda store, name, files: (name, files[:1])),
             self.after(one_round, "append_round", lambda store, finished: finished.round),
         ):
             for _ in range(120):
@@ -134,7 +137,11 @@ def test_views_show_the_last_finished_round_after_each_commit_of_a_reparse(undis
     Crawl(root := tmp_path / "crawl").run(undisturbed[0].url(), scope="web", **QUICK)
     before, injector, rules = corpus(), FaultInjector(root), [{"url": "*", "text": "p:first-child"}]
     with (
-        injector.after(merges, "run_merge", lambda lake, merge, keys: merge.table * bool(keys) or "status"),
+        injector.after(
+            merges,
+            "run_merge",
+            lambda lake, merge, keys: merge.table if keys and merge.table in ROUND_TABLES else "status",
+        ),
         injector.after(publish, "replace_round", lambda store, name, number, files: (name, number)),
         patch.object(publish, "run_in_parallel", lambda *actions: [action() for action in actions]),
     ):

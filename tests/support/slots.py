@@ -16,7 +16,7 @@ from crawler_lib.settings.model import Settings
 from crawler_lib.storage import permit
 from crawler_lib.storage.parquet import read_records, write_records
 from crawler_lib.storage.roots import open_store
-from crawler_lib.storage.spool import seal
+from crawler_lib.storage.sealing import seal
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.web.discovery import new_entry
 from crawler_lib.web.urls import normal_forms

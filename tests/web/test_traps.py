@@ -20,7 +20,8 @@ ORIGIN = "http://a.test"
 @pytest.mark.parametrize(
     ("path", "reason"),
     [
-        ("/a/b/a/b/a/b/", "repeating_path"),
+        ("/a/b/a/b/a/", "repeating_path"),
+        ("/shop/a/a/b/a/b/", "repeating_path"),
         ("/a/a/tree/main/a/", None),
         ("/post?replytocom=7", "action_link"),
         ("/index.php?action=history&title=Main", "action_link"),

@@ -131,13 +131,7 @@ def _write(
 ) -> dict[str, int]:
     """Write the shards, and return the rows in each. `kept` has the counts."""
     root, chosen = lake.store, rows.where(F.col("removed_by").isNull())
-    if options.format == "warc":
-        content, size = (
-            selection.page_places(chosen, lake.snapshot("pages", versions["pages"])),
-            kept.pages * WARC_BYTES_PER_PAGE,
-        )
-    else:
-        content, size = selection.text_rows(chosen, lake.snapshot("texts", versions["texts"])), kept.characters
+    size = kept.pages * WARC_BYTES_PER_PAGE if options.format == "warc" else kept.characters
     shards = max(math.ceil(size / (options.shard_mb * 1e6)), min(lake.cores, kept.pages // ROWS_WORTH_A_CORE))
     shards = max(min(shards, kept.pages // LEAST_ROWS_PER_SHARD), 1)
 
@@ -146,7 +140,11 @@ def _write(
         assert context
         yield write_shard(root, out, _UNFINISHED, options, context.partitionId(), shards, batches)
 
-    by_shard = content.repartition(shards, *content.columns[:2])
+    if options.format == "warc":
+        places = selection.page_places(chosen, lake.snapshot("pages", versions["pages"]))
+        by_shard = places.repartition(shards, "round", "file")
+    else:
+        by_shard = selection.text_rows(chosen, lake.snapshot("texts", versions["texts"]), kept.pages, shards)
     written = {row.name: row.rows for row in by_shard.mapInArrow(task, "name string, rows long").collect()}
     out.keep_only(_UNFINISHED, {f"{_UNFINISHED}/{name}" for name in written})
     if sum(written.values()) != kept.pages:

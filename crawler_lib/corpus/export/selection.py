@@ -9,7 +9,7 @@ from crawler_lib.corpus.history import REMOVED
 from crawler_lib.corpus.near_duplicates import both_ways
 from crawler_lib.corpus.views import LABELS
 from crawler_lib.settings.export import ExportOptions
-from crawler_lib.tables.columns import KEY
+from crawler_lib.tables.columns import KEY, MAX_BROADCAST_ROWS, among
 from crawler_lib.tables.sql import literal
 
 UNCHANGED = "unchanged"
@@ -87,21 +87,29 @@ def removals(rows: DataFrame) -> DataFrame:
     )
 
 
-def text_rows(chosen: DataFrame, texts: DataFrame) -> DataFrame:
+def text_rows(chosen: DataFrame, texts: DataFrame, count: int, shards: int) -> DataFrame:
+    """The `count` rows to export, in a partition for each shard. The texts are shuffled once, for the join."""
+    texts = among(texts, chosen.select("text_hash"), count) if count <= MAX_BROADCAST_ROWS else texts
+    texts = texts.select("text_hash", "text").repartition(shards, "text_hash")
+    chosen = chosen.repartition(shards, "text_hash").hint("shuffle_hash")
     is_canonical = F.col("url") == F.col("canonical_url")
     own_id = F.concat("text_hash", F.lit("-"), F.lower(F.hex("key_hi")))
-    return chosen.join(texts.select("text_hash", "text"), "text_hash", "inner").select(
-        F.when(is_canonical, F.col("text_hash")).otherwise(own_id).alias("id"),
-        "url",
-        "host",
-        F.coalesce("title", F.lit("")).alias("title"),
-        "text",
-        "fetched_at",
-        *LABELS,
-        F.array_distinct("opt_outs.name").alias("opt_outs"),
-        F.to_json("fields").alias("fields"),
-        F.coalesce("exclusion", F.lit("")).alias("exclusion"),
-        "repeated",
+    return (
+        chosen.join(texts, "text_hash", "inner")
+        .coalesce(shards)
+        .select(
+            F.when(is_canonical, F.col("text_hash")).otherwise(own_id).alias("id"),
+            "url",
+            "host",
+            F.coalesce("title", F.lit("")).alias("title"),
+            "text",
+            "fetched_at",
+            *LABELS,
+            F.array_distinct("opt_outs.name").alias("opt_outs"),
+            F.to_json("fields").alias("fields"),
+            F.coalesce("exclusion", F.lit("")).alias("exclusion"),
+            "repeated",
+        )
     )
 
 

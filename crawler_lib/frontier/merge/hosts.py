@@ -6,7 +6,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from crawler_lib.records.vocabulary import NO_ANSWER, Status
-from crawler_lib.tables.columns import HOST_COLUMNS, among, instant, struct_of
+from crawler_lib.tables.columns import HOST_COLUMNS, among, among_far_more, instant, struct_of
 
 
 def frontier_updates(changes: DataFrame) -> DataFrame:
@@ -29,7 +29,7 @@ def yield_updates(documents: DataFrame, earlier_texts: DataFrame, most_rows: int
     """Count each host's pages and fresh pages by URL pattern. A page is fresh if it is the first with its gist."""
     first_visits = documents.where(F.col("pattern").isNotNull() & F.col("change").isNull())
     pages = first_visits.select("host", "pattern", "gist", "fetched_at")
-    seen = among(earlier_texts.select("gist"), pages.select("gist"), most_rows)
+    seen = among_far_more(earlier_texts.select("gist"), pages.select("gist"), most_rows)
     occurrences = pages.unionByName(seen, allowMissingColumns=True)
     first = F.row_number().over(Window.partitionBy("gist").orderBy(F.asc_nulls_first("fetched_at"), "host")) == 1
     judged = occurrences.withColumn("is_fresh", first & F.col("gist").isNotNull()).where(F.col("host").isNotNull())

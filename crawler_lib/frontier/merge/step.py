@@ -19,6 +19,7 @@ from crawler_lib.frontier.merge import outcomes as outcome_rows
 from crawler_lib.frontier.merge import urls as url_rows
 from crawler_lib.frontier.slots import with_slots
 from crawler_lib.frontier.views import CURRENT_DOCUMENTS
+from crawler_lib.records.bucket import EVERYTHING, Bucket
 from crawler_lib.records.rows import Document, Entry
 from crawler_lib.records.vocabulary import Kind, Status
 from crawler_lib.records.work import Assignment, Change, FoundUrl, Outcome, Snapshot
@@ -29,9 +30,10 @@ from crawler_lib.storage.parquet import DataFile, describe, keys_of, rows_in
 from crawler_lib.storage.spool import slot_of
 from crawler_lib.storage.steps import Changes, Parsed, Sealed
 from crawler_lib.storage.workspace import Workspace
-from crawler_lib.tables.columns import instant
+from crawler_lib.tables.columns import ENTRY_COLUMNS, instant, only
 from crawler_lib.tables.lake import Lake, spark_schema
 from crawler_lib.tables.parallel import run_in_parallel
+from crawler_lib.tables.queries import data_files
 from crawler_lib.web.domains import domain_of, installed_suffix_list
 
 UNKNOWN_SIZE = 1 << 62
@@ -47,8 +49,8 @@ class ChangeStager:
     name: str  # of its folder
     repair: bool = False  # leave out the rows that would break a table
 
-    def from_inbox(self, keys: list[str], relink: bool) -> Changes:
-        """Stage the inbox's seeds and requests, and with `relink` the links of every stored document."""
+    def from_inbox(self, keys: list[str], relink: bool, take_pending: bool) -> Changes:
+        """Stage the inbox's seeds and requests, and with `relink` every stored link, and the pending ones."""
         lake, store, frontier = self.lake, self.lake.store, self.lake.snapshot("frontier")
         seeds, inbox = describe(store, filter(is_seeds, keys)), Inbox(store)
         retries, refreshes = inbox.requests(keys, RetryRequest), inbox.requests(keys, RefreshRequest)
@@ -57,8 +59,10 @@ class ChangeStager:
             documents, folder = lake.query(CURRENT_DOCUMENTS, frontier=frontier), self.work.key("relinked")
             lake.stage(documents.mapInArrow(partial(rediscover, self.settings), spark_schema(FoundUrl)), folder)
             found = found.unionByName(url_rows.as_entries(lake.read(FoundUrl, [folder])))
-        most_rows = UNKNOWN_SIZE if relink or retries or refreshes else rows_in(seeds)
-        return self._stage(url_rows.requeued(frontier, retries, refreshes, time.time()), found, [], most_rows)
+        found = found.unionByName(lake.table("pending").drop("round")) if take_pending else found
+        most_rows = UNKNOWN_SIZE if relink or take_pending or retries or refreshes else rows_in(seeds)
+        changes = self._stage(url_rows.requeued(frontier, retries, refreshes, time.time()), found, [], most_rows)
+        return replace(changes, pending=[] if take_pending else None)
 
     def from_fetch(self, sealed: Sealed, parsed: Parsed) -> Changes:
         documents, snapshots = self._read(Document, parsed.documents), self._read(Snapshot, sealed.snapshots)
@@ -71,18 +75,23 @@ class ChangeStager:
         results = outcome_rows.with_parse_results(entries, documents, has_revisits=counts.compared > 0)
         found = url_rows.as_entries(self._read(FoundUrl, parsed.found)).union(outcome_rows.found_by_fetcher(outcomes))
         most_rows = rows_in([*sealed.outcomes, *sealed.snapshots, *parsed.found])
+        bucket, pending = self.work.required(steps.PLAN).bucket, None
+        if not bucket.is_everything or data_files(self.lake.store, "pending"):
+            inside, pending = self._split_by_bucket(found, bucket)
+            found, most_rows = self._read(Entry, inside), rows_in([*sealed.outcomes, *sealed.snapshots, *inside])
         updates = [
             host_rows.fetcher_updates(snapshots),
             self._with_pinned_domains(host_rows.file_request_updates(snapshots)),
         ]
         if counts.pages:
-            updates.append(host_rows.yield_updates(documents, self.lake.snapshot("texts"), most_rows))
+            updates.append(host_rows.yield_updates(documents, self.lake.snapshot("texts"), rows_in(parsed.documents)))
         if sealed.lost_slots:
             lost = self.lake.read(Assignment, [self.work.key(f"plan/slot={slot}") for slot in sealed.lost_slots])
             updates.append(host_rows.lost_slot_updates(lost, sealed.quiet_at))
         if sealed.absent_slots:
             updates.append(self._absent_region_updates(sealed.absent_slots))
-        return self._stage(results, found, updates, most_rows, outage, logs_removals=True)
+        changes = self._stage(results, found, updates, most_rows, outage, logs_removals=True, bucket=bucket)
+        return replace(changes, bucket=bucket, pending=pending)
 
     def from_reparse(self, parsed: Parsed) -> Changes:
         documents = self.lake.part_of("documents", keys_of(parsed.documents))
@@ -111,10 +120,12 @@ class ChangeStager:
         outage: bool = False,
         erasing: bool = False,
         logs_removals: bool = False,
+        bucket: Bucket = EVERYTHING,
     ) -> Changes:
         lake, folder, hosts = self.lake, self.work.key(f"changes/{self.name}"), self.lake.snapshot("hosts")
         results, found = map(self._with_pinned_domains, (results, found))
-        changes = url_rows.frontier_changes(results, found, lake.snapshot("frontier"), hosts, self.settings, most_rows)
+        stored = (lake.snapshot("frontier").where(bucket.condition()), hosts.where(bucket.condition()))
+        changes = url_rows.frontier_changes(results, found, *stored, self.settings, most_rows)
         changes = url_rows.repaired(changes) if self.repair else changes
         with lake.tuned_for(most_rows):
             lake.stage(changes.withColumn("accepted", F.col("rejected").isNull()), f"{folder}/frontier", "accepted")
@@ -137,6 +148,16 @@ class ChangeStager:
                 lake.stage(url_rows.removals(lake.read(Change, accepted), self.work.round), f"{folder}/removals")
                 removals = lake.store.keys(f"{folder}/removals")
         return _sum_up(kinds, accepted, lake.store.keys(f"{folder}/hosts"), removals)
+
+    def _split_by_bucket(self, found: DataFrame, bucket: Bucket) -> tuple[list[DataFile], list[str]]:
+        """Stage the links into the bucket, with those that were pending for it, and the links into other buckets."""
+        lake, folder = self.lake, self.work.key(f"changes/{self.name}/links")
+        stored = lake.snapshot("hosts").selectExpr("host", "domain as stored_domain")
+        found = self._with_pinned_domains(found).join(stored, "host", "left")
+        found = only(found.withColumn("domain", F.coalesce("stored_domain", "domain")), ENTRY_COLUMNS)
+        links = found.unionByName(lake.table("pending").where(bucket.condition()).drop("round"))
+        lake.stage(links.withColumn("inside", F.expr(bucket.condition())), folder, "inside")
+        return describe(lake.store, lake.store.keys(f"{folder}/inside=true")), lake.store.keys(f"{folder}/inside=false")
 
     def _absent_region_updates(self, slots: list[int]) -> DataFrame:
         """Postpone every host that belongs to these slots, whether or not it was planned."""

@@ -147,8 +147,12 @@ def _with_rejections(rows: DataFrame, hosts: DataFrame, settings: Settings) -> D
     rows = rows.join(hosts.selectExpr("host", "seeded", "queued", "domain as stored_domain"), "host", "left")
     rows = rows.withColumn("domain", F.coalesce("stored_domain", "domain")).join(domains(hosts), "domain", "left")
     new_host = F.col("queued").isNull()
-    in_domain = Window.partitionBy("domain", "applies", new_host).orderBy("host")
-    in_host = Window.partitionBy("domain", "applies", "host").orderBy(F.desc("score"), "key_hi")
+    # Only links that may get a place are numbered together, so that a domain which all link to makes no huge task.
+    is_full = _or_zero("queued") >= settings.max_queued_per_host
+    contends = F.col("applies") & in_scope(settings.scope) & ~is_full
+    rows = rows.withColumn("rivals", F.when(contends, F.col("domain")).otherwise(F.col("key_hi").cast("string")))
+    in_domain = Window.partitionBy("rivals", new_host).orderBy("host")
+    in_host = Window.partitionBy("rivals", "host").orderBy(F.desc("score"), "key_hi")
     host_number = _or_zero("domain_hosts") + F.dense_rank().over(in_domain)
     allowed_hosts = 2 * settings.trap_patience + 4 * _or_zero("domain_proven_hosts")
     place = _or_zero("queued") + F.row_number().over(in_host)
@@ -157,7 +161,7 @@ def _with_rejections(rows: DataFrame, hosts: DataFrame, settings: Settings) -> D
         .when(new_host & (host_number > allowed_hosts), Reason.TOO_MANY_SUBDOMAINS)
         .when(place > settings.max_queued_per_host, Reason.HOST_QUEUE_FULL)
     )
-    return rows.repartition("domain").withColumn("rejected", F.when(F.col("applies"), reason))
+    return rows.repartition("rivals").withColumn("rejected", F.when(F.col("applies"), reason))
 
 
 def repaired(changes: DataFrame) -> DataFrame:

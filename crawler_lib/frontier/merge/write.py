@@ -1,7 +1,8 @@
-"""Merges staged changes into `frontier`, `hosts`, `removals` and `replacements`."""
+"""Merges staged changes into `frontier`, `pending`, `hosts`, `removals` and `replacements`."""
 
 from functools import partial
 
+from crawler_lib.frontier.buckets import update_pending
 from crawler_lib.records.arrow import schema_of
 from crawler_lib.records.rows import Entry
 from crawler_lib.records.vocabulary import Status
@@ -33,9 +34,10 @@ _REMOVALS = merges.insert_only("removals", "key_hi", "key_lo", "round")
 _REPLACEMENTS = merges.insert_only("replacements", "key_hi", "key_lo", "round", "document_round")
 
 
-def merge_changes(lake: Lake, changes: Changes) -> None:
+def merge_changes(lake: Lake, changes: Changes, round_number: int) -> None:
     run_in_parallel(
-        partial(merges.run_merge, lake, _FRONTIER, changes.frontier),
+        partial(merges.run_merge, lake, _FRONTIER._replace(bucket=changes.bucket), changes.frontier),
+        partial(update_pending, lake, changes, round_number),
         partial(merges.run_merge, lake, _HOSTS, changes.hosts),
         partial(merges.run_merge, lake, _REMOVALS, changes.removals),
         partial(merges.run_merge, lake, _REPLACEMENTS, changes.replacements),

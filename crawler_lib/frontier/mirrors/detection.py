@@ -36,13 +36,14 @@ def mirrors(pages: DataFrame, hosts: DataFrame) -> DataFrame:
     return best.select("host", "it.original", "it.seen_by", "it.pages", "it.share")
 
 
-def with_copies_marked(frontier: DataFrame, known_mirrors: DataFrame) -> DataFrame:
+def with_copies_marked(frontier: DataFrame, known_mirrors: DataFrame, originals: DataFrame) -> DataFrame:
     """Give a mirror's queued URL the reason `mirror` if the original has the same path, parsed or queued.
 
+    `originals` are rows of the frontier that include the originals'.
     Two sites of one template can have the same links and other texts, so links alone cost a host no page.
     """
     pairs = F.broadcast(known_mirrors.where(F.col("seen_by") == "content").select("host", "original"))
-    at_originals = frontier.where(F.col("status").isin(Status.QUEUED, Status.PARSED))
+    at_originals = originals.where(F.col("status").isin(Status.QUEUED, Status.PARSED))
     twins = at_originals.select(F.col("host").alias("original"), _path().alias("path")).join(pairs, "original", "inner")
     twins = twins.select("host", "path", F.lit(True).alias("has_twin")).distinct()
     spared = (F.col("depth") == 0) | is_revisit() | (F.pmod("key_lo", F.lit(SAMPLE_ONE_IN)) == 0)

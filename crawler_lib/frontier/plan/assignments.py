@@ -1,4 +1,4 @@
-"""Which hosts a round works on, in which slot, and with which URLs. There is no global sort."""
+"""Which URLs each of a round's hosts gets. There is no global sort."""
 
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
@@ -6,57 +6,19 @@ from pyspark.sql import functions as F
 from crawler_lib.frontier import order
 from crawler_lib.frontier.mirrors.detection import with_copies_marked
 from crawler_lib.frontier.plan.demand import Limits, within_limits
-from crawler_lib.frontier.slots import with_slots
 from crawler_lib.records.vocabulary import Reason, Status
 from crawler_lib.settings.model import Settings
 from crawler_lib.tables.columns import (
     ENTRY_COLUMNS,
     HOST_COLUMNS,
-    domains,
-    host_suffixes,
-    in_scope,
-    instant,
     is_revisit,
-    only,
     struct_of,
 )
-from crawler_lib.web.forgotten import forgotten
 
 MAX_REQUESTS_PER_HOST = 5_000
 MAX_URLS_PER_HOST = 50_000
 MAX_KEYS_TO_FOLLOW = 50_000
 MIRRORS_SHARE = 0.25
-
-
-def due_hosts(hosts: DataFrame, horizon: float, slots: int, settings: Settings, only_revisits: bool) -> DataFrame:
-    """Choose the round's hosts and their slots.
-
-    Each domain lies in one slot. A slot takes the hosts of the highest priority, and domains take turns.
-    """
-    due = hosts.where(F.col("due_at") <= instant(horizon))
-    due = due.where((F.col("revisits") > 0) | (F.size("errands") > 0)) if only_revisits else due
-    due = due.select("host", "domain", order.host_priority(settings, horizon).alias("priority"))
-    in_domain = Window.partitionBy("slot", "domain").orderBy(F.desc("priority"), "host")
-    in_slot = Window.partitionBy("slot").orderBy("turn", F.desc("priority"), "host")
-    due = with_slots(due, hosts, slots, settings.regions).repartition("slot")
-    turns = due.withColumn("turn", F.row_number().over(in_domain))
-    chosen = turns.withColumn("place", F.row_number().over(in_slot)).where(F.col("place") <= settings.hosts_per_slot)
-    return hosts.join(F.broadcast(chosen.select("host", "slot")), "host", "inner")
-
-
-def with_refusals(chosen: DataFrame, hosts: DataFrame, blocked: DataFrame | None, settings: Settings) -> DataFrame:
-    """Adds `refusal`: why a host gets no request, under the block list and the scope as they are now."""
-    listed_here = [*settings.block, *forgotten(settings.forgotten).domains]
-    denied = F.arrays_overlap(host_suffixes(), F.lit(listed_here)) if listed_here else F.lit(False)
-    if blocked is not None:
-        names = chosen.select("host", F.explode(host_suffixes()).alias("name"))
-        listed = blocked.join(F.broadcast(names), "name", "inner").select("host", F.lit(True).alias("listed"))
-        chosen = chosen.join(F.broadcast(listed.distinct()), "host", "left")
-        denied = denied | F.col("listed").isNotNull()
-    if settings.scope == "domain":
-        chosen = chosen.join(domains(hosts.where("seeded")), "domain", "left")
-    refusal = F.when(denied, Reason.DENIED).when(~in_scope(settings.scope), Reason.OUT_OF_SCOPE)
-    return only(chosen.withColumn("refusal", refusal), [*HOST_COLUMNS, "slot", "refusal"])
 
 
 def assignments(
@@ -67,15 +29,16 @@ def assignments(
     now: float,
     limits: Limits,
     has_revisits: bool,
+    originals: DataFrame | None = None,
 ) -> DataFrame:
     """One row for each host: its state, its best URLs, and its known keys if it will run out of URLs.
 
     Its budget is the lesser of its capacity and its demand.
+    `originals` has the rows of the hosts that the `mirrors` copy, if `frontier` lacks them.
     """
     queued, takes_turn = F.col("status") == Status.QUEUED, F.col("place") <= F.col("quota")
     if mirrors is not None:
-        mirrors = mirrors.join(chosen.select("host"), "host", "left_semi")
-        frontier = with_copies_marked(frontier, mirrors)
+        frontier = with_copies_marked(frontier, mirrors, frontier if originals is None else originals)
         takes_turn |= (F.col("reason") == Reason.MIRROR) & (F.col("place") <= MAX_URLS_PER_HOST)
     chosen = _with_capacities(chosen, mirrors, settings)
     urls = frontier.join(F.broadcast(chosen.select("host", "quota", "follows", "pace_s")), "host", "inner")
@@ -93,7 +56,8 @@ def assignments(
         F.sort_array(F.collect_list(F.when(follows, F.col("key_hi")))).alias("keys"),
         F.count_if(wanted).alias("wanted"),
     )
-    everywhere, in_slot = Window.partitionBy("address"), Window.partitionBy("address", "slot")
+    server = F.coalesce("address", "found_address", "host")
+    everywhere, in_slot = Window.partitionBy(server), Window.partitionBy(server, "slot")
     chosen = chosen.withColumn("address_share", F.count("*").over(in_slot) / F.count("*").over(everywhere))
     return chosen.join(lists, "host", "left").select(
         "slot",
@@ -102,6 +66,8 @@ def assignments(
         F.when(follows, F.coalesce("keys", F.array())).alias("known_keys"),
         "refusal",
         "address_share",
+        F.col("found_address").alias("address"),
+        F.col("place").cast("long"),
     )
 
 
@@ -114,7 +80,8 @@ def _with_capacities(chosen: DataFrame, mirrors: DataFrame | None, settings: Set
     share = F.pow(0.5, F.least("failures", F.lit(30))) * F.when(is_mirror, MIRRORS_SHARE).otherwise(1.0)
     capacity = F.ceil(share * seconds / delay_s)
     # URLs that are refused take no time, so a host that had many of those gets more.
-    quota = F.least(F.when(F.col("refusal").isNull(), capacity + 2 * F.col("refused")), F.lit(MAX_URLS_PER_HOST))
+    wanted = F.least(capacity, "most_urls") + 2 * F.col("refused")
+    quota = F.least(F.when(F.col("refusal").isNull(), wanted), F.lit(MAX_URLS_PER_HOST))
     follows = (F.col("queued") < quota) & (F.col("known") <= MAX_KEYS_TO_FOLLOW) & ~is_mirror
     return chosen.withColumns(
         {"capacity": capacity, "quota": quota, "follows": follows, "pace_s": order.pace_s(settings)}

@@ -2,15 +2,23 @@
 
 import math
 import time
+from collections import defaultdict
 from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyspark.sql import DataFrame
 
-from crawler_lib.frontier.plan import assignments as planning
+from crawler_lib.frontier.buckets import next_bucket
+from crawler_lib.frontier.pending_work import PendingWork
+from crawler_lib.frontier.plan.addresses import is_worth_looking_up, with_found_addresses
+from crawler_lib.frontier.plan.assignments import assignments
 from crawler_lib.frontier.plan.demand import Limits
+from crawler_lib.frontier.plan.hosts import chosen_hosts, due_hosts, with_refusals
 from crawler_lib.frontier.slots import region_of_slots
 from crawler_lib.logs import log
+from crawler_lib.records.bucket import EVERYTHING, Bucket, quoted
+from crawler_lib.records.rounds import Round
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.control import BLOCK_LIST
 from crawler_lib.storage.parquet import read_table, rows_in
@@ -23,28 +31,30 @@ from crawler_lib.web.pacing import WORTH_WAITING_S
 
 FIRST_ROUND_S = 30
 NARROW_HOSTS_PER_SLOT = 100
+MOST_ORIGINALS = 500  # in a round with a bucket. The copies of any others are fetched.
 SPARE_URLS = 1.1  # for each page that is left of the target, since some URLs give none
 
 
-def make_plan(lake: Lake, work: Workspace, settings: Settings, pages_left: int | None) -> Plan:
+def make_plan(lake: Lake, pending: PendingWork, settings: Settings) -> Plan:
     """Plan a round, and write each slot's assignments. Slots never outnumber the tasks that can run at once."""
-    hosts, store, now = lake.snapshot("hosts"), lake.store, time.time()
-    blocked = (
-        lake.spark.read.schema("name string").parquet(store.spark_uri(BLOCK_LIST)) if settings.block_file else None
-    )
-    mirrors = lake.snapshot("mirrors") if rows_in(data_files(store, "mirrors")) else None
+    work, store, now, cores, pages_left = pending.work, lake.store, time.time(), lake.cores, pending.pages_left
     early_s = min(settings.round_s, FIRST_ROUND_S * 2.0 ** min(work.round - 1, 20))
-    cores, has_revisits = lake.cores, revisit_due_at(store) is not None
+    horizon, regions = now + min(WORTH_WAITING_S, early_s), region_of_slots(cores, settings.regions)
+    has_revisits = revisit_due_at(store) is not None
     limits = _limits(store, settings, pages_left, has_revisits)
-    chosen = planning.due_hosts(hosts, now + min(WORTH_WAITING_S, early_s), cores, settings, pages_left == 0)
+    hosts = lake.snapshot("hosts")
     with lake.tuned_for(0):
-        chosen = planning.with_refusals(chosen, hosts, blocked, settings).localCheckpoint()
-        assignments = planning.assignments(
-            chosen, lake.snapshot("frontier"), mirrors, settings, now, limits, has_revisits
-        )
-        lake.stage(assignments, work.key("plan"), "slot")
-    regions = region_of_slots(cores, settings.regions)
-    slots = [_slot(work, folder, regions) for folder in store.keys(work.key("plan")) if store.keys(folder)]
+        due = due_hosts(hosts, horizon, only_revisits=pages_left == 0)
+        bucket = _bucket(store, due, pending.last, settings, len(regions))
+        due, hosts, frontier = (rows.where(bucket.condition()) for rows in (due, hosts, lake.snapshot("frontier")))
+        chosen = chosen_hosts(due, hosts, horizon, cores, settings, with_reserve=limits == Limits())
+        chosen = with_refusals(chosen, hosts, _block_list(lake, settings), settings).localCheckpoint()
+        mirrors, originals = _mirrors_among(lake, chosen, bucket)
+        if is_worth_looking_up(len(regions), settings):
+            chosen = with_found_addresses(chosen, cores, settings)
+        rows = assignments(chosen, frontier, mirrors, settings, now, limits, has_revisits, originals)
+        lake.stage(rows.repartition("slot"), work.key("plan"), "slot")
+    slots = _slots(work, regions)
     if not has_revisits and (most_pages := min(filter(None, (pages_left, settings.round_pages)), default=None)):
         slots = split_page_budget(slots, most_pages, by_urls=limits != Limits())
     # While a young crawl has few hosts, its rounds are short: links to other hosts wait for a round's end.
@@ -52,7 +62,9 @@ def make_plan(lake: Lake, work: Workspace, settings: Settings, pages_left: int |
     seconds = early_s if narrow else settings.round_s
     planned = (sum(slot.urls for slot in slots), sum(slot.hosts for slot in slots), len(slots), seconds)
     log.info("Round %s has %s URLs of %s hosts in %s slots, for up to %g s.", work.round, *planned)
-    return Plan(settings, seconds, cores, slots)
+    if not bucket.is_everything:
+        log.info("Its bucket has the domains after %r, up to %r.", *bucket)
+    return Plan(settings, seconds, cores, slots, bucket)
 
 
 def split_page_budget(slots: list[SlotPlan], pages: int, by_urls: bool) -> list[SlotPlan]:
@@ -76,9 +88,40 @@ def _limits(store: Store, settings: Settings, pages_left: int | None, has_revisi
     return Limits(settings.round_pages, math.ceil(SPARE_URLS * pages_left) if is_ranked else None)
 
 
-def _slot(work: Workspace, folder: str, regions: list[str | None]) -> SlotPlan:
-    number, files = int(folder.rpartition("=")[2]), work.store.keys(folder)
-    parts = (read_table(work.store, key, ["state.capacity", "state.demand"]).flatten() for key in files)
-    budgets = pc.min_element_wise(*pa.concat_tables(parts).columns).to_pylist()
-    hosts = sum(map(bool, budgets))
-    return SlotPlan(slot=number, region=regions[number], hosts=hosts, urls=sum(budgets), files=files)
+def _bucket(store: Store, due: DataFrame, last: Round | None, settings: Settings, slots: int) -> Bucket:
+    if rows_in(data_files(store, "frontier")) < settings.buckets_from_urls:
+        return EVERYTHING
+    at_once = settings.hosts_per_slot * slots  # a round takes more than these where its hosts are small
+    return next_bucket(due, last.carry.bucket.last if last else "", max(at_once, last.hosts if last else 0))
+
+
+def _block_list(lake: Lake, settings: Settings) -> DataFrame | None:
+    if not settings.block_file:
+        return None
+    return lake.spark.read.schema("name string").parquet(lake.store.spark_uri(BLOCK_LIST))
+
+
+def _mirrors_among(lake: Lake, chosen: DataFrame, bucket: Bucket) -> tuple[DataFrame | None, DataFrame | None]:
+    """The round's rows of `mirrors` and, where it has only a bucket, the frontier of their originals."""
+    if not rows_in(data_files(lake.store, "mirrors")):
+        return None, None
+    mirrors = lake.snapshot("mirrors").join(chosen.select("host"), "host", "left_semi")
+    if bucket.is_everything:
+        return mirrors, None
+    originals = lake.snapshot("hosts").join(mirrors.selectExpr("original as host"), "host", "left_semi")
+    domains = originals.select("domain").distinct().limit(MOST_ORIGINALS).collect()
+    wanted = " or ".join(f"domain = {quoted(row.domain)}" for row in domains)  # Delta skips no file by a long `in`
+    return mirrors, lake.snapshot("frontier").where(wanted or "false")
+
+
+def _slots(work: Workspace, regions: list[str | None]) -> list[SlotPlan]:
+    files = defaultdict[int, list[str]](list)
+    for key in sorted(work.store.keys_below(work.key("plan"))):
+        files[int(key.split("/")[-2].removeprefix("slot="))].append(key)
+
+    def slot(number: int) -> SlotPlan:
+        parts = (read_table(work.store, key, ["state.capacity", "state.demand"]).flatten() for key in files[number])
+        budgets = pc.min_element_wise(*pa.concat_tables(parts).columns).to_pylist()
+        return SlotPlan(number, regions[number], hosts=sum(map(bool, budgets)), urls=sum(budgets), files=files[number])
+
+    return work.store.each(slot, sorted(files))

@@ -6,7 +6,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.records.vocabulary import IN_FRONTIER, Kind, Reason, Source, Status
-from crawler_lib.tables.columns import KEY, among
+from crawler_lib.tables.columns import KEY, among_far_more
 
 
 def measures(
@@ -38,7 +38,7 @@ def measures(
         _flagged(documents, request, document=True, empty=F.col("reason") == Reason.NO_TEXT),
         _flagged(hashes, text, wanted=True),
         _flagged(texts, text, staged=True),
-        _flagged(among(earlier_texts.select("text_hash"), hashes, most_rows), text, earlier=True),
+        _flagged(among_far_more(earlier_texts.select("text_hash"), hashes, most_rows), text, earlier=True),
         _flagged(urls, url, url=True, unread=F.col("status") == Status.FETCHED),
         _flagged(hosts, _name("host", "host"), host=True, impossible=impossible),
     ]
