@@ -47,7 +47,8 @@ def outcome_name(context: Context) -> str:
 def rounds_left(context: Context) -> float:
     """Of `max_rounds`, when this run begins."""
     params, number = context["params"], place_in_chain(context["run_id"])[1]
-    return (params["max_rounds"] or math.inf) - (number - 1) * params["rounds_per_run"]
+    left: float = (params["max_rounds"] or math.inf) - (number - 1) * params["rounds_per_run"]
+    return left
 
 
 def round_arguments(context: Context) -> list[str]:

@@ -10,8 +10,8 @@ from crawler_lib.corpus.labels.lead import open_differently
 from crawler_lib.corpus.labels.minhash import SIMILAR, similarities
 from crawler_lib.records.arrow import from_table, to_table
 from crawler_lib.records.curation import Label, Lead
+from crawler_lib.storage.batches import write_batches
 from crawler_lib.storage.store import Store
-from crawler_lib.tables.task_files import write_batches
 
 
 def save_labels(store: Store, folder: str, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

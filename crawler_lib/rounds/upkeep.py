@@ -32,3 +32,6 @@ def run_upkeep(lake: Lake, last: Round) -> None:
         tables = (*_REWRITTEN, "frontier") if bucket.is_everything else _REWRITTEN  # compaction would mix its domains
         run_in_parallel(*(partial(compact, lake, name) for name in tables))
         compact_pages(lake, range(last.round - COMPACT_EVERY + 1, last.round + 1))
+        for name in ("pages", "documents"):
+            with store.syncing(name):
+                open_delta(store, name).create_checkpoint()

@@ -123,7 +123,7 @@ class Control:
     def save_status(self, status: dict[str, Any]) -> None:
         self._store.put(_STATUS, status, durable=False)
 
-    def save_outcome(self, name: str, outcome: Mapping[str, str | bool]) -> None:
+    def save_outcome(self, name: str, outcome: Mapping[str, object]) -> None:
         """Write how a round ended, for a scheduler that gets only an exit status from spark-submit."""
         self._store.put(f"_control/outcomes/{name}.json", outcome)
 

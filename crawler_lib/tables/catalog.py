@@ -76,10 +76,17 @@ def exists(store: Store, name: str) -> bool:
     return any(file.endswith(".json") for file in store.names(f"{name}/_delta_log"))
 
 
-def open_delta(store: Store, name: str, version: int | None = None, *, without_files: bool = False) -> DeltaTable:
+def latest_version(store: Store, name: str) -> int:
+    commits = (file.removesuffix(".json") for file in store.names(f"{name}/_delta_log") if file.endswith(".json"))
+    if (latest := max(map(int, filter(str.isdigit, commits)), default=None)) is None:
+        raise damaged(store, name, "its log has no commit")
+    return latest
+
+
+def open_delta(store: Store, name: str, version: int | None = None) -> DeltaTable:
     try:
         with _storage_options(store) as options:
-            return DeltaTable(store.uri(name), version, storage_options=options, without_files=without_files)
+            return DeltaTable(store.uri(name), version, storage_options=options)
     except DeltaError as error:
         if not _UNREADABLE_LOG.search(str(error)):
             raise

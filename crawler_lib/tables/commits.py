@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from deltalake import write_deltalake
 from deltalake.transaction import AddAction, RemoveAction
@@ -11,7 +12,7 @@ from crawler_lib.records.arrow import to_table
 from crawler_lib.records.rounds import Round
 from crawler_lib.storage.parquet import DataFile, keys_of
 from crawler_lib.storage.store import Store
-from crawler_lib.tables.catalog import open_delta
+from crawler_lib.tables.catalog import latest_version, open_delta
 from crawler_lib.tables.queries import data_files
 
 
@@ -22,8 +23,20 @@ def replace_round(store: Store, name: str, round_number: int, files: Sequence[Da
 
 
 def append_files(store: Store, name: str, files: Sequence[DataFile]) -> None:
-    """Add files that the table is known to lack. It reads no list of files, so the table's size does not matter."""
-    _commit(store, name, [], files)
+    """Add files that the table is known to lack, in a time that does not depend on its size.
+
+    It writes the commit itself, since `deltalake` loads the list of all files first. Upkeep makes the checkpoints.
+    """
+    if not files:
+        return
+    now_ms = int(time.time() * 1000)
+    actions: list[dict[str, Any]] = [{"commitInfo": {"timestamp": now_ms, "operation": "WRITE", "isBlindAppend": True}}]
+    for file in files:
+        path, partition = _place(name, file)
+        facts = {"size": file.size, "modificationTime": now_ms, "dataChange": True, "stats": _statistics(file)}
+        actions.append({"add": {"path": path, "partitionValues": partition, **facts}})
+    with store.writing(f"{name}/_delta_log/{latest_version(store, name) + 1:020}.json", replace=False) as draft:
+        draft.write_text("".join(f"{json.dumps(action)}\n" for action in actions))
 
 
 def swap_files(store: Store, name: str, old: Sequence[DataFile], new: Sequence[DataFile]) -> None:
@@ -45,20 +58,26 @@ def _not_among(files: Iterable[DataFile], others: Iterable[DataFile]) -> list[Da
 
 
 def _commit(store: Store, name: str, old: Sequence[DataFile], new: Sequence[DataFile]) -> None:
-    def place(file: DataFile) -> tuple[str, dict[str, str | None]]:
-        path = file.key.removeprefix(f"{name}/")
-        return path, {"round": path.partition("/")[0].removeprefix("round=")} if "/" in path else {}
-
     now_ms, actions = int(time.time() * 1000), list[AddAction | RemoveAction]()
     for file in new:
-        path, partition = place(file)
-        actions.append(AddAction(path, file.size, partition, now_ms, True, json.dumps({"numRecords": file.rows})))
+        path, partition = _place(name, file)
+        actions.append(AddAction(path, file.size, partition, now_ms, True, _statistics(file)))
     for file in old:
-        path, partition = place(file)
+        path, partition = _place(name, file)
         actions.append(RemoveAction(path, True, now_ms, file.size, partition))
     if actions:
-        table = open_delta(store, name, without_files=not old)
+        table = open_delta(store, name)
         with store.syncing(name):
             table.create_write_transaction(
                 actions, "append", table.schema(), table.metadata().partition_columns or None
             )
+
+
+def _place(name: str, file: DataFile) -> tuple[str, dict[str, str | None]]:
+    """A file's path in its table, and its partition."""
+    path = file.key.removeprefix(f"{name}/")
+    return path, {"round": path.partition("/")[0].removeprefix("round=")} if "/" in path else {}
+
+
+def _statistics(file: DataFile) -> str:
+    return json.dumps({"numRecords": file.rows})

@@ -6,7 +6,7 @@ So a small table takes a short cut: `deltalake` lists its files, and Spark reads
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from delta.tables import DeltaTable
@@ -15,6 +15,7 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
 from crawler_lib.records.arrow import schema_of
+from crawler_lib.storage.batches import write_batches
 from crawler_lib.storage.parquet import describe, rows_in, write_table
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
@@ -22,7 +23,6 @@ from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.machine import task_slots
 from crawler_lib.tables.queries import plain_files
 from crawler_lib.tables.sql import for_spark, tables_in
-from crawler_lib.tables.task_files import write_from_tasks
 
 SMALL_BYTES = 32 << 20
 TINY_ROWS = 30_000
@@ -104,7 +104,9 @@ class Lake:
             return
         if any(store.listing(key)):
             store.delete_folder(key)
-        written = write_from_tasks(store, frame, key, partition_by)
+        # Spark's own writer renames each file, which on S3 copies it.
+        files = frame.mapInArrow(partial(write_batches, store, key, partition_by), "key string")
+        written = [row.key for row in files.collect()]
         # A task that was run twice has left two files. Spark needs a file, or at least a folder, to read no rows from.
         store.delete_all(store.keys_below(key) - {*written})
         if not written and partition_by:

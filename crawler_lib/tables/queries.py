@@ -1,6 +1,7 @@
 """Small queries, which `deltalake` answers without a JVM."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -86,7 +87,8 @@ def data_files(
 
 
 def versions_of(store: Store, tables: Iterable[str]) -> dict[str, int]:
-    return {table: catalog.open_delta(store, table, without_files=True).version() for table in tables}
+    tables = list(tables)
+    return dict(zip(tables, store.each(partial(catalog.latest_version, store), tables), strict=True))
 
 
 def plain_files(store: Store, table: str, most_bytes: int, version: int | None = None) -> list[str] | None:

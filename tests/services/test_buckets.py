@@ -26,7 +26,8 @@ def test_every_link_arrives_and_is_fetched_once(web, tmp_path, spark):
     assert unseeded.url() not in verdicts(tmp_path) and "its bucket" in crawl.why(unseeded.url())
     crawl.run(rounds=1)
     crawl.forget(doomed.url("/quagga"))
-    assert not [path for path, text in decoded_files(tmp_path) if "quagga" in text and "_control" not in path.parts]
+    holders = {path.relative_to(tmp_path).parts[0] for path, text in decoded_files(tmp_path) if "quagga" in text}
+    assert holders <= {"pages", "_control"}  # the body of the page that links to it
 
     assert crawl.run().state == "finished"
     wanted = [site.url(path) for site in sites for path in ("/", "/linked")] + [

@@ -1,32 +1,22 @@
-"""Has each Spark task write its own Parquet files. Spark's writer renames its files, which on S3 copies them."""
+"""Writes a Spark task's Arrow batches to Parquet files of its own. Each appears whole when the task ends."""
 
 import json
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from pyspark.sql import DataFrame
 
 from crawler_lib.storage.parquet import parquet_writer, row_groups
 from crawler_lib.storage.store import Store
 
 
-def write_from_tasks(store: Store, frame: DataFrame, folder: str, partition_by: str | None = None) -> list[str]:
-    """Add a frame's rows to a folder, laid out as Spark would. Returns the files of the tasks that counted.
-
-    A file appears whole when its task ends, whatever becomes of the others.
-    """
-    written = frame.mapInArrow(partial(write_batches, store, folder, partition_by), "key string")
-    return [row.key for row in written.collect()]
-
-
 def write_batches(
     store: Store, folder: str, partition_by: str | None, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
+    """For `mapInArrow`. It lays the folder out as Spark's writer would, and gives the `key` of each file."""
     name, writers = f"{uuid.uuid4().hex}.parquet", dict[str, pq.ParquetWriter]()
     with ExitStack() as files:
         for group in row_groups(batches):
