@@ -83,6 +83,7 @@ class Slot:
         try:
             self._fetch()
             self._flush_at = self._save_hosts_at = 0
+            self._unsaved.update(self._hosts.values())
             self._save()
         finally:
             self._parser.stop()

@@ -29,7 +29,7 @@ from crawler_lib.version import VERSION
 MOST_BARS = 60
 MOST_ROWS = 10
 RECENT_PAGES = 1_000_000
-STAGES = ("inbox", "plan", "fetch", "store", "parse", "stage", "check", "merge")
+STAGES = ("inbox", "plan", "fetch", "store", "parse", "stage", "check", "merge", "overhead")
 _WAYS = "select found_via, count(*) as urls from $frontier where kind = 'page' group by 1 order by 2 desc, 1"
 _COUNTED_AS = {"mirrors": "plan", "schedule": "plan", "erase": "merge"}
 

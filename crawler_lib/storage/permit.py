@@ -49,14 +49,15 @@ class PermitMonitor:
         """Whether the task may start requests. Once it is False, it stays so."""
         now = self._clock()
         if self._valid and now >= self._next_poll_at:
-            self._next_poll_at = now + self._work.store.poll_s
+            self._next_poll_at = now + 2 * self._work.store.poll_s
             try:
                 value = read(self._work)
             except (OSError, ValueError, CrawlError):
                 value = self._value
             if value != self._value:
                 self._value, self._changed_at = value, now
-            self._valid = value is not None and self._clock() - self._changed_at < STALE_S  # the read may take long
+            self._valid = value is not None
+        self._valid &= self._clock() - self._changed_at < STALE_S  # the read may take long
         return self._valid
 
 

@@ -44,7 +44,11 @@ def seal(work: Workspace, ended_by: str, quiet_at: float, regional: Sequence[int
     """List the fetch's complete flushes as its final output. By `quiet_at`, a lost slot has surely stopped."""
     store, lost_slots = work.store, unfinished_slots(work)
     (pages, outcomes), slots = _whole_flushes(work), read_progress(work)
-    snapshots = describe_whole(store, keys := store.keys(work.key("snapshots")))
+    keys = store.keys(work.key("snapshots"))
+    snapshots = describe_whole(store, filter(None, (slot.last_snapshots for slot in slots.values())))
+    complete = set(map(slot_of, snapshots))  # their earlier files say nothing more
+    keys = [key for key in keys if slot_of(DataFile(key, 0, 0)) not in complete]
+    snapshots += describe_whole(store, keys)
     for key in sorted({*keys} - {*keys_of(snapshots)}):
         store.set_aside(key, "Its hosts wait as they do after a crash.")
         lost_slots = sorted({*lost_slots, slot_of(DataFile(key, 0, 0))})

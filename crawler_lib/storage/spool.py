@@ -33,6 +33,7 @@ class SlotProgress:
     unanswered_at: float = 0.0  # the same, for the request that proved the outage
     reports: int = 0  # goes up while the task lives
     finished: bool = False
+    last_snapshots: str | None = None  # once it has finished: the file that has all its hosts
     declined: bool = False
 
 
@@ -43,6 +44,7 @@ class Spool:
         self._work, self._slot = work, slot
         self._step = 0
         self._page_files: list[str] = []
+        self._last_snapshots: str | None = None
         self._flushes, self._snapshots, self._reports = _Writer(), _Writer(), _Writer()
         self._begin()
 
@@ -72,7 +74,7 @@ class Spool:
         if snapshots:
             step = self._next_step()
             rows = to_table(Snapshot, [replace(one, step=step) for one in snapshots])
-            key = self._work.key(f"snapshots/{self._slot}-{step}.parquet")
+            key = self._last_snapshots = self._work.key(f"snapshots/{self._slot}-{step}.parquet")
             self._snapshots.start(partial(write_table, self._work.store, key, rows))
 
     def flush(self) -> None:
@@ -108,11 +110,12 @@ class Spool:
             writer.last.result()
 
     def finish(self, progress: SlotProgress, parsed: Parsed | None = None) -> None:
-        """Mark the slot as done, after its last flush. `parsed` is what all its pages gave."""
+        """Mark the slot as done, after a last flush and a last save of all its hosts. `parsed` is what all its pages gave."""
         self.wait()
         if parsed and self._page_files:
             save_parsed(self._work, self._slot, SlotResult(self._page_files, parsed))
-        self._work.store.put(self._work.key(f"finished/{self._slot}"), asdict(replace(progress, finished=True)))
+        progress = replace(progress, finished=True, last_snapshots=self._last_snapshots)
+        self._work.store.put(self._work.key(f"finished/{self._slot}"), asdict(progress))
 
     def _begin(self) -> None:
         self._name = f"{self._slot}-{self._next_step()}.parquet"

@@ -5,7 +5,8 @@ The staged rows are whole values, never increments, so merging them twice is the
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -37,6 +38,7 @@ from crawler_lib.tables.queries import data_files
 from crawler_lib.web.domains import domain_of, installed_suffix_list
 
 UNKNOWN_SIZE = 1 << 62
+FEW_FILES = 8
 ABSENCE_S = 300.0  # until a region that is down gets another slot
 LISTINGS, REVISITS = "listings", "revisits"  # counted beside the statuses of pages
 
@@ -65,10 +67,16 @@ class ChangeStager:
         return replace(changes, pending=[] if take_pending else None)
 
     def from_fetch(self, sealed: Sealed, parsed: Parsed) -> Changes:
-        documents, snapshots = self._read(Document, parsed.documents), self._read(Snapshot, sealed.snapshots)
+        with ExitStack() as caches:
+            return self._from_fetch(sealed, parsed, partial(self._read_once, caches))
+
+    def _from_fetch(
+        self, sealed: Sealed, parsed: Parsed, read: Callable[[type, Sequence[DataFile]], DataFrame]
+    ) -> Changes:
+        documents, snapshots = read(Document, parsed.documents), read(Snapshot, sealed.snapshots)
         outage, counts = sealed.outage is not None, parsed.counts
         cut_off = [file for file in sealed.outcomes if slot_of(file) in sealed.absent_slots]
-        outcomes = self._read(Outcome, [file for file in sealed.outcomes if file not in cut_off])
+        outcomes = read(Outcome, [file for file in sealed.outcomes if file not in cut_off])
         entries = outcome_rows.last_outcomes(outcomes, outage)
         if cut_off:
             entries = entries.union(outcome_rows.last_outcomes(self._read(Outcome, cut_off), outage=True))
@@ -176,6 +184,13 @@ class ChangeStager:
     def _other_suffix_list(self) -> bytes | None:
         pinned = Control(self.lake.store).suffix_list()
         return None if pinned == installed_suffix_list() else pinned
+
+    def _read_once(self, caches: ExitStack, record: type, files: Sequence[DataFile]) -> DataFrame:
+        """For rows that several joins use. Each would open every file again, which takes five requests on S3."""
+        rows = self._read(record, files).drop("links", "listed", "fields")
+        if len(files) > FEW_FILES:
+            caches.callback(rows.persist().unpersist)
+        return rows
 
     def _read(self, record: type, files: Sequence[DataFile]) -> DataFrame:
         return self.lake.read(record, keys_of(files))
