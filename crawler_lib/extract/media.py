@@ -33,7 +33,7 @@ def declared_type(content_type: str | None) -> str | None:
 
 def media_type_of(body: bytes, content_type: str | None) -> str | None:
     """A response's media type: by its file signature, or else as declared. Undeclared markup is HTML."""
-    if signed := filetype.match(body, _SIGNATURES):
+    if not body[:64].lstrip().startswith(b"<") and (signed := filetype.match(body, _SIGNATURES)):
         return str(signed.mime)
     declared, start = declared_type(content_type), decode_page(body[:SNIFF_BYTES], content_type).text
     if declared in XML_TYPES:

@@ -110,7 +110,7 @@ class Spool:
             writer.last.result()
 
     def finish(self, progress: SlotProgress, parsed: Parsed | None = None) -> None:
-        """Mark the slot as done, after a last flush and a last save of all its hosts. `parsed` is what all its pages gave."""
+        """Mark the slot as done, after a last flush and a save of all its hosts. `parsed` is what its pages gave."""
         self.wait()
         if parsed and self._page_files:
             save_parsed(self._work, self._slot, SlotResult(self._page_files, parsed))

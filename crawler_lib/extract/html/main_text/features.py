@@ -68,13 +68,13 @@ class Geometry:
         self._running = np.zeros(count + 1)
         self.span_lines = (self._to - self._from).astype(np.float32)
         self.span_size = self.spans(self.size)
-        self.kinds = np.array([block.kind for block in outline.blocks])
+        self.kinds = np.frombuffer(bytes([block.kind for block in outline.blocks]), np.uint8)
         levels = np.array([block.level for block in outline.blocks])
         self.is_heading = levels > 0
         tags = [_TAGS.get(tag, 0) for tag in outline.tags]
         self.tags = np.where(self.is_heading, _TAGS["h1"] - 1 + np.minimum(levels, 4), tags)
         self.is_flow = _IS_FLOW[self.tags]
-        self.is_technical = (self.kinds == BlockKind.CODE) | (self.kinds == BlockKind.FORMULA)
+        self.is_technical = (self.kinds == BlockKind.CODE.value) | (self.kinds == BlockKind.FORMULA.value)
         self.linked = np.minimum(np.array(outline.linked, np.float32) / self.length, 1)
         self.depth = self.inherited(np.ones(len(self.starts)))
         self.last_heading = np.maximum.accumulate(np.where(self.is_heading, here, 0))
@@ -128,7 +128,7 @@ def shape_features(outline: Outline, page: Geometry, title: str, description: st
         np.array([bool(block.containers) for block in outline.blocks]),
         np.log1p(np.array([line.count("\n") for line in lines], np.float32)),
         np.array([line.endswith(("...", "…", "…]", "»")) for line in lines]),
-        page.kinds == BlockKind.FORMULA,
+        page.kinds == BlockKind.FORMULA.value,
         digits,
         np.minimum(pauses * 20, 2),
         alike[page.own_box],

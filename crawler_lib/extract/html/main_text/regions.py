@@ -112,9 +112,10 @@ def _drop_copies(page: Geometry, chosen: Choice) -> None:
     """Pages often hold a passage twice in a row, for wide and for narrow screens. A refrain has verses between."""
     numbers = np.flatnonzero(chosen).tolist()
     texts, last_seen = [page.texts[number] for number in numbers], dict[str, int]()
+    is_code = (page.kinds[chosen] == BlockKind.CODE.value).tolist()
     period = alike = size = 0  # so many blocks, of this size, have been the same as those `period` before them
     for place, text in enumerate(texts):
-        if page.kinds[numbers[place]] == BlockKind.CODE:  # its output can be the same as its input
+        if is_code[place]:  # its output can be the same as its input
             period = 0
         elif not period or text != texts[place - period]:
             period, alike, size = place - last_seen.get(text, place), 0, 0
