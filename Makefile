@@ -5,10 +5,10 @@ SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 # $(call add,VENV,ARGUMENTS) installs with uv, which is several times faster than pip. It does not read pip's
 # settings, so pip takes over where uv cannot reach an index.
-add = $(BIN)/uv pip install --quiet --python $(1) $(2) || $(BIN)/pip --python $(1) install --quiet $(2)
+add = $(BIN)/uv pip install --quiet --compile-bytecode --python $(1) $(2) || $(BIN)/pip --python $(1) install --quiet $(2)
 add_extras = $(call add,.venv,--constraint requirements.lock --editable '.[$(1)]')
 
-.PHONY: install demo test test-services services lint airflow environment bench lock clean
+.PHONY: install demo test test-services test-oldest services lint airflow environment bench lock clean
 
 install: .venv/installed
 
@@ -37,6 +37,11 @@ test: lint
 # The tests that start servers and drivers of their own. They wait a lot, so there are more workers than cores.
 test-services: services
 	$(BIN)/pytest --numprocesses 3 tests/services $(ARGS)
+
+# The tests on the oldest Spark and Delta that setup.py allows, which hosted clusters have.
+test-oldest: .venv/installed-dev
+	$(BIN)/uv pip install --quiet --python .venv --target build/oldest --no-deps pyspark==4.1.1 delta-spark==4.2.0
+	PYTHONPATH="$(CURDIR)/build/oldest" $(BIN)/pytest --numprocesses 2 $(ARGS)
 
 services: .venv/installed-dev .services/airflow/installed .services/seaweedfs/bin/weed dist/environment.tar.gz
 	$(call add_extras,notebooks$(,)readers)

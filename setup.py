@@ -13,9 +13,9 @@ setup(
     packages=find_packages(include=["crawler_lib*"]),
     package_data={"crawler_lib": ["py.typed", "**/*.html", "**/*.npz", "**/*.properties", "**/*.toml"]},
     install_requires=[
-        # Spark, Delta and the jars in crawler_lib/tables/jars.py move together.
-        "pyspark==4.1.4",
-        "delta-spark==4.4.1",
+        # crawler_lib/tables/jars.py has the jars for each of these.
+        "pyspark>=4.1.1,<4.2",
+        "delta-spark>=4.2,<4.5",
         "deltalake~=1.7",
         "pyarrow>=21",
         "pandas>=2.2,<3",

@@ -137,7 +137,7 @@ def test_commands_and_jobs(released):
         crawl_round(f"finished a.localhost --seeds seeds.csv --column to --rounds 2 --outcome x {CRAWL_FLAGS}".split())
         == 0
     )
-    assert json.loads(Path("finished/_control/outcomes/x.json").read_text()).keys() == {"state", "detail"}
+    assert json.loads(Path("finished/_control/outcomes/x.json").read_text()).keys() >= {"state", "detail"}
     assert fetch_region(["finished", "nowhere", "--idle", "1"]) == 2
 
 

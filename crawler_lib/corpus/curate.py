@@ -23,7 +23,7 @@ from crawler_lib.storage.parquet import describe_whole, keys_of, rows_in
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog, merges
 from crawler_lib.tables.catalog import open_delta
-from crawler_lib.tables.columns import among
+from crawler_lib.tables.columns import KEY, among
 from crawler_lib.tables.lake import Lake, spark_schema
 from crawler_lib.tables.maintenance import compact, vacuum
 from crawler_lib.tables.published import Published
@@ -37,6 +37,7 @@ SCRATCH = "_curation"
 LABELLED = "_labelled"  # labels that are not committed yet, which outlast a curation that is killed
 _LABELS = merges.upsert("labels", "text_hash")
 _NEAR_PAIRS = merges.insert_only("near_pairs", "text_hash", "other_hash")
+_DUPLICATES = merges.upsert("duplicates", *KEY)._replace(delete="new.group_id is null")
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Curated:
 
 
 def run_curation(lake: Lake, source: Published) -> Curated:
-    """Label the new texts, and write `duplicates` anew. The caller holds the curation's lease."""
+    """Label the new texts, and bring `duplicates` up to date. The caller holds the curation's lease."""
     store = lake.store
     versions = {name: source.versions[name] for name in SOURCES} | versions_of(store, ["ranks"])
     outputs = [open_delta(store, name).metadata().id for name in ("labels", "near_pairs", "duplicates")]
@@ -66,8 +67,7 @@ def run_curation(lake: Lake, source: Published) -> Curated:
             judged("select * from $pages", "select * from $groups"), pages=pages, groups=groups, labels=labels, **tables
         )
         verdicts = lake.staged(verdicts, f"{SCRATCH}/verdicts")
-        lake.stage(lake.query(DUPLICATE_ROWS, verdicts=verdicts, **tables), f"{SCRATCH}/duplicates")
-    merges.replace_all(lake, "duplicates", store.keys(f"{SCRATCH}/duplicates"))
+        _write_duplicates(lake, lake.query(DUPLICATE_ROWS, verdicts=verdicts, **tables))
     _maintain_tables(lake)
     store.put(_DONE, done)
     store.delete_folder(LABELLED)
@@ -151,10 +151,22 @@ def _groups(lake: Lake, pairs: DataFrame) -> DataFrame:
     return groups
 
 
+def _write_duplicates(lake: Lake, wanted: DataFrame) -> None:
+    """Write only the rows that differ from the table's."""
+    store, folder = lake.store, f"{SCRATCH}/duplicates"
+    wanted = lake.staged(wanted, folder)
+    if not data_files(store, "duplicates"):
+        merges.replace_all(lake, "duplicates", store.keys(folder))
+        return
+    stored = lake.snapshot("duplicates")
+    gone = stored.join(wanted, KEY, "left_anti").withColumn("group_id", F.lit(None).cast("string"))
+    lake.stage(wanted.exceptAll(stored).unionByName(gone), f"{SCRATCH}/changed")
+    merges.run_merge(lake, _DUPLICATES, store.keys(f"{SCRATCH}/changed"))
+
+
 def _maintain_tables(lake: Lake) -> None:
     """Compact and vacuum the tables that curation writes."""
-    for name in ("labels", "near_pairs"):
+    for name in ("labels", "near_pairs", "duplicates"):
         if open_delta(lake.store, name).version() % COMPACT_EVERY == COMPACT_EVERY - 1:
             compact(lake, name)
             vacuum(lake, name)
-    vacuum(lake, "duplicates")

@@ -37,6 +37,7 @@ class PendingWork:
     refresh_in_s: float | None  # until the recrawl has URLs to queue
     forget: bool  # something is forgotten, and not yet erased
     take_pending: bool  # links wait for their buckets, and no round will come to those in time
+    relink_after: int = 0  # the last round whose links need not be judged again
 
     @property
     def has_work(self) -> bool:
@@ -63,6 +64,7 @@ def pending_work(store: Store, settings: Settings, now: float) -> PendingWork:
     pages = last.totals.get("pages", 0) if last else 0
     pages_left = None if settings.max_pages is None else max(settings.max_pages - pages, 0)
     due_in_s, refresh_in_s, relink, take_pending = None, None, False, False
+    relink_after = 0
     forget = len(settings.forgotten) > (last.carry.erased if last else 0)
     if last:
         state = last.carry
@@ -73,13 +75,17 @@ def pending_work(store: Store, settings: Settings, now: float) -> PendingWork:
         # Links that a cap or the depth turned away get their second chance when there is nothing else to do.
         only_revisits = last.totals.get("queued", 0) == last.totals.get("revisits", -1)
         second_chance = state.relink_due and (due_in_s is None or ((idle or only_revisits) and last.requests > 0))
-        relink = pages_left != 0 and (_have_changed(state.link_rules, link_rules(settings)) or second_chance)
+        new_rules = _have_changed(state.link_rules, link_rules(settings))
+        relink_after = 0 if new_rules else state.relinked_to
+        relink = pages_left != 0 and (new_rules or second_chance or relink_after > 0)
         if settings.recrawl_days:
             outdated = _have_changed(state.recrawl_rules, recrawl_rules(settings)) or (state.reschedule_due and idle)
             refresh_in_s = 0 if outdated else None if state.refresh_at is None else state.refresh_at - now
     work = Workspace(store, last.round + 1 if last else 1)
     inbox = Inbox(store).pending()
-    return PendingWork(last, work, inbox, relink, pages_left, due_in_s, refresh_in_s, forget, take_pending)
+    return PendingWork(
+        last, work, inbox, relink, pages_left, due_in_s, refresh_in_s, forget, take_pending, relink_after
+    )
 
 
 def _have_changed(stored: str, current: str) -> bool:

@@ -45,12 +45,19 @@ def host_nodes(nodes: DataFrame) -> DataFrame:
     return nodes.select(F.xxhash64("host").alias("node")).distinct()
 
 
-def host_edges(edges: DataFrame, nodes: DataFrame) -> DataFrame:
-    """The edges between hosts, weighted by their number of links."""
-    for end in ("source", "target"):
-        hosts = nodes.select(F.col("node").alias(end), F.xxhash64("host").alias("host"))
-        edges = edges.join(hosts, end, "inner").drop(end).withColumnRenamed("host", end)
-    across = edges.where(F.col("source") != F.col("target"))
+def links_from_hosts(links: DataFrame, pages: DataFrame) -> DataFrame:
+    """How many links each host has to each page. Counting comes before any join, since a site repeats most links."""
+    source = F.xxhash64(F.regexp_extract("source", r"^https?://(\[[^\]]*\]|[^/:]*)", 1)).alias("source")
+    followed = links.where(~F.col("nofollow") & (F.col("source") != F.col("target")))
+    counts = followed.groupBy(source, _node("target").alias("linked")).agg(F.sum(F.lit(1.0)).alias("weight"))
+    ends = pages.select(F.col("node").alias("linked"), _node(F.coalesce("counts_for", "url")).alias("node"))
+    targets = counts.join(ends, "linked", "inner").join(page_nodes(pages), "node", "inner")
+    return targets.select("source", F.col("node").alias("target"), "host", "weight")
+
+
+def host_edges(inbound: DataFrame) -> DataFrame:
+    """The edges between hosts, weighted by their number of links, from `links_from_hosts`."""
+    across = inbound.withColumn("target", F.xxhash64("host")).where(F.col("source") != F.col("target"))
     return across.groupBy("source", "target").agg(F.sum("weight").alias("weight"))
 
 
@@ -70,7 +77,7 @@ def step(nodes: DataFrame, ranks: DataFrame, edge_shares: DataFrame) -> DataFram
 
 
 def with_inlinks(nodes: DataFrame, edges: DataFrame) -> DataFrame:
-    counts = edges.groupBy(F.col("target").alias("node")).count()
+    counts = edges.groupBy(F.col("target").alias("node")).agg(F.sum("weight").cast("long").alias("count"))
     return nodes.join(counts, "node", "left").select("node", "host", F.coalesce("count", F.lit(0)).alias("inlinks"))
 
 
@@ -87,5 +94,5 @@ def rank_rows(pages: DataFrame, counted: DataFrame, ranks: DataFrame) -> DataFra
     return rows.select(*KEY, "url", "host", rank.alias("rank"), inlinks.alias("inlinks"), "counts_for")
 
 
-def _node(url: str) -> Column:
+def _node(url: Column | str) -> Column:
     return F.xxhash64(without_scheme(url))

@@ -9,10 +9,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.frontier.aliases import ALIASES
+from crawler_lib.frontier.link_views import LINKS
 from crawler_lib.ranking import graph as graphs
 from crawler_lib.ranking.pagerank import MAX_STEPS, TOLERANCE, pagerank
 from crawler_lib.storage.parquet import read_table
 from crawler_lib.tables import merges
+from crawler_lib.tables.columns import KEY
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.maintenance import vacuum
 from crawler_lib.tables.published import published
@@ -39,17 +41,21 @@ def run_rank(lake: Lake, max_ranked_urls: int) -> Ranked:
         ends = lake.staged(lake.query(ALIASES, **tables), f"{SCRATCH}/aliases")
         pages = lake.staged(graphs.known_pages(tables["frontier"], ends), f"{SCRATCH}/pages")
         nodes = lake.staged(graphs.page_nodes(pages), f"{SCRATCH}/page/nodes")
-        links = lake.query(graphs.COUNTED_LINKS, aliases=ends, **tables)
-        edges = lake.staged(graphs.page_edges(links, nodes), f"{SCRATCH}/page/edges")
-        page_count, link_count = (lake.staged_rows(f"{SCRATCH}/page/{part}") for part in ("nodes", "edges"))
-        counted = graphs.with_inlinks(nodes, edges)
+        page_count = lake.staged_rows(f"{SCRATCH}/page/nodes")
         if over_hosts := page_count > max_ranked_urls:
+            sources = tables["frontier"].join(pages.where(F.col("counts_for").isNull()), KEY, "left_semi")
+            links = lake.query(LINKS, frontier=sources, documents=tables["documents"])
+            edges = lake.staged(graphs.links_from_hosts(links, pages), f"{SCRATCH}/host/inbound")
+            counted = graphs.with_inlinks(nodes, edges)
             lake.stage(graphs.host_nodes(nodes), f"{SCRATCH}/host/nodes")
-            lake.stage(graphs.host_edges(edges, nodes), f"{SCRATCH}/host/edges")
+            lake.stage(graphs.host_edges(edges), f"{SCRATCH}/host/edges")
             pages_per_host = page_count / lake.staged_rows(f"{SCRATCH}/host/nodes")
             ranks = graphs.spread_over_pages(counted, _ranks(lake, f"{SCRATCH}/host"), pages_per_host)
         else:
-            ranks = _ranks(lake, f"{SCRATCH}/page")
+            links = lake.query(graphs.COUNTED_LINKS, aliases=ends, **tables)
+            edges = lake.staged(graphs.page_edges(links, nodes), f"{SCRATCH}/page/edges")
+            counted, ranks = graphs.with_inlinks(nodes, edges), _ranks(lake, f"{SCRATCH}/page")
+        link_count = int(edges.agg(F.sum("weight")).collect()[0][0] or 0)
         lake.stage(graphs.rank_rows(pages, counted, ranks), f"{SCRATCH}/rows")
     merges.replace_all(lake, "ranks", store.keys(f"{SCRATCH}/rows"))
     vacuum(lake, "ranks")

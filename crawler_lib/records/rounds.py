@@ -23,6 +23,7 @@ class DriverState:
 
     link_rules: str = ""  # the settings that links were judged by
     relink_due: bool = False
+    relinked_to: int = 0  # while links are being judged again: the last round whose documents are done
     erased: int = 0  # how many of the settings' `forgotten`
     idle_rounds: int = 0
     pages_at_mirrors: int = 0

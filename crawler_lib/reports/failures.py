@@ -16,9 +16,9 @@ class FailureGroup:
     example: str
 
 
-def failure_groups(store: Store, request: RetryRequest, limit: int) -> list[FailureGroup]:
+def failure_groups(store: Store, request: RetryRequest, limit: int, frontier: str = "$frontier") -> list[FailureGroup]:
     sql = (
-        f"select reason, host, count(*) as urls, min(url) as example from $frontier where {retry_condition(request)} "
+        f"select reason, host, count(*) as urls, min(url) as example from {frontier} where {retry_condition(request)} "
         f"group by reason, host order by urls desc, reason, host limit {max(int(limit), 0)}"
     )
     return [FailureGroup(**row) for row in rows(store, sql)]

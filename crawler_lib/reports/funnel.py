@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from crawler_lib.corpus.views import EXCLUSIONS
 from crawler_lib.records.vocabulary import Status
+from crawler_lib.reports.limits import first_rows, is_large
 from crawler_lib.reports.wording import explain
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import rows
@@ -22,10 +23,10 @@ class Level(NamedTuple):
 
 def funnel(store: Store) -> list[Level]:
     # A page that has a text counts as parsed, also while it waits for another visit or fails one.
-    sql = """
+    sql = f"""
         select case when text_hash is null then status else 'parsed' end as status,
                case when text_hash is null then reason end as reason, count(*) as urls
-        from $frontier where kind = 'page' group by 1, 2 order by 3 desc
+        from {first_rows("frontier")} where kind = 'page' group by 1, 2 order by 3 desc
     """
     kinds = rows(store, sql)
 
@@ -39,9 +40,10 @@ def funnel(store: Store) -> list[Level]:
         "Known URLs": [Loss("still queued", queued), *lost(Status.BLOCKED)],
         "Tried": lost(Status.REDIRECTED, Status.GONE, Status.SKIPPED, Status.FAILED),
         "Parsed pages": lost(Status.PARSED),
-        "Pages with text": _left_out(store) if kinds else [],
-        "Corpus": [],
+        "Pages with text": [],
     }
+    if not is_large(store):
+        steps |= {"Pages with text": _left_out(store) if kinds else [], "Corpus": []}
     levels, count = [], sum(one["urls"] for one in kinds)
     for name, losses in steps.items():
         levels.append(Level(name, count, [loss for loss in losses if loss.urls]))

@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from crawler_lib.records.rounds import Round
 from crawler_lib.reports.failures import failure_groups
 from crawler_lib.reports.forecast import forecast
 from crawler_lib.reports.funnel import funnel
+from crawler_lib.reports.limits import counted_urls, first_recent_round, first_rows
 from crawler_lib.reports.samples import sample_texts
 from crawler_lib.reports.status import read_status
 from crawler_lib.reports.wording import duration, explain, moment, size
@@ -28,9 +28,7 @@ from crawler_lib.version import VERSION
 
 MOST_BARS = 60
 MOST_ROWS = 10
-RECENT_PAGES = 1_000_000
 STAGES = ("inbox", "plan", "fetch", "store", "parse", "stage", "check", "merge", "overhead")
-_WAYS = "select found_via, count(*) as urls from $frontier where kind = 'page' group by 1 order by 2 desc, 1"
 _COUNTED_AS = {"mirrors": "plan", "schedule": "plan", "erase": "merge"}
 
 
@@ -38,6 +36,7 @@ def render_report(store: Store, settings: Settings) -> str:
     rounds = list(from_table(Round, select(store, 'select * from $rounds order by "round"')))
     tables = [name for name in catalog.TABLES if catalog.exists(store, name)]
     stored_bytes = sum(file.size for name in tables for file in data_files(store, name))
+    counted = counted_urls(store)
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -54,16 +53,17 @@ def render_report(store: Store, settings: Settings) -> str:
         funnel=funnel(store),
         top_hosts=_hosts(store, "fresh", "fresh > 0"),
         wasteful_hosts=_hosts(store, "wasted", "known - queued + revisits > fresh"),
-        least_kept=_least_kept(store, rounds),
+        least_kept=_least_kept(store),
         budgets=_budgets(store),
         layers=_layers(store) if settings.recrawl_days else [],
-        ways=rows(store, _WAYS),
-        dead_letters=failure_groups(store, RetryRequest(None, None), MOST_ROWS),
+        ways=_ways(store),
+        dead_letters=failure_groups(store, RetryRequest(None, None), MOST_ROWS, first_rows("frontier")),
         checks=_check_history(rounds),
         mirrors=rows(store, f"select * from $mirrors order by pages desc limit {MOST_ROWS}"),
         labelled=rows_in(data_files(store, "labels")) if "labels" in tables else 0,
-        languages=_languages(store),
-        samples=sample_texts(store, 4),
+        counted_urls=counted,
+        languages=_languages(store, bool(counted)),
+        samples=[] if counted else sample_texts(store, 4),
         forecast=forecast(rounds, stored_bytes, settings),
     )
 
@@ -97,13 +97,11 @@ def _hosts(store: Store, order: str, condition: str) -> list[dict[str, Any]]:
     return rows(store, sql)
 
 
-def _least_kept(store: Store, rounds: Sequence[Round]) -> list[dict[str, Any]]:
+def _least_kept(store: Store) -> list[dict[str, Any]]:
     """The hosts with the lowest mean `kept_share` in the latest rounds, each with its lowest page."""
-    pages_from = zip(reversed(rounds), accumulate(one.pages for one in reversed(rounds)), strict=True)
-    first = next((one.round for one, pages in pages_from if pages >= RECENT_PAGES), 0)
     sql = (
         "select host, count(*) as pages, avg(kept_share) as share, first_value(url order by kept_share, url) as url "
-        f'from $documents where kept_share is not null and "round" >= {first} '
+        f'from $documents where kept_share is not null and "round" >= {first_recent_round(store)} '
         f"group by 1 order by 3, 1 limit {MOST_ROWS}"
     )
     return rows(store, sql)
@@ -117,20 +115,25 @@ def _budgets(store: Store) -> list[dict[str, Any]]:
     return rows(store, sql)
 
 
+def _ways(store: Store) -> list[dict[str, Any]]:
+    sql = f"select found_via, count(*) as urls from {first_rows('frontier')} where kind = 'page' group by 1"
+    return rows(store, f"{sql} order by 2 desc, 1")
+
+
 def _layers(store: Store) -> list[dict[str, Any]]:
     sql = (
         "select layer, count(*) as urls, count(*) filter (where status = 'queued') as due, avg(change_rate) as rate "
-        "from $frontier where sketch is not null group by 1 order by 1 desc"
+        f"from {first_rows('frontier')} where sketch is not null group by 1 order by 1 desc"
     )
     return rows(store, sql)
 
 
-def _languages(store: Store) -> list[dict[str, Any]]:
+def _languages(store: Store, large: bool) -> list[dict[str, Any]]:
+    texts = first_rows("labels") if large else "$labels join $duplicates using (text_hash) where exclusion is null"
     sql = (
         "select language, count(*) as texts, sum(words) as words, "
         "count(*) filter (where cardinality(quality_failures) = 0) as clean "
-        "from $labels join $duplicates using (text_hash) where exclusion is null "
-        f"group by 1 order by 2 desc, 1 limit {MOST_ROWS}"
+        f"from {texts} group by 1 order by 2 desc, 1 limit {MOST_ROWS}"
     )
     return rows(store, sql)
 

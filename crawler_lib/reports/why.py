@@ -8,10 +8,12 @@ import pyarrow.compute as pc
 from crawler_lib.frontier.inbox import Inbox, is_seeds
 from crawler_lib.frontier.seeds.address import seed_forms, without_password
 from crawler_lib.records.arrow import from_table
+from crawler_lib.records.bucket import quoted
 from crawler_lib.records.hosts import Host
 from crawler_lib.records.rows import Document, Entry, Page
 from crawler_lib.records.vocabulary import Kind, Reason, Source, Status, Via
 from crawler_lib.reports.exclusion import corpus_status
+from crawler_lib.reports.limits import first_recent_round, is_large
 from crawler_lib.reports.wording import explain, moment, printable
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.control import Control
@@ -65,9 +67,12 @@ def _known(store: Store, entry: Entry) -> Iterator[str]:
     host = _host(store, entry.host)
     yield f"{_FOUND[entry.found_via]} {entry.found_on or ''}".strip() + f", at depth {entry.depth}."
     columns = "url, host, kind, fetched_at, elapsed_s, http_status, error, detail, redirect_to, source"
-    sql = f"select {columns} from $pages where {_has_key(entry.url)} order by fetched_at desc limit {MOST_REQUESTS}"
-    requests = list(from_table(Page, select(store, sql)))
-    yield "Requests:" if requests else "It has not been requested."
+    first = first_recent_round(store)
+    rounds = f'("round" >= {first} or "round" in ({entry.fetch_round or 0}, {entry.read_round or 0}))'
+    sql = f"select {columns} from $pages where {rounds} and {_has_key(entry.url)} order by fetched_at desc"
+    requests = list(from_table(Page, select(store, f"{sql} limit {MOST_REQUESTS}")))
+    heading = f"Its last request, and those since round {first}:" if first > 1 else "Requests:"
+    yield heading if requests else "It has not been requested."
     for page in reversed(requests):
         parts = (page.http_status, page.error, page.detail, page.source == Source.STORE and "unchanged")
         answer = ", ".join(str(part) for part in parts if part)
@@ -82,13 +87,16 @@ def _known(store: Store, entry: Entry) -> Iterator[str]:
     if entry.reason == Reason.MIRROR:
         for row in rows(store, f"select * from $mirrors where host = {literal(entry.host)}"):
             yield f"By their {row['seen_by']}, {row['pages']:,} pages of its host are those of {row['original']}."
-    yield from corpus_status(store, entry)
+    if not is_large(store):
+        yield from corpus_status(store, entry)
+    elif entry.text_hash:
+        yield "The crawl is too large to look its text up here. Query the views `corpus` and `exclusions` on Spark."
 
 
 def _schedule(store: Store, entry: Entry) -> Iterator[str]:
     if entry.text_hash and entry.status != Status.PARSED:
         yield f"Its text of round {entry.read_round} stands meanwhile."
-    for row in rows(store, f"select * from $ranks where {_has_key(entry.url)}"):
+    for row in () if is_large(store) else rows(store, f"select * from $ranks where {_has_key(entry.url)}"):
         own = f"Its rank is {row['rank']:.3g}, where the average is 1, from {row['inlinks']:,} links."
         yield f"Its links count for {row['counts_for']}" if row["counts_for"] else own
     if entry.change_rate is not None and entry.changed_at:
@@ -121,10 +129,10 @@ def _never_queued(store: Store, settings: Settings, url: str) -> Iterator[str]:
         if read_table(store, key, ["key_hi"]).filter(pc.field("key_hi") == url_key(url)[0]).num_rows:
             yield "It is a seed in the inbox, and the next round queues it."
             return
-    for link in rows(store, f"select found_on from $pending where {_has_key(url)} order by depth limit 1"):
+    for link in rows(store, f"select found_on from $pending where {_in_frontier(store, url)} order by depth limit 1"):
         yield f"It was found on {link['found_on']}, and is judged when its bucket of the frontier has its turn."
         return
-    sources = list(_sources(store, url))
+    sources = list(_sources(store, url, first := first_recent_round(store)))
     yield "It was never queued."
     yield from (f"It is linked from {source.url}, at depth {source.depth}." for source in sources)
     refusals = [Discovery(settings).refusal(source) for source in sources]
@@ -136,16 +144,17 @@ def _never_queued(store: Store, settings: Settings, url: str) -> Iterator[str]:
         made_room = f", or {explain(Reason.FRONTIER_FULL)}" * bool(settings.max_queued)
         yield f"Unless the round that found it is still open, {explain(capped)}{made_room}."
     if not sources:
-        yield "No page that the crawl has parsed links to it. To crawl it anyway, add it with `lakecrawl seed`."
+        since = f" since round {first}" if first > 1 else ""
+        yield f"No page that the crawl has parsed{since} links to it. To crawl it anyway, add it with `lakecrawl seed`."
 
 
-def _sources(store: Store, url: str) -> Iterator[Document]:
+def _sources(store: Store, url: str, first_round: int) -> Iterator[Document]:
     """The shallowest documents that link to a URL, under either scheme."""
     twins = ", ".join(literal(f"{scheme}://{url.partition('://')[2]}") for scheme in ("http", "https"))
     columns = "key_hi, key_lo, url, host, depth, redirects, fetched_at, status, directives"
+    recent = f'$documents where "round" >= {first_round}'
     naming = (
-        f"select {columns} from (select {columns}, unnest({name}) as link from $documents) "
-        f"where link['url'] in ({twins})"
+        f"select {columns} from (select {columns}, unnest({name}) as link from {recent}) where link['url'] in ({twins})"
         for name in ("links", "listed")
     )
     latest = "row_number() over (partition by key_hi order by fetched_at desc) = 1"
@@ -159,8 +168,7 @@ def _sources(store: Store, url: str) -> Iterator[Document]:
 def _out_of_scope(store: Store, settings: Settings, host: str) -> Reason | None:
     if settings.scope == "web":
         return None
-    domain = known.domain if (known := _host(store, host)) else domain_of(host, Control(store).suffix_list())
-    name = literal(host if settings.scope == "host" else domain)
+    name = literal(host if settings.scope == "host" else _domain(store, host))
     seeded = rows(store, f"select host from $hosts where seeded and {settings.scope} = {name} limit 1")
     return None if seeded else Reason.OUT_OF_SCOPE
 
@@ -169,8 +177,17 @@ def _has_key(url: str) -> str:
     return "key_hi = {} and key_lo = {}".format(*url_key(url))
 
 
+def _in_frontier(store: Store, url: str) -> str:
+    """The condition for a URL in `frontier` or `pending`, whose files can be skipped by their domains."""
+    return f"domain = {quoted(_domain(store, host_of(url)))} and {_has_key(url)}"
+
+
+def _domain(store: Store, host: str) -> str:
+    return known.domain if (known := _host(store, host)) else domain_of(host, Control(store).suffix_list())
+
+
 def _entry(store: Store, url: str) -> Entry | None:
-    return next(from_table(Entry, select(store, f"select * from $frontier where {_has_key(url)}")), None)
+    return next(from_table(Entry, select(store, f"select * from $frontier where {_in_frontier(store, url)}")), None)
 
 
 def _host(store: Store, name: str) -> Host | None:

@@ -24,13 +24,14 @@ def next_driver_state(
     state.revisit_at = revisit_due_at(work.store)
 
     saved = requests or any(changes.outcomes or changes.new_urls for changes in merged)
-    if saved or not sealed or sealed.absent_slots:
+    if saved or not sealed or sealed.absent_slots or opening.relink_last:
         state.idle_rounds = 0
     elif work.required(steps.PLAN).slots or not scheduled:
         state.idle_rounds += 1
 
     if relinked := opening.kind == "crawl" and opening.relink:
-        state.link_rules, state.relink_due = opening.link_rules, False
+        state.link_rules, state.relinked_to = opening.link_rules, opening.relink_last or 0
+        state.relink_due &= opening.relink_after > 0  # what came up during a pass needs another
     seeds_came = bool(last and opening.inbox and last.totals.get(f"rejected:{Reason.OUT_OF_SCOPE}"))
     state.relink_due |= _needs_relink(merged, totals, relinked, seeds_came)
 

@@ -20,6 +20,7 @@ from crawler_lib.frontier.merge.write import merge_changes
 from crawler_lib.frontier.mirrors import step as mirrors
 from crawler_lib.frontier.pending_work import PendingWork, link_rules
 from crawler_lib.frontier.plan.step import make_plan
+from crawler_lib.frontier.relink import end_of_part
 from crawler_lib.frontier.schedule import step as schedule
 from crawler_lib.logs import log
 from crawler_lib.records.rounds import Round
@@ -92,17 +93,17 @@ class OneRound:
             forgotten=len(self.settings.forgotten),
             take_pending=self.pending.take_pending,
             counts_tries=True,
+            relink_after=self.pending.relink_after,
+            relink_last=end_of_part(self.lake, self.pending.relink_after) if self.pending.relink else None,
         )
 
     def _take_inbox(self, opening: Opening) -> None:
-        keys, relink, take_pending = opening.inbox, opening.relink, opening.take_pending
-        if relink:
+        keys = opening.inbox
+        if opening.relink:
             log.info("The stored links are judged again: a setting has changed, or a cap had turned some away.")
-        if keys or relink or take_pending:
+        if keys or opening.relink or opening.take_pending:
             stager, inbox = ChangeStager(self.lake, self.pending.work, self.settings, "inbox"), Inbox(self.lake.store)
-            staged = self._step(
-                steps.INBOX, lambda: stager.from_inbox(inbox.without_damaged(keys), relink, take_pending)
-            )
+            staged = self._step(steps.INBOX, lambda: stager.from_inbox(inbox.without_damaged(keys), opening))
             self._step(steps.INBOX_MERGE, partial(self._merge, staged))
             inbox.remove(keys)
 

@@ -29,6 +29,8 @@ class Opening:
     forgotten: int
     take_pending: bool = False  # merge all the pending links first
     counts_tries: bool = False  # its driver leaves a mark before a commit, which that of format 1 did not
+    relink_after: int = 0  # with `relink`, it takes the documents of the rounds after this
+    relink_last: int | None = None  # and up to this, unless it takes all the rest
 
 
 @dataclass(frozen=True)

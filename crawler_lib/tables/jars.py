@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
@@ -13,15 +14,18 @@ from crawler_lib.errors import CrawlError
 
 JAVA_VERSIONS = (17, 21)
 # Delta's other dependencies are in Spark already, or serve features that we do not use.
-DELTA = (
-    ("io.delta", "delta-spark_4.1_2.13", "4.4.1"),
-    ("io.delta", "delta-storage", "4.4.1"),
-    ("io.delta", "delta-kernel-api", "4.4.1"),
-    ("io.delta", "delta-kernel-defaults", "4.4.1"),
-    ("io.delta", "delta-kernel-unitycatalog", "4.4.1"),
-    ("io.unitycatalog", "unitycatalog-client", "0.6.0"),
-    ("io.unitycatalog", "unitycatalog-hadoop", "0.6.0"),
+_DELTA = (
+    "delta-spark_4.1_2.13",
+    "delta-storage",
+    "delta-kernel-api",
+    "delta-kernel-defaults",
+    "delta-kernel-unitycatalog",
 )
+_UNITY_CATALOG = {  # for each minor version of Delta
+    "4.2": ("0.4.1", ["client"]),
+    "4.3": ("0.5.0", ["client", "hadoop"]),
+    "4.4": ("0.6.0", ["client", "hadoop"]),
+}
 # About 650 MB, so only for a ROOT on S3. hadoop-aws has the version of pyspark's hadoop-client-api.
 S3A = (
     ("org.apache.hadoop", "hadoop-aws", "3.4.2"),
@@ -51,10 +55,20 @@ def find_java() -> str:
     return java
 
 
+def delta_artifacts(delta_version: str) -> list[tuple[str, str, str]]:
+    """The Maven coordinates of the jars that go with a version of the package delta-spark."""
+    if (minor := delta_version.rpartition(".")[0]) not in _UNITY_CATALOG:
+        raise CrawlError(f"lakecrawl has no jars for delta-spark {delta_version}. Install 'delta-spark>=4.2,<4.5'.")
+    unity_version, parts = _UNITY_CATALOG[minor]
+    unity = [("io.unitycatalog", f"unitycatalog-{part}", unity_version) for part in parts]
+    return [*(("io.delta", name, delta_version) for name in _DELTA), *unity]
+
+
 def spark_jars(s3: bool = False) -> list[Path]:
     own = os.environ.get("LAKECRAWL_JARS")
     folder = Path(own).absolute() if own else cache_folder() / "jars"
-    jars = {folder / f"{artifact[1]}-{artifact[2]}.jar": artifact for artifact in (*DELTA, *(S3A if s3 else ()))}
+    wanted = [*delta_artifacts(metadata.version("delta-spark")), *(S3A if s3 else ())]
+    jars = {folder / f"{artifact[1]}-{artifact[2]}.jar": artifact for artifact in wanted}
     if missing := {jar: artifact for jar, artifact in jars.items() if not jar.exists()}:
         if own:
             raise CrawlError(

@@ -8,11 +8,13 @@ from crawler_lib import Crawl
 from crawler_lib.records.curation import Label
 from crawler_lib.storage.parquet import read_records, write_records
 from crawler_lib.storage.roots import open_store
+from crawler_lib.tables.catalog import open_delta
+from crawler_lib.tables.queries import data_files
 from tests.released.readings import exported_rows
 from tests.support.crawls import table
 from tests.support.pages import text_about
 from tests.support.planted import VOCABULARY, planted_pair
-from tests.support.stored import store_texts
+from tests.support.stored import store_texts, write_round
 
 
 def test_groups_grow_and_keep_their_incumbent_and_only_new_texts_are_labelled(tmp_path):
@@ -40,6 +42,23 @@ def test_groups_grow_and_keep_their_incumbent_and_only_new_texts_are_labelled(tm
     assert all(after[name] == name for name in products)
     assert after["z"] == after["the-original"] == "the-original"
     assert Crawl(tmp_path).curate().new_texts == 0
+
+
+def test_only_the_changed_rows_of_duplicates_are_written(tmp_path):
+    def files():
+        return set(data_files(open_store(tmp_path), "duplicates"))
+
+    store_texts(tmp_path, 1, {name: text_about(name) for name in "ab"})
+    Crawl(tmp_path).curate()
+    first = files()
+    store_texts(tmp_path, 2, {"c": text_about("c")})
+    Crawl(tmp_path).curate()
+    assert [file.rows for file in files() - first] == [1] and first < files()
+
+    open_delta(open_store(tmp_path), "frontier").delete("text_hash = 'a'")
+    write_round(open_store(tmp_path), 3)
+    Crawl(tmp_path).curate()
+    assert sorted(row["text_hash"] for row in table(tmp_path, "duplicates")) == ["b", "c"]
 
 
 def test_what_a_host_repeats_joins_no_texts_and_can_be_left_out(tmp_path):

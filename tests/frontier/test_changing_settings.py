@@ -10,6 +10,17 @@ from tests.support.server import Answer, closed_port, redirect
 from tests.support.slots import QUICK
 
 
+def test_the_links_of_a_large_crawl_are_judged_again_in_parts(web, tmp_path, monkeypatch):
+    monkeypatch.setattr("crawler_lib.frontier.relink.PAGES_PER_CORE", 0)
+    sites, crawl = [web.site(name) for name in "ab"], Crawl(tmp_path)
+    for site in sites:
+        site.page("/", "/deeper")
+        crawl.run(site.url(), max_depth=0, **QUICK)
+    crawl.run(rounds=1, max_depth=1)
+    assert ["/deeper" in site.targets for site in sites] == [True, False]
+    assert crawl.run().state == "finished" and [site.targets.count("/deeper") for site in sites] == [1, 1]
+
+
 def test_wider_limits_retries_and_a_lifted_block_go_on_from_what_is_stored(web, tmp_path):
     site, other, denied = web.site("a"), web.site("b"), web.site("www.denied.localhost")
     site.page("/", "/1", "/locked", other.url(), denied.url())

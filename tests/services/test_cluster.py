@@ -7,11 +7,15 @@ from collections import Counter
 import pytest
 
 from crawler_lib import Crawl
+from crawler_lib.fetcher.outage import SILENT_SERVERS_FOR_OUTAGE
+from crawler_lib.storage.permit import STALE_S
 from crawler_lib.storage.roots import open_store
 from crawler_lib.tables.jars import spark_jars
 from tests.support.crawls import BIN, PROJECT, submit_environment, table, verdicts, wait_until
+from tests.support.pages import frame
 from tests.support.processes import descendants, kill, running
-from tests.support.server import closed_port
+from tests.support.relay import relaying
+from tests.support.server import Answer, Web, closed_port
 
 HOSTS, PAGES = 6, 34
 
@@ -37,13 +41,7 @@ def cluster(tmp_path):
         yield url, workers
 
 
-def test_an_executor_dies_in_the_middle_of_a_fetch(cluster, web, s3_root, tmp_path):
-    url, workers = cluster
-    sites = [web.site(f"site{number}") for number in range(HOSTS)]
-    for site in sites:
-        site.page("/", *(f"/{number}" for number in range(PAGES)))
-        for number in range(PAGES):
-            site.page(f"/{number}")
+def submit(url, root, *arguments):
     small = {
         "cores.max": 2,
         "executor.cores": 1,
@@ -59,7 +57,17 @@ def test_an_executor_dies_in_the_middle_of_a_fetch(cluster, web, s3_root, tmp_pa
     command = [BIN / "spark-submit", "--master", url, "--properties-file", "conf/cluster.properties"]
     command += ["--jars", ",".join(map(str, spark_jars(s3=True)))]
     command += [word for name, value in small.items() for word in ("--conf", f"spark.{name}={value}")]
-    command += ["jobs/crawl_round.py", s3_root, *(site.url() for site in sites), "--network", "127.0.0.0/8"]
+    return [*command, "jobs/crawl_round.py", root, *arguments, "--network", "127.0.0.0/8"]
+
+
+def test_an_executor_dies_in_the_middle_of_a_fetch(cluster, web, s3_root, tmp_path):
+    url, workers = cluster
+    sites = [web.site(f"site{number}") for number in range(HOSTS)]
+    for site in sites:
+        site.page("/", *(f"/{number}" for number in range(PAGES)))
+        for number in range(PAGES):
+            site.page(f"/{number}")
+    command = submit(url, s3_root, *(site.url() for site in sites))
     store, log = open_store(s3_root), tmp_path / "driver.log"
     # A first round is short, and this one has to last beyond a flush.
     Crawl(s3_root).run(sites[0].url(), max_pages=1, network="127.0.0.0/8")
@@ -89,3 +97,37 @@ def test_an_executor_dies_in_the_middle_of_a_fetch(cluster, web, s3_root, tmp_pa
     assert Crawl(s3_root).run(delay_s=0.05).state == "finished"
     assert not stored & {site.url(hit.target) for site, n in zip(sites, before, strict=True) for hit in site.hits[n:]}
     assert Counter(verdicts(s3_root).values()) == {("parsed", None): HOSTS * (PAGES + 1)}
+
+
+def test_a_round_outlives_one_machines_outage_a_slow_read_and_a_failed_note(
+    cluster, web, s3_root, tmp_path, seaweed, spark
+):
+    def in_slot(slot, count, names):
+        domains = spark.createDataFrame([(name,) for name in names], "domain string")
+        return [row.domain for row in domains.where(f"pmod(xxhash64(domain), 2) = {slot}").collect()[:count]]
+
+    sites = [web.site(name) for name in in_slot(1, 14, (f"s{number}.localhost" for number in range(60)))]
+    for site in sites:
+        site.page("/", *(f"/{number}" for number in range(20)))
+        site.fallback = Answer(frame("<p>The same short note.</p>"))
+    with contextlib.ExitStack() as servers:
+        addresses = in_slot(0, SILENT_SERVERS_FOR_OUTAGE, (f"127.0.9.{number}" for number in range(1, 60)))
+        cut_off = [servers.enter_context(Web(address=address)).site(address) for address in addresses]
+        for site in cut_off:
+            site.page("/")
+        Crawl(s3_root).run([site.url() for site in cut_off], rounds=1, network="127.0.0.0/8")
+
+    faults = {rb"PUT \S*/progress/1": None, rb"GET \S*/progress/1": STALE_S + 2}
+    seeds, log = [*(site.url() for site in sites), *(site.url("/later") for site in cut_off)], tmp_path / "driver.log"
+    with relaying(seaweed.url, faults=faults) as relay:
+        environment = submit_environment() | {"AWS_ENDPOINT_URL": relay.url}
+        with running(submit(cluster[0], s3_root, *seeds), log, cwd=PROJECT, env=environment) as driver:
+            assert driver.wait(600) == 0, log.read_text()[-5000:]
+
+    (row,) = table(s3_root, "rounds", where='"round" = 2')
+    assert (relay.faults, row["ended_by"], row["outage"], row["pages"]) == ({}, "done", None, 21 * len(sites))
+    assert table(s3_root, "frontier", "distinct status, attempts", "url like '%/later'") == [
+        {"status": "queued", "attempts": 0}
+    ]
+    seconds = dict(row["seconds"])
+    assert sum(seconds.values()) > row["finished_at"].timestamp() - row["started_at"].timestamp() + 1

@@ -26,7 +26,7 @@ from tests.support.crawls import cli, start, table, verdicts, wait_until
 from tests.support.older import killed_after_each_write, without_columns
 from tests.support.pages import text_about
 from tests.support.processes import end
-from tests.support.relay import breaking_once
+from tests.support.relay import relaying
 from tests.support.seaweed import KEYS
 from tests.support.server import Answer
 from tests.support.slots import QUICK
@@ -193,7 +193,7 @@ def test_released_crawls_open_migrate_under_kills_and_go_on(s3_root, tmp_path, m
 def test_a_body_that_breaks_off_is_resumed(s3_root, seaweed, monkeypatch, read):
     with (store := open_store(s3_root)).writing("data") as draft:
         pq.write_table(pa.table({"noise": [os.urandom(1000) for _ in range(500)]}), draft)
-    with breaking_once(seaweed.url, after_bytes=200_000) as relay:
+    with relaying(seaweed.url, after_bytes=200_000) as relay:
         monkeypatch.setenv("AWS_ENDPOINT_URL", relay.url)
         through_relay = read(open_store(s3_root))
     assert relay.has_broken and through_relay == read(store)

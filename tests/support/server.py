@@ -85,7 +85,7 @@ class Site:
 
 
 class Web:
-    def __init__(self, port=0):
+    def __init__(self, port=0, address="127.0.0.1"):
         self.sites, self.posts = {}, []
         self.closing = threading.Event()
         self._authority = trustme.CA()
@@ -93,7 +93,7 @@ class Web:
         self.ca_file = str(Path(self._folder.name, "ca.pem"))
         self._authority.cert_pem.write_to_path(self.ca_file)
         self.contexts = {}
-        self._plain, self._secure = _Server(self, port), _Server(self, 0)
+        self._plain, self._secure = _Server(self, address, port), _Server(self, address, 0)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.sni_callback = lambda sock, name, _: setattr(sock, "context", self.contexts[name])
         self._secure.socket = context.wrap_socket(self._secure.socket, server_side=True, do_handshake_on_connect=False)
@@ -130,8 +130,8 @@ def closed_port():
 class _Server(ThreadingHTTPServer):
     request_queue_size = 1024
 
-    def __init__(self, web, port):
-        super().__init__(("127.0.0.1", port), _Handler)
+    def __init__(self, web, address, port):
+        super().__init__((address, port), _Handler)
         self.web = web
 
     def handle_error(self, request, address):

@@ -13,13 +13,12 @@ from functools import cached_property, partial
 from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
-from crawler_lib.extract.task import rediscover
 from crawler_lib.frontier.inbox import Inbox, RefreshRequest, RetryRequest, is_seeds
 from crawler_lib.frontier.merge import hosts as host_rows
 from crawler_lib.frontier.merge import outcomes as outcome_rows
 from crawler_lib.frontier.merge import urls as url_rows
+from crawler_lib.frontier.relink import links_of_part
 from crawler_lib.frontier.slots import with_slots
-from crawler_lib.frontier.views import CURRENT_DOCUMENTS
 from crawler_lib.records.bucket import EVERYTHING, Bucket
 from crawler_lib.records.rows import Document, Entry
 from crawler_lib.records.vocabulary import Kind, Status
@@ -29,10 +28,10 @@ from crawler_lib.storage import steps
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.parquet import DataFile, describe, keys_of, rows_in
 from crawler_lib.storage.spool import slot_of
-from crawler_lib.storage.steps import Changes, Parsed, Sealed
+from crawler_lib.storage.steps import Changes, Opening, Parsed, Sealed
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.columns import ENTRY_COLUMNS, instant, only
-from crawler_lib.tables.lake import Lake, spark_schema
+from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.parallel import run_in_parallel
 from crawler_lib.tables.queries import data_files
 from crawler_lib.web.domains import domain_of, installed_suffix_list
@@ -51,20 +50,19 @@ class ChangeStager:
     name: str  # of its folder
     repair: bool = False  # leave out the rows that would break a table
 
-    def from_inbox(self, keys: list[str], relink: bool, take_pending: bool) -> Changes:
-        """Stage the inbox's seeds and requests, and with `relink` every stored link, and the pending ones."""
+    def from_inbox(self, keys: list[str], opening: Opening) -> Changes:
+        """Stage the inbox's seeds and requests, and the stored or pending links that the round is to judge."""
         lake, store, frontier = self.lake, self.lake.store, self.lake.snapshot("frontier")
         seeds, inbox = describe(store, filter(is_seeds, keys)), Inbox(store)
         retries, refreshes = inbox.requests(keys, RetryRequest), inbox.requests(keys, RefreshRequest)
-        found = self._read(Entry, seeds)
-        if relink:
-            documents, folder = lake.query(CURRENT_DOCUMENTS, frontier=frontier), self.work.key("relinked")
-            lake.stage(documents.mapInArrow(partial(rediscover, self.settings), spark_schema(FoundUrl)), folder)
-            found = found.unionByName(url_rows.as_entries(lake.read(FoundUrl, [folder])))
-        found = found.unionByName(lake.table("pending").drop("round")) if take_pending else found
-        most_rows = UNKNOWN_SIZE if relink or take_pending or retries or refreshes else rows_in(seeds)
+        found, most_rows = self._read(Entry, seeds), rows_in(seeds)
+        if opening.relink:
+            links = lake.staged(links_of_part(lake, opening, self.settings), folder := self.work.key("relinked"))
+            found, most_rows = found.unionByName(url_rows.as_entries(links)), most_rows + lake.staged_rows(folder)
+        found = found.unionByName(lake.table("pending").drop("round")) if opening.take_pending else found
+        most_rows = UNKNOWN_SIZE if opening.take_pending or retries or refreshes else most_rows
         changes = self._stage(url_rows.requeued(frontier, retries, refreshes, time.time()), found, [], most_rows)
-        return replace(changes, pending=[] if take_pending else None)
+        return replace(changes, pending=[] if opening.take_pending else None)
 
     def from_fetch(self, sealed: Sealed, parsed: Parsed) -> Changes:
         with ExitStack() as caches:

@@ -17,6 +17,7 @@ from crawler_lib.storage import control, lease
 from crawler_lib.storage.control import FORMAT_VERSION, Control
 from crawler_lib.storage.parquet import read_records, write_records
 from crawler_lib.storage.roots import open_store
+from crawler_lib.storage.steps import Opening
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables import catalog
 from crawler_lib.tables.commits import swap_files
@@ -118,6 +119,6 @@ def test_a_newer_suffix_list_splits_no_domain_and_moves_no_host(tmp_path):
     found = [entry(f"http://{host}/", depth=1) for host in ("a.blogspot.com", "b.blogspot.com", "x.old.com")]
     Inbox(store).add_seeds(found)
     stager = ChangeStager(Lake(get_session(), store), Workspace(store, 1), Settings(), "inbox")
-    changes = stager.from_inbox(Inbox(store).pending(), relink=False)
+    changes = stager.from_inbox(Inbox(store).pending(), Opening(0, "crawl", [], False, "", None, False, 1, 0))
     staged = {row.host: row.domain for key in changes.frontier for row in read_records(store, key, Entry)}
     assert staged == {"a.blogspot.com": "blogspot.com", "b.blogspot.com": "blogspot.com", "x.old.com": "x.old.com"}
