@@ -10,7 +10,7 @@ add_extras = $(call add,.venv,--constraint requirements.lock --editable '.[$(1)]
 
 .PHONY: install demo test test-services test-oldest services lint airflow environment bench lock clean
 
-install: .venv/installed
+install: .venv/archived
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "lakecrawl needs Python 3.11 to 3.14: make PYTHON=python3.12")'
@@ -19,19 +19,25 @@ $(BIN)/uv:
 
 .venv/installed: setup.py requirements.lock | $(BIN)/uv
 	$(call add,.venv,--constraint requirements.lock --editable .)
+	$(BIN)/python -m compileall -q crawler_lib
 	@# conf/local.properties looks for Delta's jars here.
 	jars="$$($(BIN)/lakecrawl jars)" && ln -sfn "$$(dirname "$${jars%%,*}")" .venv/jars
+	touch $@
+
+# Crawls work without the archive, so a failure here is no failure of the installation.
+.venv/archived: .venv/installed
+	-$(BIN)/lakecrawl jars --archive >/dev/null
 	touch $@
 
 .venv/installed-dev: .venv/installed
 	$(call add_extras,dev$(,)train)
 	touch $@
 
-demo: install
+demo: .venv/installed
 	$(BIN)/lakecrawl demo
 
 # Each of pytest's workers has one Spark session. ARGS goes to pytest.
-test: lint
+test: lint install
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
 # The tests that start servers and drivers of their own. They wait a lot, so there are more workers than cores.
@@ -43,7 +49,7 @@ test-oldest: .venv/installed-dev
 	$(BIN)/uv pip install --quiet --python .venv --target build/oldest --no-deps pyspark==4.1.1 delta-spark==4.2.0
 	PYTHONPATH="$(CURDIR)/build/oldest" $(BIN)/pytest --numprocesses 2 $(ARGS)
 
-services: .venv/installed-dev .services/airflow/installed .services/seaweedfs/bin/weed dist/environment.tar.gz
+services: install .venv/installed-dev .services/airflow/installed .services/seaweedfs/bin/weed dist/environment.tar.gz
 	$(call add_extras,notebooks$(,)readers)
 	$(BIN)/lakecrawl jars --s3 >/dev/null
 
@@ -77,7 +83,7 @@ dist/environment.tar.gz: setup.py requirements.lock $(shell find crawler_lib -ty
 	mv $@.part $@
 
 # make bench ARGS="speed --html ~/pages"
-bench: .venv/installed-dev
+bench: install .venv/installed-dev
 	$(call add_extras,bench)
 	$(BIN)/python -m tests.bench $(ARGS)
 

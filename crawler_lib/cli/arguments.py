@@ -93,6 +93,7 @@ def build_parser() -> argparse.ArgumentParser:
     command("migrate", "bring a crawl of an older format up to date", "It can be stopped and run again.")
     jars = command("jars", "fetch Delta's jars, and list them for spark-submit --jars", root=False)
     jars.add_argument("--s3", action="store_true", help="also those for a ROOT on S3, about 650 MB")
+    jars.add_argument("--archive", action="store_true", help="also archive their classes, so that Spark starts sooner")
     return parser
 
 

@@ -24,6 +24,7 @@ from crawler_lib.settings.sources import resolve
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.local import LocalStore
 from crawler_lib.storage.roots import open_store
+from crawler_lib.tables.class_archive import record_archive
 from crawler_lib.tables.jars import spark_jars
 
 
@@ -223,6 +224,8 @@ def migrate(given: Namespace) -> None:
 
 def jars(given: Namespace) -> None:
     print(",".join(map(str, spark_jars(given.s3))))
+    if given.archive:
+        record_archive()
 
 
 def _stored_settings(root: str) -> dict[str, Any]:

@@ -5,14 +5,15 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
+from threading import Thread
 
 from pyspark.sql import SparkSession
 
 from crawler_lib.errors import StoreError
 from crawler_lib.fetcher.monitors import LongTailMonitor, RegionMonitor
 from crawler_lib.fetcher.slot import SlotLimits
-from crawler_lib.fetcher.task import fetch_slots
+from crawler_lib.fetcher.task import fetch_slots, load_fetcher
 from crawler_lib.logs import log
 from crawler_lib.settings.access import keyring_of
 from crawler_lib.storage import permit
@@ -33,6 +34,17 @@ _ENDINGS = {
     "reparse": "`reparse` found it open",
     "forget": "`forget` found it open",
 }
+
+
+@cache
+def start_workers(spark: SparkSession, slots: int) -> None:
+    """Have the Python workers start and import the fetcher in the background, while the first round is planned."""
+
+    def run() -> None:
+        with suppress(Exception):  # the fetch meets the same fault, and reports it
+            spark.sparkContext.parallelize([], slots).foreachPartition(load_fetcher)
+
+    Thread(target=run, daemon=True).start()
 
 
 def run_fetch(

@@ -22,6 +22,10 @@ WANTED_OPEN_FILES = 65_536
 SlotWork = tuple[int, list[str], SlotLimits]  # its number, its plan's files, and its limits
 
 
+def load_fetcher(_: Iterable[object]) -> None:
+    """Do nothing. A worker that is sent this function has to import this module."""
+
+
 def fetch_slots(
     task_log: TaskLog, work: Workspace, settings: Settings, keyring: Keyring, slots: Iterable[SlotWork]
 ) -> Iterator[str]:

@@ -8,7 +8,7 @@ from itertools import filterfalse
 from typing import NamedTuple, TypeVar
 
 from crawler_lib.errors import DamagedError
-from crawler_lib.records.rows import Entry
+from crawler_lib.records.work import FoundUrl
 from crawler_lib.storage.parquet import RecordWriter, describe_whole, keys_of
 from crawler_lib.storage.store import Store
 
@@ -39,17 +39,17 @@ class Inbox:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def add_seeds(self, entries: Iterable[Entry]) -> int:
+    def add_seeds(self, seeds: Iterable[FoundUrl]) -> int:
         """Add a batch of seeds atomically, and return its size.
 
         It is named by its content, so a repeat costs no round.
         """
         incoming = f"{INCOMING}/{uuid.uuid4().hex}"
-        writer, digest = RecordWriter(self._store, f"{incoming}/seeds", Entry), hashlib.sha256()
+        writer, digest = RecordWriter(self._store, f"{incoming}/seeds", FoundUrl), hashlib.sha256()
         try:
-            for entry in entries:
-                writer.add(entry)
-                digest.update(f"{entry.url}\n".encode())
+            for seed in seeds:
+                writer.add(seed)
+                digest.update(f"{seed.url}\n".encode())
             name = f"seeds-{digest.hexdigest()[:32]}.parquet"
             if (file := writer.close()) and not self._store.exists(f"{_TAKEN}/{name}"):
                 self._store.move(file.key, f"{_INBOX}/{name}")

@@ -9,7 +9,7 @@ from crawler_lib.records.vocabulary import Kind
 
 @dataclass(slots=True)
 class FoundUrl:
-    """A URL that a document names. It has only the columns of `frontier` that are known before any request."""
+    """A seed or a link. It has only the columns of `frontier` that are known before any request."""
 
     key_hi: int
     key_lo: int
@@ -26,6 +26,7 @@ class FoundUrl:
     kind: str = Kind.PAGE
     rank: float | None = None
     modified_at: Instant | None = None
+    bare: bool | None = None
 
     def entry(self) -> Entry:
         """Its row in `frontier`, if it is new."""

@@ -118,7 +118,8 @@ def _describe_status(entry: Entry, host: Host | None) -> str:
         words += f"; at its last request {explain(entry.reason)}"
     if host and host.last_error:
         what = "" if entry.reason or host.robots else ", asked for robots.txt,"
-        words += f"; its host{what} has failed {host.failures} times in a row: {explain(host.last_error)}"
+        times = "once" if host.failures == 1 else f"{host.failures} times in a row"
+        words += f"; its host{what} has failed {times}: {explain(host.last_error)}"
     elif host and (host.delay_s or 0) > 5:
         words += f"; its host gets one request in {host.delay_s:.0f} s"
     return words

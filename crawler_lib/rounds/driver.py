@@ -106,11 +106,14 @@ class Driver:
 
     @cached_property
     def _lake(self) -> "Lake":
+        from crawler_lib.fetcher.step import start_workers
         from crawler_lib.tables.lake import Lake
         from crawler_lib.tables.session import get_session
 
         self._reporter.stage("starting Spark")
-        return Lake(get_session(self._store), self._store)
+        lake = Lake(get_session(self._store), self._store)
+        start_workers(lake.spark, lake.cores)
+        return lake
 
     def _pending_work(self) -> PendingWork:
         pending = pending_work(self._store, self._settings, time.time())

@@ -36,6 +36,7 @@ from crawler_lib.storage import blocked_round, lease, steps
 from crawler_lib.storage.parquet import DataFile
 from crawler_lib.storage.sealing import claimed_slots, is_whole
 from crawler_lib.storage.slot_results import drop_parsed, has_damaged_results
+from crawler_lib.storage.spool import SlotProgress
 from crawler_lib.storage.steps import Changes, Opening, Parsed, Sealed
 from crawler_lib.storage.workspace import Step
 from crawler_lib.tables.commits import append_round
@@ -125,12 +126,16 @@ class OneRound:
                 self._step(steps.MIRRORS, lambda: mirrors.find_mirrors(lake, work, last.totals["pages"]))
             work.reset(steps.PLAN)  # the settings may have changed since
             plan = self._step(steps.PLAN, lambda: make_plan(lake, self.pending, self.settings))
-            load_early()
-            fetch = partial(run_fetch, lake.spark, work, plan, self.stop_reason, self.reporter.fetching)
+            fetch = partial(run_fetch, lake.spark, work, plan, self.stop_reason, self._fetching)
             sealed = self._step(steps.FETCH, fetch)
         self._step(steps.STORE, lambda: publish.store_pages(work, sealed))
         if sealed.snapshots or sealed.lost_slots or sealed.absent_slots:
             self._parse_and_publish(plan.settings, {work.round: sealed.pages}, sealed)
+
+    def _fetching(self, progress: SlotProgress) -> None:
+        if progress.requests:  # not before, since the tasks need the cores to start
+            load_early()
+        self.reporter.fetching(progress)
 
     def _unseal_if_damaged(self) -> None:
         """Have the spool sealed again if one of its files was damaged while the round was left open."""

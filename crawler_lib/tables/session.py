@@ -19,6 +19,7 @@ from pyspark.sql import SparkSession
 from crawler_lib.decoding import open_text
 from crawler_lib.errors import CrawlError, InputError
 from crawler_lib.storage.store import Store
+from crawler_lib.tables.class_archive import archive_options
 from crawler_lib.tables.jars import cache_folder, find_java, spark_jars
 from crawler_lib.tables.machine import sized_for_this_machine, task_slots
 
@@ -112,14 +113,15 @@ def _point_s3a_at(spark: SparkSession, store: Store) -> None:
 
 
 def _start_local(s3: bool) -> SparkSession:
-    find_java()
+    java = find_java()
     _require_open_files()
     if sys.platform == "linux" and locale.getencoding().upper() != "UTF-8":
         os.environ["LC_ALL"] = "C.UTF-8"  # Java encodes file names by the locale, and no option of its own changes that
     options = _read_profile(Path(__file__).with_name("local.properties")) | sized_for_this_machine()
     if profile := os.environ.get("LAKECRAWL_SPARK_PROFILE"):
         options |= _read_profile(Path(profile))
-    jars = list(map(str, spark_jars(s3)))
+    jars = list(map(str, paths := spark_jars(s3)))
+    options["spark.driver.extraJavaOptions"] += archive_options(java, paths)
     options["spark.driver.extraClassPath"] = os.pathsep.join(jars)
     if options["spark.master"].startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")

@@ -27,10 +27,10 @@ _LOOKS_LIKE_A_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|svg|pdf|zip|gz|mp[34]|
 def new_entry(
     url: str, request_url: str | None, depth: int, via: Via, found_on: str | None = None, kind: str = Kind.PAGE
 ) -> Entry:
-    return _found(url, request_url, depth, via, found_on, kind).entry()
+    return found_url(url, request_url, depth, via, found_on, kind).entry()
 
 
-def _found(url: str, request_url: str | None, depth: int, via: Via, found_on: str | None, kind: str) -> FoundUrl:
+def found_url(url: str, request_url: str | None, depth: int, via: Via, found_on: str | None, kind: str) -> FoundUrl:
     """A URL with its key, domain and score. Shallow pages score highest, and what looks like a file lowest."""
     host = host_of(url)
     score = (0.01 if _LOOKS_LIKE_A_FILE.search(url, len(url) - 5) and kind == Kind.PAGE else 1.0) / (1 + depth)
@@ -88,7 +88,7 @@ class Discovery:
 
     def _redirected_to(self, document: Document) -> Iterator[FoundUrl]:
         for url, _, _, request_url, _ in document.links:
-            found = _found(url, request_url, document.depth, Via.REDIRECT, document.url, document.kind)
+            found = found_url(url, request_url, document.depth, Via.REDIRECT, document.url, document.kind)
             found.redirects, found.rank = document.redirects + 1, document.rank
             yield found
 
@@ -101,7 +101,7 @@ class Discovery:
         for url, request_url, kind, modified_at in document.listed:
             if is_page and not (wanted[Kind(kind)] and depths.get(url, depth + 1) > depth):
                 continue
-            found = _found(url, request_url, depth, via, document.url, kind)
+            found = found_url(url, request_url, depth, via, document.url, kind)
             found.rank = rank
             if modified_at and found.domain == domain:  # no site can have another one fetched again
                 found.modified_at = min(modified_at, document.fetched_at)
@@ -109,6 +109,6 @@ class Discovery:
         unseen = depth + 1
         for link in [link for link in document.links if depths.get(link[0], unseen) > depth]:
             kind = kind_by_name(link[0]) if wanted[Kind.SITEMAP] else Kind.PAGE
-            found = _found(link[0], link[3], depth, Via.LINK, document.url, kind)
+            found = found_url(link[0], link[3], depth, Via.LINK, document.url, kind)
             found.rank = rank and (passed_on(0, 1) if link[2] else rank)
             yield found

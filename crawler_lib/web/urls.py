@@ -24,7 +24,11 @@ _DISGUISED = re.compile(r"Z([0-9A-F]{2})")
 _PLAIN_PATH = r"(?:/(?!\.)[\w.~-]*)+"
 _IS_PLAIN_PATH = re.compile(rf"(?!//){_PLAIN_PATH}", re.ASCII).fullmatch
 _NEEDS_NO_TIDYING = re.compile(r"[\w.~/?&=:@!$*+,-]*", re.ASCII).fullmatch
-_IS_PLAIN_URL = re.compile(rf"(https?://[\w.:-]+)({_PLAIN_PATH})", re.ASCII).fullmatch
+_IS_PLAIN_URL = re.compile(rf"(https?://[\w.:-]+)({_PLAIN_PATH})?", re.ASCII).fullmatch
+# A name in lower-case ASCII that is neither Punycode nor a number, perhaps with a port, is normal as it stands.
+_IS_PLAIN_ORIGIN = re.compile(
+    r"https?://(?!.*xn--)(?=.{1,253}\Z)(?:[a-z0-9-]{1,63}\.)*[a-z][a-z0-9-]{0,62}(?::(?!(?:80|443)\Z)[1-5]?[1-9][0-9]{0,3})?"
+).fullmatch
 _PARTS = re.compile(r"(https?://)(?:[^/@]*@)?(\[[^\]]*\]|[^/:]*)(:\d+)?(/[^?#]*)(\?[^#]*)?")
 _HOSTNAME = re.compile(r"\[[0-9a-f:]+\]|(?=.{1,253}$)[\w-]{1,63}(?:\.[\w-]{1,63})*")
 _TWO_LONGS = struct.Struct(">qq")
@@ -44,8 +48,8 @@ def normal_forms(href: str, base: str | None = None, origin: str | None = None) 
     if origin and _IS_PLAIN_PATH(href):
         return origin + href, None
     if plain := _IS_PLAIN_URL(href):
-        origin = _normal_origin(plain[1])
-        return (origin + plain[2], None) if origin else None
+        origin = plain[1] if _IS_PLAIN_ORIGIN(plain[1]) else _normal_origin(plain[1])
+        return (origin + (plain[2] or "/"), None) if origin else None
     url = resolve(href, base)
     return _normalize(url) if url else None
 

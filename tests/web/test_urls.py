@@ -3,7 +3,7 @@ from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler_lib import normalize_url
@@ -66,6 +66,17 @@ def test_keys_are_part_of_the_format():
 def test_normalizing_twice_changes_nothing(href):
     if url := normalize_url(href, BASE):
         assert normalize_url(url) == url
+
+
+LABELS = st.sampled_from(["a", "b-", "-", "xn--a", "xn--nxa", "0x1f", "10", "9z", "", "A", "_", "c" * 63, "c" * 64])
+PORTS = st.sampled_from(["", "", ":", ":0", ":80", ":080", ":443", ":8080", ":59999", ":65535", ":65536"])
+
+
+@settings(max_examples=1_000)
+@given(st.sampled_from(["http", "https"]), st.lists(LABELS, min_size=1, max_size=5), PORTS, st.sampled_from(["", "/a"]))
+def test_a_plain_origin_is_what_the_parser_makes_of_it(scheme, labels, port, path):
+    resolved = resolve(href := f"{scheme}://{'.'.join(labels)}{port}{path}")
+    assert normal_forms(href) == (resolved and _normalize(resolved))
 
 
 @given(HREFS)

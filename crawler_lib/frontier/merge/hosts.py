@@ -69,25 +69,7 @@ def updated_hosts(
     most_rows: int,
 ) -> DataFrame:
     stored = among(hosts, reduce(DataFrame.union, (part.select("host") for part in updates)), most_rows)
-    stored = stored.select("host", F.lit(0).cast("long").alias("step"), struct_of(HOST_COLUMNS).alias("state"))
-    everything = reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), updates, stored)
-    empty = {
-        "domain": F.lit(None).cast("string"),
-        "file_request": F.get(F.col("state.errands"), F.lit(-1)),
-        "new_yield": F.get(F.col("state.yields"), F.lit(-1)),
-        **dict.fromkeys(("quiet_at", "absent_until"), F.lit(None).cast("timestamp")),
-    }
-    everything = everything.withColumns({name: none for name, none in empty.items() if name not in everything.columns})
-    sums = everything.groupBy("host").agg(
-        F.max_by("state", "step").alias("state"),
-        F.max("domain").alias("domain"),
-        *(F.coalesce(F.sum(name), F.lit(0)).alias(name.replace(".", "_")) for name in _SUMMED),
-        F.count_if("has_seed").alias("seeds"),
-        F.collect_list("new_yield").alias("new_yields"),
-        F.collect_set("file_request").alias("new_file_requests"),
-        F.max("quiet_at").alias("quiet_at"),
-        F.max("absent_until").alias("absent_until"),
-    )
+    sums = _summed(updates, stored) if len(updates) > 1 else _summed_counts(updates[0], stored)
     columns = {name: _kept(name) for name in HOST_COLUMNS} | {
         "host": F.col("host"),
         "domain": F.coalesce("state.domain", "domain"),
@@ -112,6 +94,41 @@ def updated_hosts(
             columns[name] = F.when(hit_by_outage, reset).otherwise(columns[name])
     rows = sums.select(*(value.alias(name) for name, value in columns.items()), "absent_until")
     return rows.withColumn("due_at", _due_at(now)).drop("absent_until")
+
+
+def _summed(updates: list[DataFrame], stored: DataFrame) -> DataFrame:
+    """One row for each host, with its latest `state` and the sum of its updates."""
+    stored = stored.select("host", F.lit(0).cast("long").alias("step"), struct_of(HOST_COLUMNS).alias("state"))
+    everything = reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), updates, stored)
+    empty = {
+        "domain": F.lit(None).cast("string"),
+        "file_request": F.get(F.col("state.errands"), F.lit(-1)),
+        "new_yield": F.get(F.col("state.yields"), F.lit(-1)),
+        **dict.fromkeys(("quiet_at", "absent_until"), F.lit(None).cast("timestamp")),
+    }
+    everything = everything.withColumns({name: none for name, none in empty.items() if name not in everything.columns})
+    return everything.groupBy("host").agg(
+        F.max_by("state", "step").alias("state"),
+        F.max("domain").alias("domain"),
+        *(F.coalesce(F.sum(name), F.lit(0)).alias(name.replace(".", "_")) for name in _SUMMED),
+        F.count_if("has_seed").alias("seeds"),
+        F.collect_list("new_yield").alias("new_yields"),
+        F.collect_set("file_request").alias("new_file_requests"),
+        F.max("quiet_at").alias("quiet_at"),
+        F.max("absent_until").alias("absent_until"),
+    )
+
+
+def _summed_counts(updates: DataFrame, stored: DataFrame) -> DataFrame:
+    """`_summed` of only `frontier_updates`. It sorts narrow rows, which counts when millions of seeds come in."""
+    counts = (F.sum(name).alias(name) for name in _SUMMED if name in updates.columns)
+    sums = updates.groupBy("host").agg(F.max("domain").alias("domain"), *counts, F.count_if("has_seed").alias("seeds"))
+    return sums.join(stored.select("host", struct_of(HOST_COLUMNS).alias("state")), "host", "left").selectExpr(
+        "*",
+        *(f"0L as new_yield_{name}" for name in ("pages", "fresh")),
+        *(f"array() as {name}" for name in ("new_yields", "new_file_requests")),
+        *(f"cast(null as timestamp) as {name}" for name in ("quiet_at", "absent_until")),
+    )
 
 
 def without_urls(hosts: DataFrame) -> DataFrame:

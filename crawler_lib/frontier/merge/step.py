@@ -30,7 +30,7 @@ from crawler_lib.storage.parquet import DataFile, describe, keys_of, rows_in
 from crawler_lib.storage.spool import slot_of
 from crawler_lib.storage.steps import Changes, Opening, Parsed, Sealed
 from crawler_lib.storage.workspace import Workspace
-from crawler_lib.tables.columns import ENTRY_COLUMNS, instant, only
+from crawler_lib.tables.columns import KEY, among, instant
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.parallel import run_in_parallel
 from crawler_lib.tables.queries import data_files
@@ -53,9 +53,12 @@ class ChangeStager:
     def from_inbox(self, keys: list[str], opening: Opening) -> Changes:
         """Stage the inbox's seeds and requests, and the stored or pending links that the round is to judge."""
         lake, store, frontier = self.lake, self.lake.store, self.lake.snapshot("frontier")
-        seeds, inbox = describe(store, filter(is_seeds, keys)), Inbox(store)
+        files, inbox = describe(store, filter(is_seeds, keys)), Inbox(store)
         retries, refreshes = inbox.requests(keys, RetryRequest), inbox.requests(keys, RefreshRequest)
-        found, most_rows = self._read(Entry, seeds), rows_in(seeds)
+        seeds, most_rows = self._read(FoundUrl, files), rows_in(files)
+        if not (opening.relink or opening.take_pending or retries or refreshes):
+            return self._from_seeds(seeds, frontier, most_rows)
+        found = url_rows.as_entries(seeds)
         if opening.relink:
             links = lake.staged(links_of_part(lake, opening, self.settings), folder := self.work.key("relinked"))
             found, most_rows = found.unionByName(url_rows.as_entries(links)), most_rows + lake.staged_rows(folder)
@@ -63,6 +66,17 @@ class ChangeStager:
         most_rows = UNKNOWN_SIZE if opening.take_pending or retries or refreshes else most_rows
         changes = self._stage(url_rows.requeued(frontier, retries, refreshes, time.time()), found, [], most_rows)
         return replace(changes, pending=[] if opening.take_pending else None)
+
+    def _from_seeds(self, seeds: DataFrame, frontier: DataFrame, most_rows: int) -> Changes:
+        hosts, seeds = self.lake.snapshot("hosts"), self._with_pinned_domains(seeds)
+        changes = url_rows.new_seeds(seeds, frontier, hosts, most_rows)
+        if data_files(self.lake.store, "frontier"):
+            known = seeds.join(among(frontier.select(*KEY), seeds.select(*KEY), most_rows), KEY, "left_semi")
+            entries = self._read(Entry, []), url_rows.as_entries(known)
+            changes = changes.unionByName(
+                url_rows.frontier_changes(*entries, frontier, hosts, self.settings, most_rows)
+            )
+        return self._stage_changes(changes, hosts, [], most_rows)
 
     def from_fetch(self, sealed: Sealed, parsed: Parsed) -> Changes:
         with ExitStack() as caches:
@@ -128,11 +142,24 @@ class ChangeStager:
         logs_removals: bool = False,
         bucket: Bucket = EVERYTHING,
     ) -> Changes:
-        lake, folder, hosts = self.lake, self.work.key(f"changes/{self.name}"), self.lake.snapshot("hosts")
+        lake, hosts = self.lake, self.lake.snapshot("hosts")
         results, found = map(self._with_pinned_domains, (results, found))
         stored = (lake.snapshot("frontier").where(bucket.condition()), hosts.where(bucket.condition()))
         changes = url_rows.frontier_changes(results, found, *stored, self.settings, most_rows)
         changes = url_rows.repaired(changes) if self.repair else changes
+        return self._stage_changes(changes, hosts, host_updates, most_rows, outage, erasing, logs_removals)
+
+    def _stage_changes(
+        self,
+        changes: DataFrame,
+        hosts: DataFrame,
+        host_updates: list[DataFrame],
+        most_rows: int,
+        outage: bool = False,
+        erasing: bool = False,
+        logs_removals: bool = False,
+    ) -> Changes:
+        lake, folder = self.lake, self.work.key(f"changes/{self.name}")
         with lake.tuned_for(most_rows):
             lake.stage(changes.withColumn("accepted", F.col("rejected").isNull()), f"{folder}/frontier", "accepted")
             accepted = lake.store.keys(f"{folder}/frontier/accepted=true")
@@ -158,9 +185,7 @@ class ChangeStager:
     def _split_by_bucket(self, found: DataFrame, bucket: Bucket) -> tuple[list[DataFile], list[str]]:
         """Stage the links into the bucket, with those that were pending for it, and the links into other buckets."""
         lake, folder = self.lake, self.work.key(f"changes/{self.name}/links")
-        stored = lake.snapshot("hosts").selectExpr("host", "domain as stored_domain")
-        found = self._with_pinned_domains(found).join(stored, "host", "left")
-        found = only(found.withColumn("domain", F.coalesce("stored_domain", "domain")), ENTRY_COLUMNS)
+        found = url_rows.with_stored_domains(self._with_pinned_domains(found), lake.snapshot("hosts"))
         links = found.unionByName(lake.table("pending").where(bucket.condition()).drop("round"))
         lake.stage(links.withColumn("inside", F.expr(bucket.condition())), folder, "inside")
         return describe(lake.store, lake.store.keys(f"{folder}/inside=true")), lake.store.keys(f"{folder}/inside=false")

@@ -34,6 +34,12 @@ from crawler_lib.tables.sql import literal
 _KEPT_BY_A_LINK = ("rank", "read_round", "scheduled_at")
 _OLD = ("status", "reason", "depth", "scheme", "kind", "checked_at", "modified_at", *_KEPT_BY_A_LINK)
 _CHANGE = ("old_status", "old_kind", "more_revisits", "more_rank", "removed", "only_linked", "shortened", "rejected")
+_AS_NEW = (
+    *(f"cast(null as string) as {name}" for name in ("old_status", "old_kind", "rejected")),
+    *(f"false as {name}" for name in ("removed", "only_linked", "shortened")),
+    "0L as more_revisits",
+    "0D as more_rank",
+)
 _BY_THE_BUDGET = (Reason.BARREN_PATTERN, Reason.BARREN_HOST, Reason.IGNORED_PARAMETER)
 _BY_WHERE_IT_WAS_FOUND = (Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
 
@@ -81,6 +87,23 @@ def frontier_changes(
         "removed": stays & F.col("old.read_round").isNotNull() & F.col("read_round").isNull(),
     }
     return only(_with_rejections(rows, hosts, settings).withColumns(effects), [*ENTRY_COLUMNS, *_CHANGE])
+
+
+def new_seeds(seeds: DataFrame, frontier: DataFrame, hosts: DataFrame, most_rows: int) -> DataFrame:
+    """Rows of `Change` for those `seeds`, rows of `FoundUrl`, that are not known.
+
+    `frontier_changes` gives the same, at several times the cost: no rule turns a seed away.
+    """
+    unknown = seeds.join(among(frontier.select(*KEY), seeds.select(*KEY), most_rows), KEY, "left_anti")
+    best = Window.partitionBy(*KEY).orderBy(F.col("kind") == Kind.PAGE, F.col("scheme") != "https", "url")
+    rows = unknown.withColumn("place", F.row_number().over(best)).where("place = 1")
+    return as_entries(with_stored_domains(rows, hosts)).selectExpr("*", *_AS_NEW)
+
+
+def with_stored_domains(rows: DataFrame, hosts: DataFrame) -> DataFrame:
+    """A stored host keeps its domain, whatever the suffix list says by now."""
+    rows = rows.join(hosts.selectExpr("host", "domain as stored_domain"), "host", "left")
+    return rows.withColumn("domain", F.coalesce("stored_domain", "domain")).drop("stored_domain")
 
 
 def _one_row_each(both: DataFrame, known: DataFrame) -> DataFrame:

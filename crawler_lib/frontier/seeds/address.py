@@ -20,11 +20,13 @@ def seed_forms(text: str) -> tuple[str, str | None] | None:
     if _HAS_SCHEME.match(text):
         return normal_forms(text)
     bare = _BARE.fullmatch(text := text.removeprefix("//"))
-    if not bare or not (plain := normal_forms(f"http://{text}")):
+    if not bare:
         return None
-    host = host_of(plain[0])
-    secure = bare["port"] in ("443", "8443") if bare["port"] else not (is_address(host) or is_localhost(host))
-    return normal_forms(f"https://{text}") if secure else plain
+    if bare["port"]:
+        return normal_forms(f"https://{text}" if bare["port"] in ("443", "8443") else f"http://{text}")
+    secure = normal_forms(f"https://{text}")
+    is_local = secure and (is_address(host := host_of(secure[0])) or is_localhost(host))
+    return normal_forms(f"http://{text}") if is_local else secure
 
 
 def is_bare(text: str, url: str) -> bool:

@@ -9,15 +9,15 @@ from crawler_lib.errors import InputError
 from crawler_lib.frontier.inbox import Inbox
 from crawler_lib.frontier.seeds.address import is_bare, seed_forms, without_password
 from crawler_lib.frontier.seeds.files import SeedReport, read_urls
-from crawler_lib.records.rows import Entry
 from crawler_lib.records.vocabulary import Kind, Via
+from crawler_lib.records.work import FoundUrl
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.control import BLOCK_LIST, FORMAT_MARKER, Control
 from crawler_lib.storage.parquet import RecordWriter
 from crawler_lib.storage.roots import open_store
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import batches
-from crawler_lib.web.discovery import new_entry
+from crawler_lib.web.discovery import found_url
 from crawler_lib.web.forgotten import forgotten
 from crawler_lib.web.listings import kind_by_name
 from crawler_lib.web.urls import host_of
@@ -48,18 +48,18 @@ def add_seeds(
             else:
                 yield from ((*forms, Via.SEED) for forms in read_urls(file, report, column))
 
-    def entries() -> Iterator[Entry]:
+    def usable() -> Iterator[FoundUrl]:
         for url, request_url, bare, via in given():
             if len(url) > max_length:
                 report.reject("a seed", url, f"is longer than max_url_length ({max_length})")
             elif gone.covers(url):
                 report.reject("a seed", url, "was erased by `forget`, which holds for good")
             else:
-                entry = new_entry(url, request_url, 0, via, kind=kind_by_name(url))
-                entry.bare = bare or None
-                yield entry
+                seed = found_url(url, request_url, 0, via, None, kind_by_name(url))
+                seed.bare = bare or None
+                yield seed
 
-    report.added = Inbox(store).add_seeds(entries())
+    report.added = Inbox(store).add_seeds(usable())
     return report
 
 

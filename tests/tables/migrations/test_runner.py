@@ -31,7 +31,6 @@ from tests.support.crawls import cli, table
 from tests.support.older import killed_after_each_write, without_columns
 from tests.support.pages import frame, text_about
 from tests.support.server import Answer
-from tests.support.slots import entry
 
 
 @pytest.fixture
@@ -116,8 +115,7 @@ def test_a_newer_suffix_list_splits_no_domain_and_moves_no_host(tmp_path):
     runner.migrate(store, print)
     known = [Host("a.blogspot.com", "blogspot.com", seeded=True), Host("x.old.com", "x.old.com", seeded=True)]
     swap_files(store, "hosts", [], [write_records(store, "hosts/known.parquet", Host, known)])
-    found = [entry(f"http://{host}/", depth=1) for host in ("a.blogspot.com", "b.blogspot.com", "x.old.com")]
-    Inbox(store).add_seeds(found)
+    Crawl(tmp_path).seed(["a.blogspot.com", "b.blogspot.com", "x.old.com"])
     stager = ChangeStager(Lake(get_session(), store), Workspace(store, 1), Settings(), "inbox")
     changes = stager.from_inbox(Inbox(store).pending(), Opening(0, "crawl", [], False, "", None, False, 1, 0))
     staged = {row.host: row.domain for key in changes.frontier for row in read_records(store, key, Entry)}
