@@ -47,7 +47,7 @@ test-services: services
 # The tests on the oldest Spark and Delta that setup.py allows, which hosted clusters have.
 test-oldest: .venv/installed-dev
 	$(BIN)/uv pip install --quiet --python .venv --target build/oldest --no-deps pyspark==4.1.1 delta-spark==4.2.0
-	PYTHONPATH="$(CURDIR)/build/oldest" $(BIN)/pytest --numprocesses 2 $(ARGS)
+	PYTHONPATH="$(CURDIR)/build/oldest" XDG_CACHE_HOME="$(CURDIR)/build/oldest/cache" $(BIN)/pytest --numprocesses 2 $(ARGS)
 
 services: install .venv/installed-dev .services/airflow/installed .services/seaweedfs/bin/weed dist/environment.tar.gz
 	$(call add_extras,notebooks$(,)readers)

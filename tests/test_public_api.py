@@ -71,7 +71,7 @@ SLOW_COMMANDS = (
     "unblock finished retry",
     "rank finished",
     "reparse finished --config crawl.toml --set extractor=quick",
-    "jars --s3",
+    "jars --s3 --archive",
     f"serve base --port 0 --host 127.0.0.1 --airflow http://127.0.0.1:1 --max-running 1 {CRAWL_FLAGS}",
 )
 

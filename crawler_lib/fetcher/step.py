@@ -10,7 +10,7 @@ from threading import Thread
 
 from pyspark.sql import SparkSession
 
-from crawler_lib.errors import StoreError
+from crawler_lib.errors import CrawlError
 from crawler_lib.fetcher.monitors import LongTailMonitor, RegionMonitor
 from crawler_lib.fetcher.slot import SlotLimits
 from crawler_lib.fetcher.task import fetch_slots, load_fetcher
@@ -127,7 +127,7 @@ def _supervise(
         if (now := time.monotonic()) < read_at:
             continue
         read_at = now + work.store.report_s
-        with suppress(OSError, StoreError):  # if that lasts, the permit goes stale
+        with suppress(OSError, CrawlError):  # if that lasts, the permit goes stale
             slots = read_progress(work, slots)
         lost = regions.given_up(slots, now)
         awaited = {slot for slot in regional if slot not in lost and not (slot in slots and slots[slot].finished)}

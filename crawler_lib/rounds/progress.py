@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
-from crawler_lib.errors import StoreError
+from crawler_lib.errors import CrawlError
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.spool import SlotProgress
 
@@ -53,7 +53,7 @@ class Reporter:
         self._now = progress
         if time.monotonic() - self._saved_at >= SAVE_S:
             self._saved_at = time.monotonic()
-            with suppress(StoreError):  # only `status` misses it
+            with suppress(CrawlError):  # only `status` misses it
                 self._control.save_status(asdict(progress) | {"round_s": self._saved_at - self._begun_at})
         if self._listener:
             self._listener(progress)

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
-from crawler_lib.errors import StoreError
+from crawler_lib.errors import CrawlError
 from crawler_lib.records.arrow import to_table
 from crawler_lib.records.rows import Entry, Page
 from crawler_lib.records.work import Outcome, Snapshot
@@ -98,7 +98,7 @@ class Spool:
         """Leave a note for the driver. Nothing depends on any one note, so it may be skipped or fail."""
 
         def write(note: dict[str, Any]) -> None:
-            with suppress(OSError, StoreError):
+            with suppress(OSError, CrawlError):
                 self._work.store.put(self._work.key(f"progress/{self._slot}"), note, durable=False)
 
         if self._reports.last.done():

@@ -3,11 +3,12 @@
 import argparse
 from pathlib import Path
 
-from tests.bench import curation, frontier, scheduling, seeds, small, speed, text
+from tests.bench import curation, frontier, projection, scheduling, seeds, small, speed, text
 
 BENCHMARKS = {
     "text": text.measure,
     "speed": speed.measure,
+    "start": small.measure_start,
     "round": small.measure_round,
     "chain": small.measure_chain,
     "frontier": frontier.measure,
@@ -15,7 +16,16 @@ BENCHMARKS = {
     "order": scheduling.measure_order,
     "freshness": scheduling.measure_freshness,
     "seeds": seeds.measure,
+    "projection": projection.measure,
 }
+
+
+def cost(text):
+    name, _, value = text.partition("=")
+    if name not in projection.Costs.__annotations__:
+        raise argparse.ArgumentTypeError(f"the costs are {', '.join(projection.Costs.__annotations__)}")
+    return name, float(value)
+
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)} (default: all)")
@@ -26,6 +36,8 @@ parser.add_argument("--urls", type=int, nargs="+", default=[2_000_000, 20_000_00
 parser.add_argument("--texts", type=int, nargs="+", default=[20_000, 200_000], help="for curation")
 parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3], help="the webs of order and freshness")
 parser.add_argument("--cycle", type=float, default=30, help="recrawl_days, for freshness (default: 30)")
+parser.add_argument("--cost", type=cost, nargs="+", default=[], metavar="NAME=VALUE", help="your own, for projection")
+parser.add_argument("--crawls", nargs="+", default=[], metavar="ROOT", help="real runs to check projection against")
 options = parser.parse_args()
 if unknown := set(options.names) - set(BENCHMARKS):
     parser.error(f"there is no benchmark {min(unknown)}")

@@ -1,5 +1,6 @@
 """What a small crawl feels like: the fixed cost of a round, and a site that is one chain of links."""
 
+import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
@@ -21,6 +22,21 @@ def _chain(length):
         for number in range(length):
             site.page(f"/{number}", *[f"/{number + 1}"][: number + 1 < length])
         yield site, root
+
+
+def measure_start(_options):
+    for _ in range(3):
+        with _chain(1) as (site, root):
+            started = time.monotonic()
+            with subprocess.Popen(
+                [BIN / "lakecrawl", "run", root, site.url("/0"), "--network", "127.0.0.0/8"],
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            ) as command:
+                while not site.hits and command.poll() is None:
+                    time.sleep(0.05)
+                first_s = time.monotonic() - started
+            print(f"  the first request after {first_s:.1f} s, the end after {time.monotonic() - started:.1f} s")
 
 
 def measure_round(options):

@@ -52,7 +52,8 @@ def measure(options):
             return templates[zlib.crc32((host + path).encode()) % len(templates)].render(f" See {word}.".encode())
         return None
 
-    for who in ("trafilatura", "resiliparse", "lakecrawl"):
+    # Each of the two goes first once, since a shared machine's speed drifts.
+    for who in ("trafilatura", "resiliparse", "lakecrawl", "lakecrawl", "resiliparse"):
         pages = options.pages // 4 if who == "trafilatura" else options.pages
         with FastWeb(ADDRESSES, answer) as web, tempfile.TemporaryDirectory() as folder:
             seeds, root = Path(folder, "seeds.txt"), Path(folder, "crawl")

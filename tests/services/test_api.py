@@ -44,7 +44,10 @@ def test_start_watch_pause_crash_and_resume(web, tmp_path):
             done = api.status(crawl_id)
             assert (done["status"], done["stats"].pop("textStoredGB") > 0) == ("finished", True)
             assert done["stats"] == {"urlsQueued": 0, "urlsFetched": 22, "urlsParsed": 22, "urlsFailed": 0}
-            assert api("GET", "/api/v1/crawls").json() == {"crawls": [created | {"status": "finished"}]}
+            assert api("GET", "/api/v1/crawls").json() == {
+                "crawls": [created | {"status": "finished"}],
+                "unreadable": [],
+            }
             assert "From URLs to the corpus" in api("GET", f"{path}/report").text
             families = text_string_to_metric_families(api("GET", "/metrics").text)
             samples = {one.name: one.value for family in families for one in family.samples}

@@ -1,8 +1,10 @@
 """Spark's standalone master with two workers, as docs/deployment.md sets it up."""
 
 import contextlib
+import socket
 import subprocess
 from collections import Counter
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -108,7 +110,7 @@ def test_a_round_outlives_one_machines_outage_a_slow_read_and_a_failed_note(
 
     sites = [web.site(name) for name in in_slot(1, 14, (f"s{number}.localhost" for number in range(60)))]
     for site in sites:
-        site.page("/", *(f"/{number}" for number in range(20)))
+        site.page("/", *(f"/{number}" for number in range(15)))
         site.fallback = Answer(frame("<p>The same short note.</p>"))
     with contextlib.ExitStack() as servers:
         addresses = in_slot(0, SILENT_SERVERS_FOR_OUTAGE, (f"127.0.9.{number}" for number in range(1, 60)))
@@ -119,13 +121,16 @@ def test_a_round_outlives_one_machines_outage_a_slow_read_and_a_failed_note(
 
     faults = {rb"PUT \S*/progress/1": None, rb"GET \S*/progress/1": STALE_S + 2}
     seeds, log = [*(site.url() for site in sites), *(site.url("/later") for site in cut_off)], tmp_path / "driver.log"
-    with relaying(seaweed.url, faults=faults) as relay:
+    with relaying(seaweed.url, faults=faults) as relay, contextlib.ExitStack() as silent:
+        for site in cut_off:  # these take connections, and never answer
+            silent.enter_context(socket.create_server((urlsplit(site.url()).hostname, urlsplit(site.url()).port)))
         environment = submit_environment() | {"AWS_ENDPOINT_URL": relay.url}
-        with running(submit(cluster[0], s3_root, *seeds), log, cwd=PROJECT, env=environment) as driver:
+        command = submit(cluster[0], s3_root, *seeds, "--set", "timeout_s=10")
+        with running(command, log, cwd=PROJECT, env=environment) as driver:
             assert driver.wait(600) == 0, log.read_text()[-5000:]
 
     (row,) = table(s3_root, "rounds", where='"round" = 2')
-    assert (relay.faults, row["ended_by"], row["outage"], row["pages"]) == ({}, "done", None, 21 * len(sites))
+    assert (relay.faults, row["ended_by"], row["outage"], row["pages"]) == ({}, "done", None, 16 * len(sites))
     assert table(s3_root, "frontier", "distinct status, attempts", "url like '%/later'") == [
         {"status": "queued", "attempts": 0}
     ]

@@ -107,8 +107,8 @@ def test_a_failure_after_each_write(undisturbed, tmp_path):
 
 
 def test_a_failure_after_each_merge_of_large_tables_with_upkeep_between(undisturbed, tmp_path, on_spark, monkeypatch):
-    monkeypatch.setattr(upkeep, "COMPACT_EVERY", 3)
-    monkeypatch.setattr(upkeep, "VACUUM_EVERY", 3)
+    monkeypatch.setattr(upkeep, "COMPACT_EVERY", 2)
+    monkeypatch.setattr(upkeep, "VACUUM_EVERY", 2)
     check(FaultInjector(tmp_path, only="run_merge"), undisturbed)
     operations = {
         row.operation
