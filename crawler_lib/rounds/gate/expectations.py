@@ -69,7 +69,6 @@ def judge(measures: Measures, settings: Settings) -> list[Check]:
 
 
 @cache
-@cache
 def load_early() -> None:
     """Import Great Expectations in the background. That takes seconds, and the driver is idle during a fetch."""
     threading.Thread(target=import_module, args=["great_expectations"]).start()

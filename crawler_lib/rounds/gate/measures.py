@@ -32,11 +32,14 @@ def measures(
     hashes = documents.where(~keeps_its_text).select("text_hash").dropna()
     request_or_other = F.when(is_readable, request).otherwise("other")
     text, url = _name("text", "text_hash"), F.when(F.col("url").isNotNull(), _name("url", *KEY))
+    # A document stands for its request and for its text. One scan gives both, since on S3 each costs requests.
+    named = documents.select("reason", F.posexplode(F.array(request, F.when(~keeps_its_text, text))))
+    is_own, is_empty = F.col("pos") == 0, F.col("reason") == Reason.NO_TEXT
+    named = named.where(is_own | F.col("col").isNotNull())
     impossible = (F.col("queued") < 0) | (F.col("queued") > F.col("known"))
     occurrences = [
         _flagged(pages, request_or_other, request=True, page=is_page, readable=is_readable, error=is_error),
-        _flagged(documents, request, document=True, empty=F.col("reason") == Reason.NO_TEXT),
-        _flagged(hashes, text, wanted=True),
+        _flagged(named, F.col("col"), document=is_own, empty=is_own & is_empty, wanted=~is_own),
         _flagged(texts, text, staged=True),
         _flagged(among_far_more(earlier_texts.select("text_hash"), hashes, most_rows), text, earlier=True),
         _flagged(urls, url, url=True, unread=F.col("status") == Status.FETCHED),
