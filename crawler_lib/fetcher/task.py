@@ -6,6 +6,8 @@ import traceback
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+import pyarrow as pa
+
 from crawler_lib.extract.staging import PageStager
 from crawler_lib.fetcher.slot import Slot, SlotLimits
 from crawler_lib.records.work import Assignment
@@ -36,6 +38,7 @@ def fetch_slots(
                 fetch_slot(work, settings, keyring, *slot)
         except Exception:
             yield traceback.format_exc()
+    pa.default_memory_pool().release_unused()  # the worker lives on, beside the steps that need the most memory
 
 
 def fetch_slot(

@@ -94,7 +94,8 @@ def delete_rows(lake: Lake, table: str, keys: Sequence[str]) -> None:
 
 
 def _is_small(lake: Lake, table: str, files: Sequence[DataFile]) -> bool:
-    return sum(file.size for file in files) <= lake.small_bytes and lake.small_files(table) is not None
+    """Whether delta-rs writes these files, which takes the driver up to fifty times their size in memory."""
+    return sum(file.size for file in files) <= lake.small_bytes // 4 and lake.small_files(table) is not None
 
 
 def _read(lake: Lake, schema: pa.Schema, keys: Sequence[str]) -> pa.Table:
