@@ -23,13 +23,13 @@ S3_LATENCY_S, S3_USD_PER_REQUEST = 0.03, 5e-6  # the price of a PUT, for every r
 class Costs:
     """What each step costs. A name that ends in `core_s` is work that all cores share."""
 
-    page_cpu_s: float = 0.03  # all processes' CPU for a page, start-up included
-    fetch_core_s: float = 0.025  # to fetch and parse a page
-    merge_core_s: float = 0.004  # to plan, stage, check and merge it
-    url_core_s: float = 7e-6  # for each known URL of the bucket, and each known host
-    text_core_s: float = 0.5e-6  # for each stored text
-    round_s: float = 6.0  # the driver's planning of queries
-    start_s: float = 30.0  # what the first round of a Spark application takes more
+    page_cpu_s: float = 0.0274  # all processes' CPU for a page, start-up included
+    fetch_core_s: float = 0.0263  # to fetch and parse a page
+    merge_core_s: float = 0.0034  # to plan, stage, check and merge it
+    url_core_s: float = 2.9e-6  # for each known URL of the bucket, and each known host
+    text_core_s: float = 0.56e-6  # for each stored text
+    round_s: float = 4.0  # the driver's planning of queries
+    start_s: float = 8.0  # what the first round of a Spark application takes more
     slot_requests: float = 152  # to S3, for each slot in a round of 30 s
 
 
