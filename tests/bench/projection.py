@@ -14,7 +14,7 @@ from tests.support.crawls import table
 PAGES, DAYS, ROUND_S = 10e9, 5, 600
 # Assumptions about the web and the store
 URLS, HOSTS = 50e9, 200e6
-HOST_GAP_S = 1.4  # between two requests to a host: the delay, its jitter and the response
+HOST_GAP_S = 2.1  # between two pages of a host: 1.25 s of delay, 0.5 s of response, and one request in six gives none
 STORED_BYTES_PER_PAGE = 50e3
 S3_LATENCY_S, S3_USD_PER_REQUEST = 0.03, 5e-6  # the price of a PUT, for every request
 
@@ -87,4 +87,6 @@ def _compare(costs, root):
         modelled += sum(round_time(costs, row["cores"], row["pages"], row["hosts"], urls, texts))
         real += sum(seconds for _, seconds in row["seconds"])
         urls, texts = urls + row["new_urls"], texts + row["new_texts"]
+    if not real:
+        raise SystemExit(f"{root} has no finished round. Give the folder of a crawl that has run.")
     return modelled, real
