@@ -50,7 +50,7 @@ test-oldest: .venv/installed-dev
 	PYTHONPATH="$(CURDIR)/build/oldest" XDG_CACHE_HOME="$(CURDIR)/build/oldest/cache" $(BIN)/pytest --numprocesses 2 $(ARGS)
 
 services: install .venv/installed-dev .services/airflow/installed .services/seaweedfs/bin/weed dist/environment.tar.gz
-	$(call add_extras,notebooks$(,)readers)
+	$(call add_extras,notebooks$(,)readers$(,)browser)
 	$(BIN)/lakecrawl jars --s3 >/dev/null
 
 lint: .venv/installed-dev
@@ -90,7 +90,7 @@ bench: install .venv/installed-dev
 # Pins the newest versions that setup.py allows.
 lock: | $(BIN)/uv
 	$(PYTHON) -m venv --clear --without-pip build/lock
-	$(call add,build/lock,'.[dev$(,)train$(,)notebooks$(,)readers]')
+	$(call add,build/lock,'.[dev$(,)train$(,)notebooks$(,)readers$(,)browser]')
 	$(BIN)/pip --python build/lock freeze --exclude lakecrawl > requirements.lock
 
 clean:

@@ -11,7 +11,9 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.11,<3.15",  # Great Expectations sets the upper end
     packages=find_packages(include=["crawler_lib*"]),
-    package_data={"crawler_lib": ["py.typed", "**/*.html", "**/*.npz", "**/*.properties", "**/*.toml"]},
+    package_data={
+        "crawler_lib": ["py.typed", "**/*.html", "**/*.js", "**/*.css", "**/*.npz", "**/*.properties", "**/*.toml"]
+    },
     install_requires=[
         # crawler_lib/tables/jars.py has the jars for each of these.
         "pyspark>=4.1.1,<4.2",
@@ -43,6 +45,13 @@ setup(
         "rich>=14",
         "py3langid~=0.4",
         "warcio~=1.7",
+        "pypdfium2~=5.16",
+        "zstandard>=0.23",
+        "tokenizers~=1.0",
+        "huggingface-hub>=1",
+        "fasttext-community~=0.11",
+        "pyyaml>=6",
+        "tomlkit>=0.13",
         "python-calamine>=0.4",
         "cryptography>=43",
         "boto3>=1.36",
@@ -68,11 +77,13 @@ setup(
             "mypy",
             "import-linter",
             "types-requests",
+            "types-pyyaml",
             "boto3-stubs[s3]",
             "pandas-stubs",
         ],
         "notebooks": ["ipykernel", "nbclient", "matplotlib"],
         "readers": ["datasets", "datatrove", "orjson"],  # the tests read exports with them
+        "browser": ["playwright"],  # the tests drive the picker in Chromium
         "train": ["scikit-learn>=1.7"],
         "bench": ["scrapy", "resiliparse"],
     },

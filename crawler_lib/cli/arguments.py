@@ -1,14 +1,17 @@
 """The commands, their flags and their help."""
 
 import argparse
-from typing import Any
+from functools import partial
+from typing import Any, get_args
 
+from crawler_lib.errors import InputError
 from crawler_lib.records.vocabulary import Decision
 from crawler_lib.settings.export import Keep
+from crawler_lib.settings.model import Scope
 from crawler_lib.settings.sources import from_assignments, overlay
 from crawler_lib.version import VERSION
 
-_FLAGS = ("scope", "max_depth", "max_pages", "contact", "network", "timeout_s")
+_FLAGS = ("scope", "include", "exclude", "media", "max_depth", "max_pages", "contact", "network", "timeout_s")
 _RUN_EXAMPLES = """examples:
   lakecrawl run crawls/docs https://docs.example.org/ --contact you@example.org --max-pages 200
   lakecrawl run crawls/wide --seeds sites.csv --scope web --contact you@example.org
@@ -42,6 +45,13 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument("--rounds", type=int, metavar="N", help="stop after this many rounds")
 
     _add_seed_options(command("seed", "add URLs to a crawl, even while it runs"))
+    importing = command("import", "take the pages of WARC files into a crawl", "It makes no request to any site.")
+    importing.add_argument(
+        "warcs", metavar="WARC", nargs="+", help="a file, a folder, s3://…, https://… or warc.paths.gz"
+    )
+    _add_content_flags(importing)
+    _add_setting_options(importing)
+    importing.set_defaults(command="import_warc")
     _add_json(command("status", "show a crawl's state and counts"))
     command("pause", "stop requests within 5 s", "The driver saves what it has fetched, and ends.")
     command("resume", "lift a pause", "`run` then goes on with the crawl.")
@@ -57,7 +67,24 @@ def build_parser() -> argparse.ArgumentParser:
     report.add_argument("--out", default="crawl-report.html", metavar="FILE", help="default: crawl-report.html")
 
     command("rank", "compute the PageRank of the known URLs", "The next round's plan goes by it.")
-    command("curate", "label new texts and find their duplicates", "`export` does this by itself.")
+    curate = command("curate", "label and score new texts, and find their duplicates", "`export` does this by itself.")
+    curate.add_argument(
+        "--score",
+        action="append",
+        default=[],
+        metavar="NAME=SOURCE",
+        help="a fastText model as FILE#LABEL, s3://…#LABEL or hf://OWNER/REPO#LABEL, or MODULE:FUNCTION; the crawl "
+        "remembers it until NAME=none; repeatable",
+    )
+    sql = command("sql", "query the tables and views, with no Spark", 'Try "describe corpus".')
+    sql.add_argument("query", metavar="QUERY", help='such as "select url, title from corpus limit 5"')
+    sql.add_argument("--format", choices=["table", "csv", "jsonl"], default="table", help="default: table")
+    sql.add_argument("--since", type=int, metavar="ROUND", help="the changed_ views start after this round")
+    sql.add_argument("--until", type=int, metavar="ROUND", help="and end with this one")
+    page = command("page", "write a stored page's exact bytes to standard output")
+    page.add_argument("url", metavar="URL")
+    page.add_argument("--round", type=int, metavar="N", help="as it was at the end of this round (default: the last)")
+    command("compact", "store old versions of pages as patches", "`page` gives any of them back.")
     _add_export_options(
         command("export", "write the corpus to files", "It leaves out duplicates, opt-outs, restricted pages and junk.")
     )
@@ -77,10 +104,14 @@ def build_parser() -> argparse.ArgumentParser:
     refresh.add_argument("urls", metavar="URL", nargs="*", help="default: all")
     refresh.add_argument("--host", help="only this host")
     inspect = command("inspect", "show what the rules and the extractor make of a page", root=False)
-    inspect.add_argument("what", metavar="URL_OR_FILE", help="a page, a sitemap or a feed")
+    inspect.add_argument("what", metavar="URL_OR_FILE", help="a page, a PDF, a sitemap or a feed")
     inspect.add_argument("--url", help="where the file came from, for its rule and its links")
     inspect.add_argument("--root", metavar="ROOT", help="start from the settings of this crawl")
     inspect.add_argument("--dropped", action="store_true", help="show all visible text, and mark what was dropped")
+    inspect.add_argument(
+        "--pick", action="store_true", help="make a rule by clicking, and save it in the --config file"
+    )
+    _add_patterns(inspect)
     _add_request_flags(inspect)
     _add_setting_options(command("reparse", "extract again from the stored pages", "It makes no request."))
     serve = command("serve", "start the operator API", "New crawls take the settings given here.", root=False)
@@ -108,10 +139,22 @@ def add_crawl_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_setting_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--scope", choices=["host", "domain", "web"], help="the seeds' hosts, their domains (default), or anywhere")
+    add("--scope", choices=get_args(Scope), help="the seeds' folders, hosts or domains (default), or anywhere")
+    _add_content_flags(parser)
     add("--max-depth", type=int, metavar="N", help="links to follow from a seed (default: 10)")
     add("--max-pages", type=int, metavar="N", help="finish when the crawl has stored this many pages")
     _add_request_flags(parser)
+
+
+def _add_content_flags(parser: argparse.ArgumentParser) -> None:
+    _add_patterns(parser)
+    parser.add_argument("--media", metavar="html,pdf,text", help="the kinds of file to take (default: html)")
+
+
+def _add_patterns(parser: argparse.ArgumentParser) -> None:
+    add = partial(parser.add_argument, action="append", metavar="PATTERN")
+    add("--include", help="only URLs like example.org/docs/*, where * is any text; repeatable")
+    add("--exclude", help="no URLs like */print/*, even if they are included; repeatable")
 
 
 def _add_request_flags(parser: argparse.ArgumentParser) -> None:
@@ -122,9 +165,13 @@ def _add_request_flags(parser: argparse.ArgumentParser) -> None:
     _add_setting_options(parser)
 
 
-def settings_in(arguments: argparse.Namespace) -> dict[str, Any]:
+def settings_in(arguments: argparse.Namespace, *other_keywords: str) -> dict[str, Any]:
+    """The settings among the arguments. `other_keywords` are those of the method that is to take them."""
     flags = {name: value for name in _FLAGS if (value := getattr(arguments, name, None)) is not None}
-    return overlay(from_assignments(arguments.set), flags)
+    settings = overlay(from_assignments(arguments.set), flags)
+    if clash := settings.keys() & {*other_keywords, "config", "on_progress"}:
+        raise InputError(f"{min(clash)} is not a setting. See the command's --help for its flag.")
+    return settings
 
 
 def _add_seed_options(parser: argparse.ArgumentParser) -> None:
@@ -149,6 +196,13 @@ def _add_export_options(parser: argparse.ArgumentParser) -> None:
     add("out", metavar="OUT", help="a new or empty folder, or s3://BUCKET/PREFIX")
     add("--format", choices=["jsonl", "parquet", "warc"], help="default: jsonl; warc has the raw pages")
     add("--overwrite", action="store_true", help="replace an earlier export in OUT")
+    _add_patterns(parser)
+    add(
+        "--where",
+        metavar="SQL",
+        help="only rows that meet this, as in \"quality > 0.5 and metadata['source'] = 'news'\"",
+    )
+    add("--tokenizer", metavar="NAME_OR_FILE", help="count tokens, as by openai-community/gpt2 or a tokenizer.json")
     add("--language", metavar="en,de", help="only these languages")
     add("--min-language-score", type=float, metavar="0..1", help="only texts whose language is this sure")
     add("--quality", metavar="gopher,fineweb,-RULE", help="only texts that pass these rules, less those after a -")

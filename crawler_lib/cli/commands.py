@@ -1,4 +1,4 @@
-"""One function for each command."""
+"""The commands that drive a crawl and watch it, each as a function of its name."""
 
 import json
 import os
@@ -17,9 +17,7 @@ from crawler_lib.cli.display import describe, describe_failures, next_steps, plu
 from crawler_lib.crawl import Crawl
 from crawler_lib.errors import BlockedError, BusyError, InputError
 from crawler_lib.reports.samples import sample_texts
-from crawler_lib.reports.wording import MEANINGS, explain
 from crawler_lib.rounds.region import serve_region
-from crawler_lib.settings.export import ExportOptions
 from crawler_lib.settings.sources import resolve
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.local import LocalStore
@@ -29,10 +27,8 @@ from crawler_lib.tables.jars import spark_jars
 
 
 def run(given: Namespace) -> None:
-    crawl, settings = Crawl(given.root), settings_in(given)
     options = {"seeds": given.seeds, "column": given.column, "rounds": given.rounds, "config": given.config}
-    if clash := settings.keys() & {*options, "urls", "on_progress"}:
-        raise InputError(f"{min(clash)} is not a setting. See `lakecrawl run --help` for its flag.")
+    crawl, settings = Crawl(given.root), settings_in(given, *options, "urls")
     try:
         with showing_progress() as show:
             crawl.run(given.urls, on_progress=show, **options, **settings)
@@ -142,41 +138,16 @@ def inspect(given: Namespace) -> None:
     from crawler_lib.reports import inspection
 
     stored = _stored_settings(given.root) if given.root else {}
-    settings = resolve(stored, given.config, os.environ, settings_in(given))
-    print(inspection.inspect(given.what, given.url, settings, given.dropped))
+    if given.pick and not given.config:
+        raise InputError("--pick needs --config FILE.toml, where it saves the rule. The file may be new.")
+    is_new = given.pick and not os.path.exists(given.config)
+    settings = resolve(stored, None if is_new else given.config, os.environ, settings_in(given))
+    if given.pick:
+        from crawler_lib.picker.server import serve_picker
 
-
-def rank(given: Namespace) -> None:
-    done = Crawl(given.root).rank()
-    by_hosts = ", by way of their hosts" * (done.over == "hosts")
-    print(f"Ranked {plural(done.pages, 'URL')} with {plural(done.links, 'link')} between them{by_hosts}.")
-
-
-def curate(given: Namespace) -> None:
-    done = Crawl(given.root).curate()
-    print(f"Labelled {plural(done.new_texts, 'new text')}, and found {plural(done.new_pairs, 'near-duplicate pair')}.")
-
-
-def export(given: Namespace) -> None:
-    options = {name: value for name in ExportOptions.model_fields if (value := getattr(given, name)) is not None}
-    done = Crawl(given.root).export(given.out, overwrite=given.overwrite, **options)
-    print(f"{done.pages:>12,}  pages with text")
-    for step, count in done.removed.items():
-        print(f"{-count:>12,}  {explain(step) if step in MEANINGS else step}")
-    what = plural(done.rows, "page" if given.format == "warc" else "text")
-    print(f"Wrote {what} in {plural(len(done.files), 'file')} to {given.out}.")
-    if done.withdrawn:
-        print(f"withdrawn.txt lists {plural(done.withdrawn, 'URL')} to drop from earlier exports.")
-    print(f"To export only what changes from here on, give --since {done.round}.")
-
-
-def forget(given: Namespace) -> None:
-    gone = Crawl(given.root).forget(given.what, dry_run=given.dry_run)
-    counts = ((gone.urls, "URL"), (gone.pages, "stored response"), (gone.texts, "text"), (gone.anchors, "anchor"))
-    print(f"{'Would erase' if given.dry_run else 'Erased'} {', '.join(plural(*count) for count in counts)}.")
-    if gone.shared_texts:
-        print(f"Kept, since other URLs have them too: {plural(gone.shared_texts, 'text')}.")
-    print("Nothing was changed." if given.dry_run else "It is blocked for good. Earlier exports still hold it.")
+        serve_picker(given.what, given.url, settings, Path(given.config))
+    else:
+        print(inspection.inspect(given.what, given.url, settings, given.dropped))
 
 
 def why(given: Namespace) -> None:

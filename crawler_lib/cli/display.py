@@ -7,12 +7,14 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from crawler_lib.importer.report import Imported
 from crawler_lib.reports.failures import FailureGroup
 from crawler_lib.reports.status import CrawlStatus
-from crawler_lib.reports.wording import explain
+from crawler_lib.reports.wording import explain, printable
 from crawler_lib.rounds.progress import Progress
 
 LOG_EVERY_S = 5.0
+MOST_DAMAGED = 20
 
 
 @contextlib.contextmanager
@@ -66,6 +68,9 @@ def describe(status: CrawlStatus) -> str:
         "URLs": listed(status.urls),
         "revisits": status.revisited and f"{status.revisited:,}, of which {status.changed:,} found a change",
         "sitemaps, feeds": status.listings and f"{status.listings:,} known or tried",
+        "images": status.images and f"{status.images:,} stored",
+        "PDFs": status.skipped_pdfs
+        and f"{status.skipped_pdfs:,} skipped; run again with --media html,pdf to take them",
         "links not queued": listed(status.rejected),
         "checks": _checks(status.checks),
         "next due": status.state == "waiting" and status.next_due_at,
@@ -88,6 +93,7 @@ def next_steps(status: CrawlStatus, root: str) -> str:
     steps = [
         (status.state == "paused", f"resume {where}", "lift the pause, then run again"),
         (status.state in ("stopped", "waiting"), f"run {where}", "go on"),
+        (status.texts > 0, f'sql {where} "select url, title from corpus"', "look at the text"),
         (status.texts > 0, f"export {where} {out}", "write the text"),
         (status.rounds > 0, f"report {where}", "see it on one page"),
         (status.urls["failed"] > 0, f"failed {where}", "list the dead letters"),
@@ -97,6 +103,19 @@ def next_steps(status: CrawlStatus, root: str) -> str:
     return "\n".join(
         ["Next:", *(f"  lakecrawl {command:<{width}}  # {why}" for wanted, command, why in steps if wanted)]
     )
+
+
+def describe_import(done: Imported) -> str:
+    lines = [f"Imported {plural(done.pages, 'page')} from {plural(done.files, 'file')}."]
+    lines += [f"{plural(done.files_known, 'file')} had been imported already."] * bool(done.files_known)
+    lines += ["Records that were left out:"] * bool(done.skipped)
+    lines += [f"{count:>12,}  {explain(reason)}" for reason, count in done.skipped.items()]
+    if done.files and not (done.pages or done.skipped or done.damaged):
+        lines.append("The files hold no responses. WET and WAT files have none: give the WARC files.")
+    faults = [f"  {source}: {fault}" for source, fault in done.damaged.items()]
+    lines += ["Damaged files, whose whole records were taken:", *faults[:MOST_DAMAGED]] * bool(faults)
+    lines += ["  The table `imports` has the others."] * (len(faults) > MOST_DAMAGED)
+    return printable("\n".join(lines))
 
 
 def describe_failures(groups: list[FailureGroup]) -> str:

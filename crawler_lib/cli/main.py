@@ -63,14 +63,14 @@ def _parse(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> argpa
 
 
 def _execute(given: argparse.Namespace) -> int:
-    from crawler_lib.cli import commands
+    from crawler_lib.cli import commands, corpus_commands
 
     log.addHandler(printer := _LogPrinter())
     for noisy in ("py4j", ""):  # py4j logs a traceback, also to the root logger, for each call to a JVM that is gone
         logging.getLogger(noisy).addHandler(logging.NullHandler())
     try:
         with logging_at("info" if given.verbose else "warning"):
-            getattr(commands, given.command)(given)
+            (vars(commands) | vars(corpus_commands))[given.command](given)
     except CrawlError as error:
         print(f"lakecrawl: {error}", file=sys.stderr)
         return _EXIT_STATUS.get(type(error), 1)

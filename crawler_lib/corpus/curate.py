@@ -4,7 +4,8 @@ It has a lease and tables of its own, so it can run beside the crawl. Labels are
 a text without labels is all that marks work as left to do. A run that is killed keeps what its tasks have labelled.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
 
 from pyspark.sql import DataFrame
@@ -15,6 +16,9 @@ from crawler_lib.corpus.curate_task import confirm_pairs, save_labels, sign_agai
 from crawler_lib.corpus.labels.label import LABELLER
 from crawler_lib.corpus.labels.minhash import BANDS
 from crawler_lib.corpus.repeats import with_changed_repeats
+from crawler_lib.corpus.scores.scorers import FORGET, Choice
+from crawler_lib.corpus.scores.step import SCORED, drop_score, find_scorers, score_texts
+from crawler_lib.corpus.texts import with_texts
 from crawler_lib.corpus.views import DUPLICATE_ROWS, judged
 from crawler_lib.extract.parsers import MARKDOWN_NAME
 from crawler_lib.frontier.views import PAGES_WITH_TEXT
@@ -23,18 +27,18 @@ from crawler_lib.storage.parquet import describe_whole, keys_of, rows_in
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog, merges
 from crawler_lib.tables.catalog import open_delta
-from crawler_lib.tables.columns import KEY, among
+from crawler_lib.tables.columns import KEY
 from crawler_lib.tables.lake import Lake, spark_schema
 from crawler_lib.tables.maintenance import compact, vacuum
 from crawler_lib.tables.published import Published
 from crawler_lib.tables.queries import data_files, rows, versions_of
 
 SOURCES = ("frontier", "documents", "texts")
-TEXTS_PER_TASK = 50_000
 COMPACT_EVERY = 10
 _DONE = "_control/curation.json"
 SCRATCH = "_curation"
 LABELLED = "_labelled"  # labels that are not committed yet, which outlast a curation that is killed
+_OUTPUTS = ("labels", "near_pairs", "duplicates", "scores")
 _LABELS = merges.upsert("labels", "text_hash")
 _NEAR_PAIRS = merges.insert_only("near_pairs", "text_hash", "other_hash")
 _DUPLICATES = merges.upsert("duplicates", *KEY)._replace(delete="new.group_id is null")
@@ -45,34 +49,48 @@ class Curated:
     versions: dict[str, int]  # of the tables that it read
     new_texts: int = 0
     new_pairs: int = 0
+    new_scores: dict[str, int] = field(default_factory=dict)
 
 
-def run_curation(lake: Lake, source: Published) -> Curated:
-    """Label the new texts, and bring `duplicates` up to date. The caller holds the curation's lease."""
+def run_curation(lake: Lake, source: Published, choices: Mapping[str, Choice]) -> Curated:
+    """Label and score the new texts, and bring `duplicates` up to date. The caller holds the curation's lease."""
     store = lake.store
+    scorers, dropped = find_scorers(store, choices), [name for name, one in choices.items() if one.source == FORGET]
     versions = {name: source.versions[name] for name in SOURCES} | versions_of(store, ["ranks"])
-    outputs = [open_delta(store, name).metadata().id for name in ("labels", "near_pairs", "duplicates")]
+    outputs = [open_delta(store, name).metadata().id for name in _OUTPUTS]
     done = {"versions": versions, "labeller": LABELLER, "outputs": outputs}
-    if store.get(_DONE) == done:
-        return Curated(versions)
+    scored = done | {"scorers": {one.name: [one.fingerprint, *one.choice] for one in scorers}}
+    if (before := store.get(_DONE) or {}) == scored and not dropped:
+        return Curated(versions, new_scores={one.name: 0 for one in scorers})
     store.delete_folder(SCRATCH)
     tables = {name: lake.snapshot(name, version) for name, version in versions.items()}
     with lake.tuned_for(0):
         pages = lake.staged(lake.query(PAGES_WITH_TEXT, **tables), f"{SCRATCH}/pages")
         _check_documents(store, versions, lake.staged_rows(f"{SCRATCH}/pages"))
-        new_texts, new_pairs = _label(lake, pages, tables["texts"])
-        labels = lake.snapshot("labels")
-        groups = _groups(lake, lake.snapshot("near_pairs").drop("similarity").union(near.redirect_pairs(pages, labels)))
-        verdicts = lake.query(
-            judged("select * from $pages", "select * from $groups"), pages=pages, groups=groups, labels=labels, **tables
-        )
-        verdicts = lake.staged(verdicts, f"{SCRATCH}/verdicts")
-        _write_duplicates(lake, lake.query(DUPLICATE_ROWS, verdicts=verdicts, **tables))
+        new_texts = new_pairs = 0
+        if not done.items() <= before.items():
+            new_texts, new_pairs = _label(lake, pages, tables["texts"])
+            _choose_canonical_urls(lake, pages, tables)
+        store.put(_DONE, done)
+        for name in dropped:
+            drop_score(lake, name, SCRATCH)
+        texts = tables["texts"].select("text_hash", "text")
+        new_scores = {one.name: score_texts(lake, one, pages, texts, f"{SCRATCH}/{one.name}-score") for one in scorers}
     _maintain_tables(lake)
-    store.put(_DONE, done)
-    store.delete_folder(LABELLED)
-    store.delete_folder(SCRATCH)
-    return Curated(versions, new_texts, new_pairs)
+    store.put(_DONE, scored)
+    for folder in (LABELLED, SCORED, SCRATCH):
+        store.delete_folder(folder)
+    return Curated(versions, new_texts, new_pairs, new_scores)
+
+
+def _choose_canonical_urls(lake: Lake, pages: DataFrame, tables: dict[str, DataFrame]) -> None:
+    labels = lake.snapshot("labels")
+    groups = _groups(lake, lake.snapshot("near_pairs").drop("similarity").union(near.redirect_pairs(pages, labels)))
+    query = judged("select * from $pages", "select * from $groups")
+    verdicts = lake.staged(
+        lake.query(query, pages=pages, groups=groups, labels=labels, **tables), f"{SCRATCH}/verdicts"
+    )
+    _write_duplicates(lake, lake.query(DUPLICATE_ROWS, verdicts=verdicts, **tables))
 
 
 def _check_documents(store: Store, versions: dict[str, int], found: int) -> None:
@@ -89,7 +107,7 @@ def _label(lake: Lake, pages: DataFrame, texts: DataFrame) -> tuple[int, int]:
     folder = f"{SCRATCH}/labels"
     if stale_texts := lake.staged_rows(f"{SCRATCH}/stale"):
         named, folder = stale.select("text_hash"), f"{SCRATCH}/signed"
-        signed = _spread(lake, texts, stale, stale_texts).mapInArrow(sign_again, spark_schema(Label))
+        signed = with_texts(lake, texts, stale, stale_texts).mapInArrow(sign_again, spark_schema(Label))
         new = lake.staged(new.join(named, "text_hash", "left_anti").unionByName(signed), folder)
         old = old.join(named, "text_hash", "left_anti")
         _drop_pairs(lake, named)
@@ -114,19 +132,14 @@ def _new_labels(lake: Lake, pages: DataFrame, texts: DataFrame, old: DataFrame) 
     saved = keys_of(describe_whole(store, store.keys(folder)))
     left = facts.join(lake.read(Label, saved), "text_hash", "left_anti")
     label_and_save = partial(save_labels, store, folder)
-    saved += [row.key for row in _spread(lake, texts, left, count).mapInArrow(label_and_save, "key string").collect()]
+    saved += [
+        row.key for row in with_texts(lake, texts, left, count).mapInArrow(label_and_save, "key string").collect()
+    ]
     labels = lake.read(Label, saved).join(facts, "text_hash", "left_semi").dropDuplicates(["text_hash"])
     labels = lake.staged(labels, f"{SCRATCH}/labels")
     if (missing := count - lake.staged_rows(f"{SCRATCH}/labels")) > 0:
         raise catalog.damaged(lake.store, "texts", f"it lacks {missing:,} texts that documents name")
     return labels, count
-
-
-def _spread(lake: Lake, texts: DataFrame, rows: DataFrame, count: int) -> DataFrame:
-    """`rows` with their texts, in tasks of an even size."""
-    tasks = max(count // TEXTS_PER_TASK, lake.cores if count > 1_000 else 1)
-    wanted = among(texts, rows.select("text_hash"), count).repartition(tasks, "text_hash")
-    return wanted.join(rows.hint("shuffle_hash"), "text_hash", "inner")
 
 
 def _drop_pairs(lake: Lake, texts: DataFrame) -> None:
@@ -166,7 +179,7 @@ def _write_duplicates(lake: Lake, wanted: DataFrame) -> None:
 
 def _maintain_tables(lake: Lake) -> None:
     """Compact and vacuum the tables that curation writes."""
-    for name in ("labels", "near_pairs", "duplicates"):
+    for name in _OUTPUTS:
         if open_delta(lake.store, name).version() % COMPACT_EVERY == COMPACT_EVERY - 1:
             compact(lake, name)
             vacuum(lake, name)

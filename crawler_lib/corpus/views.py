@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from crawler_lib.frontier.aliases import REDIRECT_ENDS
+from crawler_lib.frontier.seed_views import with_seeds
 from crawler_lib.frontier.views import PAGES_WITH_TEXT
 from crawler_lib.settings.export import Keep
 from crawler_lib.tables.sql import place, same_key
@@ -74,9 +75,15 @@ def judged(
     """
 
 
+def described(pages: str) -> str:
+    """A query for `pages` with their `seed`, `metadata` and `scores`."""
+    return f"select p.*, s.scores from ({with_seeds(pages)}) p left join $scores s on p.text_hash = s.text_hash"
+
+
 CORPUS = f"""
-    select p.text_hash as id, url, host, title, text, fetched_at, {", ".join(LABELS)}, fields, kept_share
-    from ({judged()}) p join $texts t on p.text_hash = t.text_hash where is_kept
+    select p.text_hash as id, url, host, title, text, fetched_at, {", ".join(LABELS)}, fields, kept_share,
+           seed, metadata, media_type, scores
+    from ({described(f"select * from ({judged()}) p where is_kept")}) p join $texts t on p.text_hash = t.text_hash
 """
 
 EXCLUSIONS = f"""

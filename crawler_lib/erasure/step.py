@@ -7,6 +7,7 @@ from functools import partial
 from pyspark.sql import functions as F
 
 from crawler_lib.corpus import curate
+from crawler_lib.corpus.scores.step import SCORED
 from crawler_lib.erasure.task import REWRITTEN, mark_documents, rewrite, scrub_entries
 from crawler_lib.frontier.inbox import INCOMING
 from crawler_lib.ranking import job as ranking
@@ -18,7 +19,7 @@ from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables import merges
 from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.columns import KEY
-from crawler_lib.tables.commits import swap_files
+from crawler_lib.tables.commits import swap_rewrites
 from crawler_lib.tables.lake import Lake, spark_schema
 from crawler_lib.tables.queries import data_files
 from crawler_lib.web.forgotten import Forgotten
@@ -70,9 +71,8 @@ def find_erasable(lake: Lake, gone: Forgotten, work: Workspace | None) -> Erasab
 
 def erase(lake: Lake, work: Workspace, erasable: Erasable) -> None:
     for table in REWRITTEN:
-        own = [(old, new) for old, new, _ in erasable.rewrites if old.key.startswith(f"{table}/")]
-        swap_files(lake.store, table, [old for old, _ in own], [new for _, new in own if new])
-    for table, staged in (("texts", "texts"), ("labels", "texts"), ("hosts", "hosts")):
+        swap_rewrites(lake.store, table, erasable.rewrites)
+    for table, staged in (("texts", "texts"), ("labels", "texts"), ("scores", "texts"), ("hosts", "hosts")):
         merges.delete_rows(lake, table, lake.store.keys(work.key(staged)))
 
 
@@ -87,5 +87,5 @@ def purge(lake: Lake) -> None:
         folders = [key for key in store.keys(name) if "=" in key] if table.by_round else []
         for folder in folders or [name]:
             store.keep_only(folder, live)
-    for folder in (curate.SCRATCH, curate.LABELLED, ranking.SCRATCH, INCOMING, SET_ASIDE):
+    for folder in (curate.SCRATCH, curate.LABELLED, SCORED, ranking.SCRATCH, INCOMING, SET_ASIDE):
         store.delete_folder(folder)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from crawler_lib.extract.staging import payload_bytes
 from crawler_lib.records.arrow import from_table, to_table
 from crawler_lib.records.curation import Duplicate, Mirror, Rank
-from crawler_lib.records.rows import Document, Entry, Page, Removal, Replacement
+from crawler_lib.records.rows import Document, Entry, Page, Removal, Replacement, SeedMetadata
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.storage.parquet import DataFile, RecordWriter, read_records, read_table
 from crawler_lib.storage.steps import Rewrite
@@ -31,6 +31,7 @@ REWRITTEN: dict[str, tuple[type[Any], list[str]]] = {
     ),
     "removals": (Removal, ["url"]),
     "replacements": (Replacement, ["url"]),
+    "seed_metadata": (SeedMetadata, ["url"]),
     "ranks": (Rank, ["url", "counts_for"]),
     "duplicates": (Duplicate, ["url", "canonical_url"]),
     "mirrors": (Mirror, ["host", "original"]),
@@ -66,8 +67,14 @@ def rewrite(store: Store, gone: Forgotten, dry_run: bool, file: DataFile) -> lis
     writer: RecordWriter[Any] = RecordWriter(store, f"{file.key.rpartition('/')[0]}/{uuid.uuid4().hex}.parquet", record)
     for row in read_records(store, file.key, record):
         if (kept := _row(gone, row, removed)) and not dry_run:
-            writer.add(kept, payload_bytes(kept) if record is Document else len(getattr(kept, "body", None) or b""))
+            writer.add(kept, _payload_bytes(kept))
     return [Rewrite(file, writer.close(), dict(removed))]
+
+
+def _payload_bytes(row: Any) -> int:
+    if isinstance(row, Page):
+        return len(row.body or row.patch or b"")
+    return payload_bytes(row) if isinstance(row, Document) else 0
 
 
 def _entry(gone: Forgotten, entry: Entry, loses_copy: bool | None) -> Entry:
@@ -84,7 +91,7 @@ def _row(gone: Forgotten, row: Any, removed: Counter[str]) -> Any:
         return None if gone.covers_host(row.host) or gone.covers_host(row.original) else row
     if isinstance(row, Duplicate):
         return None if gone.covers(row.url) or gone.covers(row.canonical_url) else row
-    if isinstance(row, Removal | Replacement | Rank):
+    if isinstance(row, Removal | Replacement | Rank | SeedMetadata):
         return None if gone.covers(row.url) or gone.covers(getattr(row, "counts_for", None)) else row
     if isinstance(row, Page):
         target = next((location_of(value, row.url) for name, value in row.headers if name == "location"), None)

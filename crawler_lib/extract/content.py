@@ -15,6 +15,7 @@ class Content:
 
     parser: str | None = None  # the extractor's name and version, as in `quick/2`
     text: str | None = None
+    reason: str | None = None  # why a file of its type cannot be read
     kept_share: float | None = None
     title: str | None = None
     charset: str | None = None
@@ -22,7 +23,7 @@ class Content:
     metas: Sequence[Meta] = ()
     links: list[Link] = field(default_factory=list)
     links_dropped: int = 0
-    listings: list[Listed] = field(default_factory=list)  # the feeds and sitemaps that it names
+    listings: list[Listed] = field(default_factory=list)  # its feeds and sitemaps, and the images to download
     signals: list[Signal] = field(default_factory=list)  # of a licence that it holds
     fields: list[FieldValue] = field(default_factory=list)
     redirect: tuple[str, str | None] | None = None  # the normal forms of the URL that it forwards to at once

@@ -7,15 +7,17 @@ from crawler_lib.extract.change import change_between, sketch_of
 from crawler_lib.extract.content import Content
 from crawler_lib.extract.directives import refusing_directives, robots_directives
 from crawler_lib.extract.listing import read_listing
-from crawler_lib.extract.media import HTML, READERS, media_type_of
+from crawler_lib.extract.media import READERS
 from crawler_lib.extract.parsers import Parser
 from crawler_lib.records.rows import Document, Page, Prior
-from crawler_lib.records.vocabulary import IN_FRONTIER, Kind, Reason
+from crawler_lib.records.vocabulary import ASSETS, IN_FRONTIER, Kind, Reason
 from crawler_lib.settings.model import Settings
 from crawler_lib.settings.sections import SiteRule
+from crawler_lib.web.aim import is_included
 from crawler_lib.web.consent import opt_outs
 from crawler_lib.web.domains import domain_of
 from crawler_lib.web.forgotten import forgotten
+from crawler_lib.web.media import HTML, media_type_of
 from crawler_lib.web.status import Event, verdict_for
 from crawler_lib.web.traps import gist_of, pattern_of, shape_of
 from crawler_lib.web.urls import normal_forms, normalize_url, url_key
@@ -35,7 +37,7 @@ def is_readable(page: Page) -> bool:
 def blank_document(page: Page, outcome: str) -> Document:
     assert page.key_hi is not None and page.key_lo is not None, "a page's row has its URL's key"
     request = (page.key_hi, page.key_lo, page.url, page.host, page.depth or 0, page.redirects or 0, page.fetched_at)
-    return Document(*request, *verdict_for(outcome), page.kind, page.rank, page.restricted)
+    return Document(*request, *verdict_for(outcome), page.kind, page.rank, page.restricted, seed_key=page.seed_key)
 
 
 def read_page(page: Page, settings: Settings) -> ParseResult:
@@ -43,6 +45,9 @@ def read_page(page: Page, settings: Settings) -> ParseResult:
         reading = ParseResult(_redirect(page, Event.REDIRECTED, normal_forms(str(page.redirect_to), page.url)))
     elif page.kind == Kind.PAGE:
         reading = _page(page, page.body, settings)
+    elif page.kind in ASSETS:
+        reading = ParseResult(blank_document(page, Event.PARSED))
+        reading.document.media_type = media_type_of(page.body, page.content_type)
     else:
         reading = ParseResult(_listing(page, page.body))
     gone = forgotten(settings.forgotten)
@@ -50,20 +55,21 @@ def read_page(page: Page, settings: Settings) -> ParseResult:
 
 
 def _page(page: Page, body: bytes, settings: Settings) -> ParseResult:
-    reader = READERS.get(media_type_of(body, page.content_type) or HTML, READERS[HTML])
-    content = reader(page, body, settings)
+    media_type = found if (found := media_type_of(body, page.content_type)) and found in READERS else HTML
+    content, url = READERS[media_type](page, body, settings), normalize_url(page.url)
     if content.redirect:
         return ParseResult(_redirect(page, Reason.META_REFRESH, content.redirect))
-    document = blank_document(page, Event.PARSED if content.text else Reason.NO_TEXT)
+    if page.depth == 0 and not is_included(settings, url or page.url):  # a seed is then read only for its links
+        content.text, content.kept_share, content.read_with, content.reason = None, None, None, Reason.NOT_INCLUDED
+    document = blank_document(page, content.reason or (Event.PARSED if content.text else Reason.NO_TEXT))
     document.charset, document.directives = content.charset, robots_directives(content.metas, page.headers)
     document.links, document.links_dropped, document.listed = content.links, content.links_dropped, content.listings
 
     document.title, document.canonical, document.fields = content.title, content.canonical, content.fields
-    document.kept_share = content.kept_share
+    document.kept_share, document.media_type = content.kept_share, media_type
     document.pattern, document.shape = pattern_of(page.url), shape_of(page.url, document.links)
     refusals = opt_outs([*page.signals, *content.signals], page.headers, content.metas)
     document.opt_outs = [*refusing_directives(content.metas, page.headers), *refusals]
-    url = normalize_url(page.url)
     if page.redirects and url and url_key(url) != (page.key_hi, page.key_lo):
         document.landed_on = url
     return _with_text(document, content, page.prior, settings.rule_for(url or page.url))

@@ -1,12 +1,14 @@
 """Which of a host's URLs get no request under the user's limits and the rules against traps."""
 
 from crawler_lib.records.rows import Entry
-from crawler_lib.records.vocabulary import Kind, Reason
+from crawler_lib.records.vocabulary import ASSETS, Kind, Reason
 from crawler_lib.records.work import Assignment
 from crawler_lib.settings.model import Settings
+from crawler_lib.web.aim import folder_of, is_in_folders, pattern_refusal
 from crawler_lib.web.budget import Budget, Wait
 from crawler_lib.web.forgotten import forgotten
 from crawler_lib.web.parameters import ParameterLearner
+from crawler_lib.web.urls import normalize_url
 
 LISTINGS_AT_FIRST = 5
 PAGES_PER_LISTING = 10
@@ -19,6 +21,8 @@ class Admission:
         self._forgotten = forgotten(settings.forgotten)
         self._budget = Budget(work.state, work.entries, settings.trap_patience)
         self.parameters = ParameterLearner(work.state, settings.trap_patience)
+        # None where the scope is not `path`
+        self._folders = set(work.state.folders or ()) if settings.scope == "path" else None
         self._new_pages = self._pages = self._listings = 0  # of this round
 
     @property
@@ -32,6 +36,8 @@ class Admission:
 
     def count(self, entry: Entry) -> None:
         """Count a page or a listing that the host served."""
+        if entry.kind in ASSETS:
+            return
         if entry.kind == Kind.PAGE:
             self._pages += 1
             self._new_pages += not entry.is_revisit
@@ -43,8 +49,12 @@ class Admission:
         """Why a URL gets no request, or has to wait. None if it may go. `url` is where its redirects have led."""
         if self._forgotten.covers(url):
             return Reason.FORGOTTEN
-        if self._refusal:
+        if self._refusal and not (entry.kind in ASSETS and self._refusal == Reason.OUT_OF_SCOPE):
             return self._refusal
+        if reason := self.aim_refusal(url, entry.kind, entry.depth):
+            return reason
+        if entry.kind in ASSETS:
+            return None
         if entry.reason == Reason.MIRROR:  # from the plan
             return Reason.MIRROR
         if entry.depth > self._settings.max_depth:
@@ -58,6 +68,18 @@ class Admission:
         if entry.kind == Kind.PAGE and entry.depth and not entry.redirects and self.parameters.stands_for(entry):
             return Reason.IGNORED_PARAMETER
         return self.over_budget(entry)
+
+    def aim_refusal(self, url: str, kind: str, depth: int) -> Reason | None:
+        """Why the patterns or the scope `path` turn a URL away. A seed adds its folder to that scope."""
+        settings, folders = self._settings, self._folders
+        if folders is None and not (settings.include or settings.exclude):
+            return None
+        url = normalize_url(url) or url
+        if folders is not None and depth == 0:
+            folders.add(folder_of(url))
+        elif folders is not None and kind == Kind.PAGE and not is_in_folders(url, folders):
+            return Reason.OUT_OF_SCOPE
+        return pattern_refusal(settings, url, kind, depth)
 
     def over_budget(self, entry: Entry) -> Reason | Wait | None:
         return self._budget.check(entry, self._new_pages)

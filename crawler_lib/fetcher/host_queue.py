@@ -52,7 +52,9 @@ class HostQueue:
         self.files = SiteFiles(state, settings.ca_file, now)
         self.robots = self.files.robots
         self._cookies = CookieJar()  # for a host that shows no page without them
-        self._logins = {name: Login(name, keys) for name, keys in keyring.items() if host_of(name) == state.host}
+        self._logins = {
+            name: Login(name, keys) for name, keys in keyring.origins.items() if host_of(name) == state.host
+        }
         self._clock = HostClock(state, self.least_delay_s, chance)
         self._admission = Admission(work, settings)
         self.parameters = self._admission.parameters
@@ -158,7 +160,8 @@ class HostQueue:
             else:
                 if self.state.needs_cookies:
                     visit.chain.cookies, visit.chain.bounces = self._cookies, True
-                return visit.request(self._timeout_s)
+                is_wanted = not self._admission.aim_refusal(visit.url, Kind.PAGE, visit.entry.depth)
+                return visit.request(self._timeout_s, is_wanted)
         return request
 
     def _wait_for_files(self) -> None:
@@ -191,7 +194,8 @@ class HostQueue:
             self.outcomes.append(after(entry, refusal, now, tries=1, charged=False))
             self._log_refusal(entry, refusal.reason)
             if refusal.reason == Reason.IGNORED_PARAMETER and (url := self.parameters.stands_for(entry)):
-                self.found.append(new_entry(url, None, entry.depth, Via.LINK, entry.found_on))
+                found = new_entry(url, None, entry.depth, Via.LINK, entry.found_on)
+                self.found.append(replace(found, seed_key=entry.seed_key))
         elif refusal is Wait.BEHIND_THE_REST and entry.score != POSTPONED_SCORE:
             self.outcomes.append(replace(entry, score=POSTPONED_SCORE))
             self._log_refusal(entry, "postponed as a possible trap")
@@ -216,7 +220,7 @@ class HostQueue:
         self.files.record(reply, verdict)
         self._requeue_waiting()
         is_silent = reply.http_status is None and ours and not self.robots.has_answered(origin)
-        if is_silent and self._try_other_addresses(origin, error):
+        if is_silent and not reply.outage and self._try_other_addresses(origin, error):
             return False
         if verdict.status != Status.QUEUED:
             if reply.http_status not in REDIRECTS:

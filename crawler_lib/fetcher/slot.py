@@ -112,7 +112,8 @@ class Slot:
             admitted = [self._reserve.popleft() for _ in range(min(room, len(self._reserve)))]
             for work in admitted:
                 queue = HostQueue(work, settings, self._keyring, self._round, clock(), random.random)
-                self._hosts[work.state.host] = ActiveHost(queue, Client(work.state.host, settings, self._rule, clock))
+                client = Client(work.state.host, settings, self._rule, clock, self._keyring.proxy)
+                self._hosts[work.state.host] = ActiveHost(queue, client)
             for work in admitted:
                 self._wake(self._hosts[work.state.host])
 
@@ -200,7 +201,8 @@ class Slot:
     def _record(self, done: Done) -> None:
         host, request, reply, only_located = done
         if only_located and reply.error is None:
-            host.address, host.lookup_s = reply.address, reply.ended_at - reply.started_at
+            host.address = reply.address or host.queue.state.host  # only the proxy may know it
+            host.lookup_s = reply.ended_at - reply.started_at
             self._release(host)
             return
         if only_located:

@@ -31,8 +31,7 @@ _ENDINGS = {
     "outage": "our own network is down",
     "lost_worker": "a task or its executor died",
     "crash": "its driver died",
-    "reparse": "`reparse` found it open",
-    "forget": "`forget` found it open",
+    **{command: f"`{command}` found it open" for command in ("reparse", "forget", "import", "compact")},
 }
 
 
@@ -79,7 +78,7 @@ def run_slots(spark: SparkSession, work: Workspace, plan: Plan, slots: Sequence[
         return
     settings, count = plan.settings, len(plan.slots)
     tasks = [(one.slot, one.files, SlotLimits(work.round, plan.seconds, one.max_pages, count)) for one in slots]
-    fetch = partial(fetch_slots, task_log, work, settings, keyring_of(settings.access, os.environ))
+    fetch = partial(fetch_slots, task_log, work, settings, keyring_of(settings.access, settings.proxy, os.environ))
     if tracebacks := spark.sparkContext.parallelize(tasks, len(tasks)).mapPartitions(fetch).collect():
         raise RuntimeError(f"A fetch task failed:\n{tracebacks[0]}")
 

@@ -7,7 +7,7 @@ from collections import deque
 from crawler_lib.fetcher.admission import Admission
 from crawler_lib.fetcher.visit import Visit
 from crawler_lib.records.rows import Entry
-from crawler_lib.records.vocabulary import Kind, Via
+from crawler_lib.records.vocabulary import LISTINGS, Via
 from crawler_lib.records.work import Assignment, FoundUrl
 from crawler_lib.web.redirects import Chain
 
@@ -26,7 +26,7 @@ class UrlQueue:
     def first(self) -> Visit | None:
         """The next visit. Sitemaps and feeds beyond their share wait until no page does."""
         visits = self.visits
-        while len(visits) > 1 and visits[0].entry.kind != Kind.PAGE and self._admission.has_had_its_listings:
+        while len(visits) > 1 and visits[0].entry.kind in LISTINGS and self._admission.has_had_its_listings:
             self._spare_listings.append(visits.popleft())
         if not visits and self._spare_listings:
             visits.append(self._spare_listings.popleft())
@@ -43,7 +43,7 @@ class UrlQueue:
         if (place := bisect_left(known, key)) < len(known) and known[place] == key:
             return False
         entry = found.entry() if isinstance(found, FoundUrl) else found
-        if self._admission.over_budget(entry):
+        if self._admission.over_budget(entry) or self._admission.aim_refusal(entry.url, entry.kind, entry.depth):
             return False
         self._followed.add(key)
         if self.last_redirect and self.last_redirect[0] == entry.found_on:

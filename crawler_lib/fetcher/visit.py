@@ -7,7 +7,7 @@ import xxhash
 
 from crawler_lib.fetcher.http.cookies import cookie_for, cookie_headers, remember_cookies
 from crawler_lib.fetcher.http.messages import Reply, Request
-from crawler_lib.records.rows import Entry, Header, Page, Prior
+from crawler_lib.records.rows import Entry, Header, Page
 from crawler_lib.records.vocabulary import Kind, Reason, Source, Status, Via
 from crawler_lib.web import revisits, transitions
 from crawler_lib.web.listings import may_be_a_page
@@ -40,9 +40,9 @@ class Visit:
         failed_before = self.entry.attempts > self.charged
         return self.entry.status == Status.QUEUED and not failed_before and self.tries < FIRST_ROUND_TRIES
 
-    def request(self, timeout_s: float) -> Request:
+    def request(self, timeout_s: float, is_wanted_as_page: bool) -> Request:
         entry = self.entry
-        any_kind = entry.depth == 0 if entry.kind == Kind.PAGE else may_be_a_page(entry.url)
+        any_kind = entry.depth == 0 if entry.kind == Kind.PAGE else is_wanted_as_page and may_be_a_page(entry.url)
         headers = (*cookie_headers(self.chain, self.url), *revisits.conditions(entry))
         return Request(self.url, timeout_s, entry.kind, headers, any_kind=any_kind)
 
@@ -50,8 +50,9 @@ class Visit:
         """Update the entry and the page's row from a reply. None means that another request follows at once."""
         entry = self.entry
         page.key_hi, page.key_lo, page.depth, page.redirects = *entry.key, entry.depth, entry.redirects
-        page.found_via, page.rank = entry.found_via, entry.rank
+        page.found_via, page.rank, page.seed_key = entry.found_via, entry.rank, entry.seed_key
         self.entry = replace(entry, fetched_at=reply.ended_at, fetch_round=round_number, http_status=reply.http_status)
+        self.entry.skipped_type = reply.media_type if error == Reason.NOT_HTML else None
         if (verdict := self._judge(reply, error, page)) is None:
             return None
         self.tries += 1
@@ -90,11 +91,7 @@ class Visit:
         if unchanged:
             page.source, page.body, page.body_hash = Source.STORE, None, entry.body_hash
             return
-        if entry.changed_at:
-            page.prior = Prior(entry.text_hash, entry.parser, entry.sketch)
-        if entry.sketch is None:
-            entry.checked_at = entry.changed_at = reply.ended_at
-        entry.kind, entry.body_hash, entry.terms = page.kind, page.body_hash, revisits.terms_of(page)
+        revisits.note_new_copy(entry, page)
 
     def _redirect(self, reply: Reply, page: Page) -> Verdict | None:
         chain, entry, code = self.chain, self.entry, reply.http_status or 0

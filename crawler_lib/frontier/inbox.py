@@ -2,19 +2,21 @@
 
 import contextlib
 import hashlib
+import time
 import uuid
 from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 from typing import NamedTuple, TypeVar
 
 from crawler_lib.errors import DamagedError
-from crawler_lib.records.work import FoundUrl
+from crawler_lib.records.work import Seed
 from crawler_lib.storage.parquet import RecordWriter, describe_whole, keys_of
 from crawler_lib.storage.store import Store
 
 _INBOX = "_control/inbox"
 INCOMING = "_control/incoming"
 _TAKEN = "_control/taken"
+_WITH_METADATA = ".metadata.parquet"
 
 
 class RetryRequest(NamedTuple):
@@ -22,6 +24,7 @@ class RetryRequest(NamedTuple):
 
     reason: str | None
     host: str | None
+    media_types: list[str] | None = None
 
 
 class RefreshRequest(NamedTuple):
@@ -39,18 +42,21 @@ class Inbox:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def add_seeds(self, seeds: Iterable[FoundUrl]) -> int:
+    def add_seeds(self, seeds: Iterable[Seed]) -> int:
         """Add a batch of seeds atomically, and return its size.
 
         It is named by its content, so a repeat costs no round.
         """
         incoming = f"{INCOMING}/{uuid.uuid4().hex}"
-        writer, digest = RecordWriter(self._store, f"{incoming}/seeds", FoundUrl), hashlib.sha256()
+        writer, digest = RecordWriter(self._store, f"{incoming}/seeds", Seed), hashlib.sha256()
+        ending, now = ".parquet", time.time()
         try:
             for seed in seeds:
-                writer.add(seed)
-                digest.update(f"{seed.url}\n".encode())
-            name = f"seeds-{digest.hexdigest()[:32]}.parquet"
+                if seed.metadata is not None:
+                    ending, seed.added_at, seed.number = _WITH_METADATA, now, writer.rows
+                writer.add(seed, len(columns := str(seed.metadata or "")))
+                digest.update(f"{seed.url}{columns}\n".encode())
+            name = f"seeds-{digest.hexdigest()[:32]}{ending}"
             if (file := writer.close()) and not self._store.exists(f"{_TAKEN}/{name}"):
                 self._store.move(file.key, f"{_INBOX}/{name}")
         finally:
@@ -77,7 +83,10 @@ class Inbox:
             self._store.set_aside(key, again)
         return [key for key in keys if key in whole]
 
-    def remove(self, keys: Iterable[str]) -> None:
+    def remove(self, keys: Sequence[str]) -> None:
+        if any(map(has_metadata, keys)):  # it may have replaced that of an earlier batch, whose repeat is then news
+            taken_now = {key.replace(_INBOX, _TAKEN) for key in keys}
+            self._store.delete_all({*filter(has_metadata, self._store.keys(_TAKEN))} - taken_now)
         for key in keys:
             if is_seeds(key) and self._store.exists(key):
                 self._store.put(key.replace(_INBOX, _TAKEN), True)
@@ -86,3 +95,7 @@ class Inbox:
 
 def is_seeds(key: str) -> bool:
     return key.endswith(".parquet")
+
+
+def has_metadata(key: str) -> bool:
+    return key.endswith(_WITH_METADATA)

@@ -15,10 +15,15 @@ from crawler_lib.records.vocabulary import Reason, http_reason
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.store import Store
+from crawler_lib.web.media import wanted_types
 
 PathLike = str | os.PathLike[str]
 # A change of one of these settings gives the URLs that it had turned away another chance.
 _DECIDES: dict[str, list[str]] = {
+    "scope": [Reason.OUT_OF_SCOPE],
+    "include": [Reason.NOT_INCLUDED],
+    "exclude": [Reason.EXCLUDED],
+    "proxy": [Reason.NO_SUCH_HOST, Reason.UNREACHABLE],
     "network": [Reason.ADDRESS_NOT_ALLOWED],
     "block": [Reason.DENIED],
     "block_file": [Reason.DENIED],
@@ -54,6 +59,8 @@ def adopt_settings(store: Store, before: Settings, settings: Settings) -> None:
         changed.add("block_file")
     for reason in {reason for name in changed for reason in _DECIDES[name]}:
         requeue(store, RetryRequest(reason, None))
+    if new_types := wanted_types(settings.media) - wanted_types(before.media):
+        requeue(store, RetryRequest(Reason.NOT_HTML, None, sorted(new_types)))
     Control(store).save_settings(settings.model_dump(mode="json"))
 
 

@@ -2,7 +2,7 @@
 
 from crawler_lib.frontier.aliases import ALIASES, REDIRECT_ENDS, resolved
 from crawler_lib.frontier.views import CURRENT_DOCUMENTS
-from crawler_lib.tables.sql import place
+from crawler_lib.tables.sql import place, same_key
 
 LINKS = f"""
     select known_as as source, link['url'] as target, link['text'] as anchor, link['context'] as context,
@@ -28,4 +28,15 @@ BROKEN_LINKS = f"""
     from ({resolved(_WRITTEN_LINKS, "target", REDIRECT_ENDS)}) l
     join $frontier f on {place("l.target")} = {place("f.url")}
     where status in ('gone', 'failed')
+"""
+
+_DOWNLOADS = f"""
+    select source, field['value'] as url, field['name'] as field, field['alt'] as alt, field['value'] as target
+    from (select known_as as source, $explode(fields) as field from ({CURRENT_DOCUMENTS}) d) d
+"""
+IMAGES = f"""
+    select source, field, i.url, alt, p.fetched_at, p.body_hash, p.body
+    from ({resolved(_DOWNLOADS, "target", REDIRECT_ENDS)}) i
+    join $frontier f on {place("i.target")} = {place("f.url")} and f.kind = 'image'
+    join $pages p on {same_key("f", "p")} and f.read_round = p.round and p.body is not null
 """

@@ -12,7 +12,10 @@ from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.queries import last_round
 from crawler_lib.web.pacing import WORTH_WAITING_S
 
-_LINK_SETTINGS = {"scope", "max_depth", "max_url_length", "max_queued_per_host", "trap_patience", "feeds"}
+_LINK_SETTINGS = {
+    *("scope", "include", "exclude", "own_hosts", "max_depth", "max_url_length", "max_queued_per_host"),
+    *("trap_patience", "feeds"),
+}
 _RECRAWL_SETTINGS = {"recrawl_days", "daily_share", "realtime_share", "round_s"}
 
 

@@ -18,12 +18,14 @@ REVISITABLE = (
 
 
 def retry_condition(request: RetryRequest) -> str:
-    reason, host = request
+    reason, host, media_types = request
     if reason is not None and reason not in list(Reason) and not re.fullmatch(r"http_\d{3}", reason):
         close = difflib.get_close_matches(reason, [str(known) for known in Reason], n=1)
         hint = f"Did you mean {close[0]}?" if close else "Reasons look like timeout or http_503."
         raise InputError(f"There is no reason {reason!r}. {hint}")
     ended_so = "status = 'failed'" if reason is None else f"status != 'queued' and reason = {literal(reason)}"
+    if media_types:  # a row of format 1 does not say what it was
+        ended_so += f" and (skipped_type is null or skipped_type in ({', '.join(map(literal, media_types))}))"
     return ended_so if host is None else f"{ended_so} and host = {literal(host)}"
 
 

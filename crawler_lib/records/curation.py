@@ -34,6 +34,15 @@ class Label:
 
 
 @dataclass(slots=True)
+class Scores:
+    """A text's row in `scores`."""
+
+    text_hash: str
+    scores: dict[str, float]
+    scorers: dict[str, str]  # the fingerprint of the model or function that gave each
+
+
+@dataclass(slots=True)
 class NearPair:
     """Two texts that are nearly the same: a row of `near_pairs`."""
 
@@ -96,3 +105,15 @@ class Exported:
     opt_outs: list[str]
     fields: str
     exclusion: str
+    seed: str
+    metadata: dict[str, str]
+    media_type: str
+    kept_share: float | None
+    scores: dict[str, float]
+
+
+# What `export --where` can name, beside each score.
+FILTER_COLUMNS = (
+    *("url", "host", "title", "fetched_at", "language", "language_score", "words", "characters", "quality_failures"),
+    *("fields", "seed", "metadata", "media_type", "kept_share", "scores"),
+)

@@ -100,3 +100,5 @@ class Host:
     issuers: list[FileCopy] | None = None
     needs_cookies: bool | None = None
     parameters: list[ParameterEffect] | None = None
+    # Kept by the merge, under the scope `path`
+    folders: list[str] | None = None

@@ -34,6 +34,7 @@ class DriverState:
     revisit_at: Instant | None = None  # when a host with queued revisits is next due
     bucket: Bucket = EVERYTHING  # of the last plan. The next begins where it ends.
     links_pending: bool = False
+    compacted_to: int = 0  # the last round that `compact` has seen
 
 
 @dataclass(slots=True)
@@ -41,7 +42,7 @@ class Round:
     """A finished round: a row of `rounds`."""
 
     round: int
-    kind: str  # "crawl", "reparse" or "forget"
+    kind: str  # "crawl", "import", "reparse", "compact" or "forget"
     started_at: Instant
     finished_at: Instant
     ended_by: str | None

@@ -57,6 +57,8 @@ class Entry:
     layer: str = Layer.BASE
     scheduled_at: Instant | None = None
     bare: bool | None = None  # a seed without a scheme, which may be http, or mean its twin with or without www
+    seed_key: int | None = None  # the `key_hi` of the seed that led here. A seed has none.
+    skipped_type: str | None = None  # the media type of one that is `not_html`
 
     @property
     def key(self) -> Key:
@@ -115,6 +117,10 @@ class Page:
     source: str = Source.WEB
     body_hash: str | None = None
     body: bytes | None = None
+    seed_key: int | None = None
+    # After `compact`, an old version has these in place of its body.
+    patch: bytes | None = None
+    patch_base: str | None = None  # the `body_hash` of the next version
 
     @property
     def content_type(self) -> str:
@@ -177,6 +183,8 @@ class Document:
     links: list[Link] = field(default_factory=list)
     listed: list[Listed] = field(default_factory=list)
     kept_share: float | None = None
+    media_type: str | None = None
+    seed_key: int | None = None
 
 
 @dataclass(slots=True)
@@ -217,3 +225,25 @@ class PendingLink(Entry):
     """A URL that was found in `round` and waits for its bucket's turn: a row of `pending`."""
 
     round: int = 0
+
+
+@dataclass(slots=True)
+class SeedMetadata:
+    """The other columns of a seed's row in its file: a row of `seed_metadata`."""
+
+    key_hi: int
+    key_lo: int
+    url: str
+    metadata: dict[str, str]
+
+
+@dataclass(slots=True)
+class ImportedFile:
+    """A WARC file that `round` read: a row of `imports`."""
+
+    source: str
+    fingerprint: str  # of the file, and of the settings that chose among its records
+    round: int
+    records: int
+    skipped: dict[str, int]
+    damage: str | None

@@ -21,6 +21,8 @@ class Kind(StrEnum):
     PAGE = "page"
     SITEMAP = "sitemap"
     FEED = "feed"
+    IMAGE = "image"  # that a rule's field downloads
+    STYLE = "style"  # a style sheet, which only the picker asks for
     ROBOTS = "robots"
     TDMREP = "tdmrep"
     LOGIN = "login"
@@ -28,7 +30,9 @@ class Kind(StrEnum):
     ISSUER = "issuer"  # a certificate that a server leaves out of its chain
 
 
-IN_FRONTIER = (Kind.PAGE, Kind.SITEMAP, Kind.FEED)
+LISTINGS = (Kind.SITEMAP, Kind.FEED)
+ASSETS = (Kind.IMAGE, Kind.STYLE)
+IN_FRONTIER = (Kind.PAGE, *LISTINGS, *ASSETS)
 
 
 class Source(StrEnum):
@@ -61,6 +65,7 @@ class Reason(StrEnum):
     NOT_HTML = "not_html"
     TOO_LARGE = "too_large"
     NOT_A_LISTING = "not_a_listing"
+    NOT_AN_IMAGE = "not_an_image"
     LOGIN_FAILED = "login_failed"
     # Redirects
     MOVED_PERMANENTLY = "moved_permanently"
@@ -73,11 +78,18 @@ class Reason(StrEnum):
     NO_TEXT = "no_text"
     PARSER_TIMEOUT = "parser_timeout"
     PARSER_CRASH = "parser_crash"
+    PDF_SCAN = "pdf_scan"
+    PDF_ENCRYPTED = "pdf_encrypted"
+    PDF_BROKEN = "pdf_broken"
+    PDF_NO_FONT_MAP = "pdf_no_font_map"
+    PDF_TOO_MANY_PAGES = "pdf_too_many_pages"
     # Rules
     ROBOTS_TXT = "robots_txt"
     ADDRESS_NOT_ALLOWED = "address_not_allowed"
     DENIED = "denied"
     OUT_OF_SCOPE = "out_of_scope"
+    EXCLUDED = "excluded"
+    NOT_INCLUDED = "not_included"
     TOO_DEEP = "too_deep"
     NOFOLLOW = "nofollow"
     HOST_PAGE_LIMIT = "host_page_limit"
@@ -99,6 +111,7 @@ class Reason(StrEnum):
     BARREN_HOST = "barren_host"
 
 
+UNREADABLE_PDF = tuple(reason for reason in Reason if reason.startswith("pdf_"))
 # What a healthy site looks like from a machine whose own network is down.
 NO_ANSWER = (Reason.TIMEOUT, Reason.DNS_FAILURE, Reason.NO_SUCH_HOST, Reason.UNREACHABLE)
 
@@ -113,6 +126,8 @@ class Via(StrEnum):
     SITEMAP = "sitemap"
     FEED = "feed"
     ROBOTS = "robots"
+    FIELD = "field"  # of a site rule
+    IMPORT = "import"
     GUESS = "guess"  # /sitemap.xml
 
 
@@ -130,6 +145,16 @@ class Exclusion(StrEnum):
     SAME_TARGET = "same_target"
     NEAR_DUPLICATE = "near_duplicate"
     REDIRECT = "redirect"  # it has no text of its own
+
+
+class LeftOut(StrEnum):
+    """Why a WARC record was not imported, beside the reasons of a crawl."""
+
+    KNOWN = "known"
+    REVISIT = "revisit"
+    PDF = "pdf"
+    NOT_HTTP = "not_http"
+    BAD_RECORD = "bad_record"
 
 
 class Decision(StrEnum):

@@ -27,10 +27,21 @@ class FoundUrl:
     rank: float | None = None
     modified_at: Instant | None = None
     bare: bool | None = None
+    seed_key: int | None = None
+    scheduled_at: Instant | None = None  # an image is queued like a revisit, so that no page limit holds it back
 
     def entry(self) -> Entry:
         """Its row in `frontier`, if it is new."""
-        return Entry(**{name: getattr(self, name) for name in self.__slots__})
+        return Entry(**{name: getattr(self, name) for name in FoundUrl.__slots__})
+
+
+@dataclass(slots=True)
+class Seed(FoundUrl):
+    """A seed in the inbox, with the other columns of its row."""
+
+    metadata: dict[str, str] | None = None
+    added_at: Instant | None = None
+    number: int = 0  # in its batch
 
 
 @dataclass(slots=True)
@@ -76,6 +87,7 @@ class Change(Entry):
     old_status: str | None = None
     old_kind: str | None = None
     more_revisits: int = 0
+    more_skipped_pdfs: int = 0
     more_rank: float = 0.0
     removed: bool = False  # it had a document, and has none now
     only_linked: bool = False

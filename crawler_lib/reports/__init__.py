@@ -1,4 +1,4 @@
-"""Answers for the operator: `status`, `why`, `failed`, `inspect`, the HTML report, and tables by name.
+"""Answers for the operator: `status`, `why`, `failed`, `inspect`, `sql`, the HTML report, and tables by name.
 
-They never write to the crawl, and they read crawls of older formats as they are. Only `views` starts Spark.
+They never write to the crawl, and they read crawls of older formats as they are. Only `frames` starts Spark.
 """

@@ -29,7 +29,7 @@ from crawler_lib.version import VERSION
 MOST_BARS = 60
 MOST_ROWS = 10
 STAGES = ("inbox", "plan", "fetch", "store", "parse", "stage", "check", "merge", "overhead")
-_COUNTED_AS = {"mirrors": "plan", "schedule": "plan", "erase": "merge"}
+_COUNTED_AS = {"mirrors": "plan", "schedule": "plan", "erase": "merge", "import": "fetch", "compact": "merge"}
 
 
 def render_report(store: Store, settings: Settings) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections import Counter
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -34,13 +35,17 @@ class Probed(NamedTuple):
     requests: list[Page]
 
 
-def probe(seed: Entry, settings: Settings) -> Probed:
-    """Fetch a URL and follow its redirects. Unlike a round, it retries nothing but a failing tdmrep.json."""
-    entry, hosts, requests = seed, dict[str, Host](), list[Page]()
+def probe(seed: Entry, settings: Settings, hosts: dict[str, Host]) -> Probed:
+    """Fetch a URL and follow its redirects. Unlike a round, it retries nothing but a failing tdmrep.json.
+
+    `hosts` keeps their clocks and their robots.txt, for the caller's next probe.
+    """
+    entry, requests = seed, list[Page]()
+    failed_before = Counter({name: host.failures for name, host in hosts.items()})
     with tempfile.TemporaryDirectory() as folder:
         for number in range(MAX_PASSES):
             hosts.setdefault(entry.host, Host(entry.host, entry.domain))
-            entry, pages = _pass(Workspace(open_store(folder), number), entry, hosts, settings)
+            entry, pages = _pass(Workspace(open_store(folder), number), entry, hosts, failed_before, settings)
             requests += pages
             if entry.status == Status.REDIRECTED and entry.redirects < MAX_HOPS:
                 target = new_entry(str(entry.final_url), None, 0, Via.REDIRECT, entry.url, entry.kind)
@@ -50,7 +55,9 @@ def probe(seed: Entry, settings: Settings) -> Probed:
     return Probed(entry, requests)
 
 
-def _pass(work: Workspace, entry: Entry, hosts: dict[str, Host], settings: Settings) -> tuple[Entry, list[Page]]:
+def _pass(
+    work: Workspace, entry: Entry, hosts: dict[str, Host], failed_before: Counter[str], settings: Settings
+) -> tuple[Entry, list[Page]]:
     def refusal(name: str) -> Reason | None:
         listed = (
             (host_of(url) for url, *_ in read_urls(settings.block_file, SeedReport())) if settings.block_file else ()
@@ -59,10 +66,10 @@ def _pass(work: Workspace, entry: Entry, hosts: dict[str, Host], settings: Setti
         return Reason.DENIED if any(f".{name}".endswith(f".{domain}") for domain in blocked) else None
 
     def all_is_well() -> bool:
-        return all(host.failures <= (TRIES if host.robots else 0) for host in hosts.values())
+        return all(host.failures <= failed_before[name] + (TRIES if host.robots else 0) for name, host in hosts.items())
 
     plan = [Assignment(host, [entry] * (name == entry.host), None, refusal(name)) for name, host in hosts.items()]
-    keyring, limits = keyring_of(settings.access, os.environ), SlotLimits(work.round, WORTH_WAITING_S)
+    keyring, limits = keyring_of(settings.access, settings.proxy, os.environ), SlotLimits(work.round, WORTH_WAITING_S)
     Slot(plan, settings, keyring, limits, Spool(work, 0), all_is_well, PageStager(work, settings)).run()
     sealed = seal(work, "done", 0)
     snapshots = (one for file in sealed.snapshots for one in read_records(work.store, file.key, Snapshot))

@@ -40,6 +40,8 @@ class CrawlStatus:
     revisited: int
     changed: int
     listings: int
+    images: int
+    skipped_pdfs: int
 
 
 def read_status(store: Store, settings: Settings) -> CrawlStatus:
@@ -78,6 +80,8 @@ def read_status(store: Store, settings: Settings) -> CrawlStatus:
         revisited=totals.get("revisited", 0),
         changed=totals.get("changed", 0),
         listings=totals.get("listings", 0),
+        images=totals.get("images", 0),
+        skipped_pdfs=totals.get("skipped_pdfs", 0),
     )
 
 

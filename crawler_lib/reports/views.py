@@ -1,19 +1,13 @@
-"""Tables and views by name, as Spark DataFrames or as SQL."""
-
-from pyspark.sql import DataFrame
+"""The tables and views by name, each as a query that either engine can run."""
 
 from crawler_lib.corpus import history
 from crawler_lib.corpus.views import CORPUS, EXCLUSIONS
 from crawler_lib.errors import InputError
-from crawler_lib.frontier.link_views import ANCHORS, BROKEN_LINKS, LINKS
+from crawler_lib.frontier.link_views import ANCHORS, BROKEN_LINKS, IMAGES, LINKS
 from crawler_lib.frontier.views import DEAD_LETTERS
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.catalog import TABLES
-from crawler_lib.tables.lake import Lake
-from crawler_lib.tables.published import published
 from crawler_lib.tables.queries import last_round
-from crawler_lib.tables.session import get_session
-from crawler_lib.tables.sql import tables_in
 
 VIEWS = {
     "corpus": CORPUS,
@@ -22,6 +16,7 @@ VIEWS = {
     "anchors": ANCHORS,
     "broken_links": BROKEN_LINKS,
     "dead_letters": DEAD_LETTERS,
+    "images": IMAGES,
 }
 HISTORY_VIEWS = {"changed_content": history.changed_content, "changed_links": history.changed_links}
 
@@ -37,16 +32,6 @@ def query_for(store: Store, name: str, since: int | None = None, until: int | No
     if (since, until) != (None, None):
         raise InputError("Only changed_content and changed_links take since and until.")
     return VIEWS.get(name, f"select * from ${name}")
-
-
-def open_table(store: Store, name: str, since: int | None, until: int | None) -> DataFrame:
-    """A table as it is, or a view of the last finished round."""
-    query = query_for(store, name, since, until)
-    versions = {} if name in TABLES else published(store).versions
-    lake = Lake(get_session(store), store)
-    if name in TABLES:
-        return lake.table(name)
-    return lake.query(query, **{one: lake.table(one, versions.get(one)) for one in tables_in(query)})
 
 
 def check_rounds(store: Store, since: int | None, until: int | None = None) -> None:

@@ -3,33 +3,24 @@
 import time
 from collections.abc import Iterator
 
-import pyarrow.compute as pc
-
-from crawler_lib.frontier.inbox import Inbox, is_seeds
 from crawler_lib.frontier.seeds.address import seed_forms, without_password
 from crawler_lib.records.arrow import from_table
-from crawler_lib.records.bucket import quoted
 from crawler_lib.records.hosts import Host
-from crawler_lib.records.rows import Document, Entry, Page
+from crawler_lib.records.rows import Entry, Page
 from crawler_lib.records.vocabulary import Kind, Reason, Source, Status, Via
 from crawler_lib.reports.exclusion import corpus_status
 from crawler_lib.reports.limits import first_recent_round, is_large
+from crawler_lib.reports.lookup import has_key, stored_entry, stored_host
+from crawler_lib.reports.never_queued import aim_details, never_queued
 from crawler_lib.reports.wording import explain, moment, printable
 from crawler_lib.settings.model import Settings
-from crawler_lib.storage.control import Control
-from crawler_lib.storage.parquet import read_table
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import rows, select
 from crawler_lib.tables.sql import literal
-from crawler_lib.web.discovery import Discovery
-from crawler_lib.web.domains import domain_of
 from crawler_lib.web.forgotten import forgotten
-from crawler_lib.web.redirects import MAX_HOPS
 from crawler_lib.web.robots import Robots
-from crawler_lib.web.traps import trap_in
-from crawler_lib.web.urls import host_of, split_origin, url_key
+from crawler_lib.web.urls import normalize_url, split_origin
 
-MOST_SOURCES = 5
 MOST_REQUESTS = 30
 MOST_SEEDS = 20
 _FOUND: dict[str, str] = {
@@ -40,6 +31,8 @@ _FOUND: dict[str, str] = {
     Via.SITEMAP: "It is in the sitemap",
     Via.FEED: "It is in the feed",
     Via.ROBOTS: "It is named by",
+    Via.FIELD: "It is an image of",
+    Via.IMPORT: "It was imported from a WARC file",
     Via.GUESS: "It is the usual place of a sitemap",
 }
 
@@ -47,11 +40,11 @@ _FOUND: dict[str, str] = {
 def explain_url(store: Store, settings: Settings, text: str) -> str:
     if not (forms := seed_forms(text)):
         return printable(f"{without_password(text)!r} is not an http(s) URL, so it is never crawled.")
-    url, entry = forms[0], _entry(store, forms[0])
+    url, entry = forms[0], stored_entry(store, forms[0])
     if forgotten(settings.forgotten).covers(url):
         return f"It is not kept: {explain(Reason.FORGOTTEN)}."
     lines = [f"Normal form: {entry.url if entry else url}"]
-    lines += _known(store, entry) if entry else _never_queued(store, settings, url)
+    lines += _known(store, settings, entry) if entry else never_queued(store, settings, url)
     return printable("\n".join(lines))
 
 
@@ -59,17 +52,18 @@ def explain_seeds(store: Store) -> list[str]:
     """A line for each of the first seeds, for a crawl that gave no text."""
     seeds = select(store, f"select * from $frontier where depth = 0 order by url limit {MOST_SEEDS}")
     return [
-        printable(f"{seed.url}: {_describe_status(seed, _host(store, seed.host))}") for seed in from_table(Entry, seeds)
+        printable(f"{seed.url}: {_describe_status(seed, stored_host(store, seed.host))}")
+        for seed in from_table(Entry, seeds)
     ]
 
 
-def _known(store: Store, entry: Entry) -> Iterator[str]:
-    host = _host(store, entry.host)
+def _known(store: Store, settings: Settings, entry: Entry) -> Iterator[str]:
+    host = stored_host(store, entry.host)
     yield f"{_FOUND[entry.found_via]} {entry.found_on or ''}".strip() + f", at depth {entry.depth}."
     columns = "url, host, kind, fetched_at, elapsed_s, http_status, error, detail, redirect_to, source"
     first = first_recent_round(store)
     rounds = f'("round" >= {first} or "round" in ({entry.fetch_round or 0}, {entry.read_round or 0}))'
-    sql = f"select {columns} from $pages where {rounds} and {_has_key(entry.url)} order by fetched_at desc"
+    sql = f"select {columns} from $pages where {rounds} and {has_key(entry.url)} order by fetched_at desc"
     requests = list(from_table(Page, select(store, f"{sql} limit {MOST_REQUESTS}")))
     heading = f"Its last request, and those since round {first}:" if first > 1 else "Requests:"
     yield heading if requests else "It has not been requested."
@@ -79,6 +73,9 @@ def _known(store: Store, entry: Entry) -> Iterator[str]:
         yield f"  {moment(page.fetched_at)}  {page.url}  {answer}"
     yield f"Now: {_describe_status(entry, host)}."
     yield from _schedule(store, entry)
+    yield from aim_details(settings, entry.reason, normalize_url(entry.final_url or "") or entry.url, host)
+    if entry.reason == Reason.NOT_INCLUDED and entry.depth == 0:
+        yield "As a seed it is read for its links, but its text is not kept."
     origin, target = split_origin(entry.final_url or entry.request_url or entry.url)
     if entry.reason == Reason.ROBOTS_TXT and host:
         rules = next((copy.rules for copy in host.robots if copy.origin == origin), "")
@@ -96,7 +93,7 @@ def _known(store: Store, entry: Entry) -> Iterator[str]:
 def _schedule(store: Store, entry: Entry) -> Iterator[str]:
     if entry.text_hash and entry.status != Status.PARSED:
         yield f"Its text of round {entry.read_round} stands meanwhile."
-    for row in () if is_large(store) else rows(store, f"select * from $ranks where {_has_key(entry.url)}"):
+    for row in () if is_large(store) else rows(store, f"select * from $ranks where {has_key(entry.url)}"):
         own = f"Its rank is {row['rank']:.3g}, where the average is 1, from {row['inlinks']:,} links."
         yield f"Its links count for {row['counts_for']}" if row["counts_for"] else own
     if entry.change_rate is not None and entry.changed_at:
@@ -123,73 +120,3 @@ def _describe_status(entry: Entry, host: Host | None) -> str:
     elif host and (host.delay_s or 0) > 5:
         words += f"; its host gets one request in {host.delay_s:.0f} s"
     return words
-
-
-def _never_queued(store: Store, settings: Settings, url: str) -> Iterator[str]:
-    for key in filter(is_seeds, Inbox(store).pending()):
-        if read_table(store, key, ["key_hi"]).filter(pc.field("key_hi") == url_key(url)[0]).num_rows:
-            yield "It is a seed in the inbox, and the next round queues it."
-            return
-    for link in rows(store, f"select found_on from $pending where {_in_frontier(store, url)} order by depth limit 1"):
-        yield f"It was found on {link['found_on']}, and is judged when its bucket of the frontier has its turn."
-        return
-    sources = list(_sources(store, url, first := first_recent_round(store)))
-    yield "It was never queued."
-    yield from (f"It is linked from {source.url}, at depth {source.depth}." for source in sources)
-    refusals = [Discovery(settings).refusal(source) for source in sources]
-    reason = trap_in(url, settings.max_url_length) or _out_of_scope(store, settings, host_of(url))
-    if reason := reason or (refusals[0] if refusals and all(refusals) else None):
-        yield f"The rule that stops it: {explain(reason)}."
-    elif sources:
-        capped = Reason.HOST_QUEUE_FULL if _host(store, host_of(url)) else Reason.TOO_MANY_SUBDOMAINS
-        made_room = f", or {explain(Reason.FRONTIER_FULL)}" * bool(settings.max_queued)
-        yield f"Unless the round that found it is still open, {explain(capped)}{made_room}."
-    if not sources:
-        since = f" since round {first}" if first > 1 else ""
-        yield f"No page that the crawl has parsed{since} links to it. To crawl it anyway, add it with `lakecrawl seed`."
-
-
-def _sources(store: Store, url: str, first_round: int) -> Iterator[Document]:
-    """The shallowest documents that link to a URL, under either scheme."""
-    twins = ", ".join(literal(f"{scheme}://{url.partition('://')[2]}") for scheme in ("http", "https"))
-    columns = "key_hi, key_lo, url, host, depth, redirects, fetched_at, status, directives"
-    recent = f'$documents where "round" >= {first_round}'
-    naming = (
-        f"select {columns} from (select {columns}, unnest({name}) as link from {recent}) where link['url'] in ({twins})"
-        for name in ("links", "listed")
-    )
-    latest = "row_number() over (partition by key_hi order by fetched_at desc) = 1"
-    sql = (
-        f"select * from ({' union all '.join(naming)}) qualify {latest} "
-        f"order by depth, redirects >= {MAX_HOPS}, url limit {MOST_SOURCES}"
-    )
-    return from_table(Document, select(store, sql))
-
-
-def _out_of_scope(store: Store, settings: Settings, host: str) -> Reason | None:
-    if settings.scope == "web":
-        return None
-    name = literal(host if settings.scope == "host" else _domain(store, host))
-    seeded = rows(store, f"select host from $hosts where seeded and {settings.scope} = {name} limit 1")
-    return None if seeded else Reason.OUT_OF_SCOPE
-
-
-def _has_key(url: str) -> str:
-    return "key_hi = {} and key_lo = {}".format(*url_key(url))
-
-
-def _in_frontier(store: Store, url: str) -> str:
-    """The condition for a URL in `frontier` or `pending`, whose files can be skipped by their domains."""
-    return f"domain = {quoted(_domain(store, host_of(url)))} and {_has_key(url)}"
-
-
-def _domain(store: Store, host: str) -> str:
-    return known.domain if (known := _host(store, host)) else domain_of(host, Control(store).suffix_list())
-
-
-def _entry(store: Store, url: str) -> Entry | None:
-    return next(from_table(Entry, select(store, f"select * from $frontier where {_in_frontier(store, url)}")), None)
-
-
-def _host(store: Store, name: str) -> Host | None:
-    return next(from_table(Host, select(store, f"select * from $hosts where host = {literal(name)}")), None)

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from http import HTTPStatus
 
-from crawler_lib.records.vocabulary import Exclusion, Reason
+from crawler_lib.records.vocabulary import Exclusion, LeftOut, Reason
 
 MEANINGS: dict[str, str] = {
     Reason.TIMEOUT: "the request took longer than timeout_s",
@@ -15,7 +15,7 @@ MEANINGS: dict[str, str] = {
     Reason.BAD_CERTIFICATE: "the server's certificate is not valid; set ca_file for a private authority",
     Reason.BAD_RESPONSE: "the reply was not valid HTTP, or could not be unpacked",
     Reason.TRUNCATED: "the body ended early",
-    Reason.NOT_HTML: "it is not HTML",
+    Reason.NOT_HTML: "its media type is not among --media",
     Reason.TOO_LARGE: "it is larger than max_page_bytes",
     Reason.NOT_A_LISTING: "it is neither a sitemap nor a feed",
     Reason.LOGIN_FAILED: "the login did not work; check its settings and secrets, then `retry`",
@@ -32,9 +32,17 @@ MEANINGS: dict[str, str] = {
     Reason.ROBOTS_TXT: "the site's robots.txt forbids it",
     Reason.ADDRESS_NOT_ALLOWED: "the host's address is outside --network",
     Reason.DENIED: "the host is on the block list",
-    Reason.OUT_OF_SCOPE: "the host is outside --scope",
+    Reason.OUT_OF_SCOPE: "it is outside --scope",
+    Reason.EXCLUDED: "it matches --exclude",
+    Reason.NOT_INCLUDED: "it matches no --include",
+    Reason.NOT_AN_IMAGE: "it is not an image",
+    Reason.PDF_SCAN: "the PDF is a scan, and there is no OCR",
+    Reason.PDF_ENCRYPTED: "the PDF needs a password, or forbids copying its text",
+    Reason.PDF_BROKEN: "the PDF is damaged or cut short",
+    Reason.PDF_NO_FONT_MAP: "the PDF's fonts do not say which characters they draw",
+    Reason.PDF_TOO_MANY_PAGES: "the PDF has over 2,000 pages",
     Reason.TOO_DEEP: "it lies deeper than --max-depth",
-    Reason.NOFOLLOW: "the page that links to it says nofollow",
+    Reason.NOFOLLOW: "the page that links to it says nofollow; if that host is yours, name it in own_hosts",
     Reason.HOST_PAGE_LIMIT: "the host has reached its own max_pages",
     Reason.MIRROR: "its host copies another, which has the same path",
     Reason.FORGOTTEN: "it, or where it leads, was erased by `forget`",
@@ -48,6 +56,11 @@ MEANINGS: dict[str, str] = {
     Exclusion.SAME_TEXT: "another URL has the same text",
     Exclusion.SAME_TARGET: "it and another URL lead to the same page",
     Exclusion.NEAR_DUPLICATE: "another URL has nearly the same text",
+    LeftOut.KNOWN: "the crawl has that capture or a better one, or has blocked its URL",
+    LeftOut.REVISIT: "it only points to an earlier capture",
+    LeftOut.PDF: "it is a PDF; import again with --media html,pdf to take those",
+    LeftOut.NOT_HTTP: "it is not of an http(s) URL",
+    LeftOut.BAD_RECORD: "it has no valid date or status",
     Reason.URL_TOO_LONG: "it is longer than max_url_length",
     Reason.REPEATING_PATH: "its path repeats itself again and again, as in a trap",
     Reason.ACTION_LINK: "it is a link to reply, share, edit, compare or log in, and not to a page of its own",

@@ -3,26 +3,30 @@
 import contextlib
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from crawler_lib.errors import CrawlError
 from crawler_lib.frontier.pending_work import PendingWork, pending_work
+from crawler_lib.importer.report import Imported, in_rounds, report_since, unread
 from crawler_lib.logs import log
 from crawler_lib.records.rounds import Round
 from crawler_lib.records.vocabulary import Decision
 from crawler_lib.rounds.faults import explaining_faults, refuse_if_blocked
 from crawler_lib.rounds.progress import Progress, Reporter
+from crawler_lib.rounds.purpose import Purpose
 from crawler_lib.rounds.signals import StopSignal
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage import blocked_round, permit, steps
 from crawler_lib.storage.control import Control
+from crawler_lib.storage.steps import WarcFile
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.catalog import ROUND_TABLES
 from crawler_lib.tables.published import check_logs
 from crawler_lib.tables.queries import rows
+from crawler_lib.versions.report import Compacted, compacted_since, has_new_versions
 
 if TYPE_CHECKING:
     from crawler_lib.tables.lake import Lake
@@ -74,10 +78,30 @@ class Driver:
                 batch.append(row["round"])
                 pages += row["pages"]
                 if row is stored[-1] or pages >= REPARSE_PAGES_PER_CORE * self._lake.cores:
-                    self._round(self._pending_work(), self._stop_reason, batch)
+                    self._round(self._pending_work(), self._stop_reason, Purpose("reparse", batch))
                     batch, pages = [], 0
                 if self._signal.received:
                     return
+
+    def import_warcs(self, files: Sequence[WarcFile]) -> Imported:
+        """Import the files that the crawl lacks, a round's worth at a time."""
+        with self._driving():
+            before = self._pending_work().work.round - 1
+            self._finish_open_work("import")
+            left = unread(self._store, files, before)
+            for batch in in_rounds(left, self._lake.cores) if left else ():
+                if not self._signal.received:
+                    self._round(self._pending_work(), self._stop_reason, Purpose("import", warcs=batch))
+        return report_since(self._store, files, before)
+
+    def compact(self) -> Compacted:
+        """Turn old versions of pages into patches. It makes no round if no page was visited again since the last."""
+        with self._driving():
+            before = self._pending_work().work.round - 1
+            self._finish_open_work("compact")
+            if (pending := self._pending_work()).last and has_new_versions(self._store, pending.last):
+                self._round(pending, self._stop_reason, Purpose("compact"))
+        return compacted_since(self._store, before)
 
     def forget(self) -> dict[str, int]:
         """Erases all that the settings name as forgotten, and returns how much that was."""
@@ -135,7 +159,7 @@ class Driver:
         self,
         pending: PendingWork,
         stop_reason: Callable[[], str | None],
-        reparse: list[int] | None = None,
+        purpose: Purpose | None = None,
     ) -> Round:
         from crawler_lib.rounds.one_round import OneRound
         from crawler_lib.rounds.upkeep import run_upkeep
@@ -143,7 +167,9 @@ class Driver:
         if pending.last and not pending.work.is_done(steps.OPEN):
             run_upkeep(self._lake, pending.last)
         times = (self._revoked_at, self._working_since)
-        finished = OneRound(self._lake, self._settings, pending, self._reporter, stop_reason, *times).run(reparse)
+        finished = OneRound(self._lake, self._settings, pending, self._reporter, stop_reason, *times).run(
+            purpose or Purpose()
+        )
         self._working_since = time.monotonic()
         return finished
 

@@ -32,6 +32,10 @@ def next_driver_state(
     if relinked := opening.kind == "crawl" and opening.relink:
         state.link_rules, state.relinked_to = opening.link_rules, opening.relink_last or 0
         state.relink_due &= opening.relink_after > 0  # what came up during a pass needs another
+    if opening.kind == "import" and any(changes.outcomes for changes in merged):  # its links are still to be judged
+        state.relinked_to = state.relinked_to or work.round - 1
+        state.link_rules = state.link_rules if state.relinked_to else ""  # which has all rounds judged
+    state.compacted_to = work.round if opening.kind == "compact" else state.compacted_to
     seeds_came = bool(last and opening.inbox and last.totals.get(f"rejected:{Reason.OUT_OF_SCOPE}"))
     state.relink_due |= _needs_relink(merged, totals, relinked, seeds_came)
 

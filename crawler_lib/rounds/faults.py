@@ -65,7 +65,7 @@ def refuse_if_blocked(work: Workspace) -> None:
     if blocked_round.is_only_an_outage(work):
         raise BlockedError(
             f"The crawl stopped because {why}. What was fetched is saved, and no site was blamed. Check this "
-            "machine's network and DNS, then run the same command again."
+            "machine's network, DNS and proxy, then run the same command again."
         )
     raise BlockedError(
         f"The crawl is blocked: {why}. Its pages are saved, and nothing else of it is published. See "

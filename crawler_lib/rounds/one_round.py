@@ -22,6 +22,7 @@ from crawler_lib.frontier.pending_work import PendingWork, link_rules
 from crawler_lib.frontier.plan.step import make_plan
 from crawler_lib.frontier.relink import end_of_part
 from crawler_lib.frontier.schedule import step as schedule
+from crawler_lib.importer.step import choose_captures, read_warcs
 from crawler_lib.logs import log
 from crawler_lib.records.rounds import Round
 from crawler_lib.records.vocabulary import Decision
@@ -30,6 +31,7 @@ from crawler_lib.rounds.faults import refuse_if_blocked
 from crawler_lib.rounds.gate.expectations import load_early
 from crawler_lib.rounds.gate.step import run_checks
 from crawler_lib.rounds.progress import Reporter
+from crawler_lib.rounds.purpose import Purpose
 from crawler_lib.rounds.summary import log_round, summarize
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage import blocked_round, lease, steps
@@ -37,11 +39,13 @@ from crawler_lib.storage.parquet import DataFile
 from crawler_lib.storage.sealing import claimed_slots, is_whole
 from crawler_lib.storage.slot_results import drop_parsed, has_damaged_results
 from crawler_lib.storage.spool import SlotProgress
-from crawler_lib.storage.steps import Changes, Opening, Parsed, Sealed
+from crawler_lib.storage.steps import Captures, Changes, Opening, Parsed, Sealed, WarcFile
 from crawler_lib.storage.workspace import Step
-from crawler_lib.tables.commits import append_round
+from crawler_lib.tables.commits import append_round, swap_rewrites
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.queries import data_files
+from crawler_lib.versions.compact import delete_replaced, patch_old_versions
+from crawler_lib.versions.restore import restore_bodies
 from crawler_lib.web.forgotten import forgotten
 
 T = TypeVar("T")
@@ -57,17 +61,22 @@ class OneRound:
     revoked_at: float  # when this driver revoked any permit of an earlier one
     working_since: float  # on the monotonic clock: when it started, or its last round or rest ended
 
-    def run(self, reparse: list[int] | None = None) -> Round:
-        """Run or finish the round. It makes no request if it is to `reparse` those rounds, or has to erase."""
+    def run(self, purpose: Purpose) -> Round:
+        """Run the round, or finish the one that is open, whatever that was for."""
         work = self.pending.work
         if work.is_done(steps.OPEN):
             log.info("Round %s was left open. Its finished steps are kept.", work.round)
-        opening = work.once(steps.OPEN, partial(self._opening, reparse))
+        opening = work.once(steps.OPEN, partial(self._opening, purpose))
         if blocked_round.decision_on(work) == Decision.RETRY:
             blocked_round.start_retry(work)
         if opening.reparse:
             pages = {number: data_files(work.store, "pages", [number]) for number in opening.reparse}
-            self._parse_and_publish(self.settings, pages, None)
+            restored = self._step(steps.RESTORE, partial(restore_bodies, self.lake, work, opening.reparse))
+            self._parse_and_publish(self.settings, pages, restored=restored)
+        elif opening.kind == "import":
+            self._import(opening.warcs)
+        elif opening.kind == "compact":
+            self._compact()
         else:
             self._take_inbox(opening)
             if opening.kind == "forget":
@@ -77,18 +86,21 @@ class OneRound:
                 self._crawl()
         finished = summarize(work, self.pending.last, self.lake.cores, time.monotonic() - self.working_since)
         append_round(work.store, finished)
+        if opening.kind == "compact":
+            delete_replaced(work.store, work.required(steps.COMPACT))
         work.delete()
         log_round(finished)
         return finished
 
-    def _opening(self, reparse: list[int] | None) -> Opening:
+    def _opening(self, purpose: Purpose) -> Opening:
         return Opening(
             started_at=time.time(),
-            kind="reparse" if reparse else "forget" if self.pending.forget else "crawl",
+            kind="forget" if self.pending.forget and purpose.kind == "crawl" else purpose.kind,
             inbox=self.pending.inbox,
             relink=self.pending.relink,
             link_rules=link_rules(self.settings),
-            reparse=reparse,
+            reparse=purpose.reparse,
+            warcs=list(purpose.warcs),
             schedule=schedule.is_due(self.pending, self.settings),
             round_s=self.settings.round_s,
             forgotten=len(self.settings.forgotten),
@@ -128,9 +140,23 @@ class OneRound:
             plan = self._step(steps.PLAN, lambda: make_plan(lake, self.pending, self.settings))
             fetch = partial(run_fetch, lake.spark, work, plan, self.stop_reason, self._fetching)
             sealed = self._step(steps.FETCH, fetch)
-        self._step(steps.STORE, lambda: publish.store_pages(work, sealed))
+        self._step(steps.STORE, lambda: publish.store_pages(work, sealed.pages))
         if sealed.snapshots or sealed.lost_slots or sealed.absent_slots:
             self._parse_and_publish(plan.settings, {work.round: sealed.pages}, sealed)
+
+    def _import(self, warcs: list[WarcFile]) -> None:
+        lake, work, settings = self.lake, self.pending.work, self.settings
+        results = self._step(steps.IMPORT, partial(read_warcs, lake, work, settings, warcs))
+        captures = self._step(steps.IMPORT_CHOICE, partial(choose_captures, lake, work, settings, results))
+        self._step(steps.STORE, partial(publish.store_pages, work, captures.pages))
+        self._parse_and_publish(settings, {work.round: captures.pages}, captures=captures)
+
+    def _compact(self) -> None:
+        lake, work, last = self.lake, self.pending.work, self.pending.last
+        rewrites = self._step(
+            steps.COMPACT, partial(patch_old_versions, lake, work, last.carry.compacted_to if last else 0)
+        )
+        self._step(steps.MERGE, partial(swap_rewrites, work.store, "pages", rewrites))
 
     def _fetching(self, progress: SlotProgress) -> None:
         if progress.requests:  # not before, since the tasks need the cores to start
@@ -152,15 +178,28 @@ class OneRound:
                 work.reset(step)
             drop_parsed(work)
 
-    def _parse_and_publish(self, settings: Settings, pages: dict[int, list[DataFile]], sealed: Sealed | None) -> None:
-        """Take stored pages, given by their round, through the gate into the tables."""
+    def _parse_and_publish(
+        self,
+        settings: Settings,
+        pages: dict[int, list[DataFile]],
+        sealed: Sealed | None = None,
+        captures: Captures | None = None,
+        restored: dict[int, list[DataFile]] | None = None,
+    ) -> None:
+        """Take stored pages, given by their round, through the gate into the tables.
+
+        They are a fetch's that is `sealed`, an import's `captures`, or else parsed again, with those `restored`.
+        """
         lake, work = self.lake, self.pending.work
 
         def stage(parsed: Parsed, sealed: Sealed | None, repair: bool = False) -> Changes:
             stager = ChangeStager(lake, work, settings, "decided" if repair else "round", repair)
+            if captures:
+                return replace(stager.from_import(captures.outcomes, parsed), imports=[captures.imports])
             return stager.from_fetch(sealed, parsed) if sealed else stager.from_reparse(parsed)
 
-        parsed = self._step(steps.PARSE, partial(run_parse, lake, work, settings, pages))
+        readable = {number: [*files, *(restored or {}).get(number, ())] for number, files in pages.items()}
+        parsed = self._step(steps.PARSE, partial(run_parse, lake, work, settings, readable))
         staged = self._step(steps.STAGE, partial(stage, parsed, sealed))
         files = list(chain(*pages.values()))
         self._step(steps.CHECK, partial(run_checks, lake, settings, files, parsed, staged, sealed, self.pending.last))

@@ -7,7 +7,7 @@ from crawler_lib.extract.staging import documents_folder
 from crawler_lib.frontier.merge.write import merge_changes
 from crawler_lib.storage import steps
 from crawler_lib.storage.parquet import DataFile, keys_of
-from crawler_lib.storage.steps import Changes, Parsed, Sealed
+from crawler_lib.storage.steps import Changes, Parsed
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables import merges
 from crawler_lib.tables.commits import append_files, replace_round
@@ -17,8 +17,8 @@ from crawler_lib.tables.parallel import run_in_parallel
 _TEXTS = merges.insert_only("texts", "text_hash")
 
 
-def store_pages(work: Workspace, sealed: Sealed) -> None:
-    _publish_own_files(work, "pages", sealed.pages)
+def store_pages(work: Workspace, pages: Sequence[DataFile]) -> None:
+    _publish_own_files(work, "pages", pages)
 
 
 def publish_round(lake: Lake, work: Workspace, parsed: Parsed, staged: Changes, rounds: Sequence[int]) -> None:

@@ -20,7 +20,9 @@ def summarize(work: Workspace, last: Round | None, cores: int, driver_s: float) 
     opening, decision = work.required(steps.OPEN), blocked_round.decision_on(work)
     plan, sealed, erasable = work.result(steps.PLAN), work.result(steps.FETCH), work.result(steps.ERASE_SURVEY)
     discarded, crawled = decision == Decision.DISCARD, opening.kind == "crawl"
-    parsed = (work.result(steps.PARSE) if crawled and not discarded else None) or Parsed()
+    has_new_pages = opening.kind in ("crawl", "import") and not discarded
+    parsed = (work.result(steps.PARSE) if has_new_pages else None) or Parsed()
+    compacted = sum((Counter(one.removed) for one in work.result(steps.COMPACT) or ()), Counter[str]())
     staged = work.result(steps.STAGE_DECIDED) or (None if discarded else work.result(steps.STAGE))
     scheduled = result.changes if (result := work.result(steps.SCHEDULE)) else None
     merged = [changes for changes in (work.result(steps.INBOX), scheduled, staged) if changes]
@@ -28,7 +30,7 @@ def summarize(work: Workspace, last: Round | None, cores: int, driver_s: float) 
     seconds["overhead"] = round(max(driver_s - sum(seconds.values()), 0), 3)
     requests, counts = rows_in(sealed.pages) if sealed else 0, parsed.counts
     # Links that are judged a second time are not counted a second time.
-    judged = [parsed.rejected, *(changes.rejected for changes in (scheduled, staged) if changes and crawled)]
+    judged = [one.rejected for one in (parsed, scheduled, staged) if one and crawled]
     rejected = sum(map(Counter, judged), Counter[str]())
 
     totals = Counter(last.totals if last else {})
@@ -56,7 +58,7 @@ def summarize(work: Workspace, last: Round | None, cores: int, driver_s: float) 
         changed=counts.changed,
         new_urls=sum(changes.new_urls for changes in merged),
         new_texts=totals["texts"] - texts_before,
-        outcomes=erasable.counts if erasable else staged.outcomes if staged else {},
+        outcomes=erasable.counts if erasable else staged.outcomes if staged else dict(compacted),
         rejected=dict(rejected),
         seconds=seconds,
         totals={name: count for name, count in totals.items() if count},

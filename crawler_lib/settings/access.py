@@ -8,10 +8,10 @@ from typing import Annotated, Self
 from pydantic import StringConstraints, model_validator
 
 from crawler_lib.errors import InputError
+from crawler_lib.settings.proxy import Proxy, proxy_of
+from crawler_lib.settings.secrets import SECRET, secret_value
 from crawler_lib.settings.values import Strict
 
-# With a prefix of their own, a setting cannot send a site any other variable, such as the keys to S3.
-_SECRET = re.compile(r"\$\{(LAKECRAWL_SECRET_\w+)\}", re.ASCII)
 _SOUNDS_SECRET = re.compile(r"auth|cookie|pass|pwd|secret|token|key|session", re.IGNORECASE)
 _OURS = ("host", "user-agent", "accept-encoding", "connection", "content-length", "transfer-encoding")
 
@@ -28,7 +28,7 @@ class Access(Strict):
         if ours := [name for name in self.headers if name.lower() in _OURS]:
             raise ValueError(f"the header {ours[0]} cannot be set")
         for name, value in (*self.headers.items(), *self.form.items()):
-            if "${" in _SECRET.sub("", value) or (_SOUNDS_SECRET.search(name) and not _SECRET.search(value)):
+            if "${" in SECRET.sub("", value) or (_SOUNDS_SECRET.search(name) and not SECRET.search(value)):
                 raise ValueError(
                     f"settings are stored, so write {name} as ${{LAKECRAWL_SECRET_NAME}}, and set that variable"
                 )
@@ -45,24 +45,28 @@ class Credentials:
     secrets: tuple[str, ...] = field(repr=False)
 
 
-Keyring = Mapping[str, Credentials]  # by origin
+@dataclass(frozen=True)
+class Keyring:
+    """All the secrets that a fetch needs."""
+
+    origins: Mapping[str, Credentials] = field(default_factory=dict)
+    proxy: Proxy | None = None
 
 
-def keyring_of(access: Mapping[str, Access], environ: Mapping[str, str]) -> Keyring:
-    return {origin: _credentials(origin, one, environ) for origin, one in access.items()}
+def keyring_of(access: Mapping[str, Access], proxy: str | None, environ: Mapping[str, str]) -> Keyring:
+    origins = {origin: _credentials(origin, one, environ) for origin, one in access.items()}
+    return Keyring(origins, proxy_of(proxy, environ) if proxy else None)
 
 
 def _credentials(origin: str, access: Access, environ: Mapping[str, str]) -> Credentials:
     secrets = []
 
     def look_up(name: re.Match[str]) -> str:
-        if not (value := environ.get(name[1], "").strip("\r\n")):
-            raise InputError(f"The access to {origin} needs a secret. Set the variable {name[1]}.")
-        secrets.append(value)
+        secrets.append(value := secret_value(name[1], environ, f"The access to {origin}"))
         return value
 
     headers, form = (
-        {name: _SECRET.sub(look_up, value) for name, value in part.items()} for part in (access.headers, access.form)
+        {name: SECRET.sub(look_up, value) for name, value in part.items()} for part in (access.headers, access.form)
     )
     for name, value in headers.items():
         if not (value.isascii() and value.isprintable()):

@@ -3,11 +3,11 @@
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError, model_validator
 
 from crawler_lib.errors import InputError
+from crawler_lib.settings.patterns import FilterPattern, UrlPattern
 from crawler_lib.settings.quality_rules import RULES, rules_named
-from crawler_lib.settings.sections import UrlPattern
 from crawler_lib.settings.values import Count, Number, Share, Strict, Words
 
 
@@ -36,6 +36,10 @@ class ExportOptions(Strict):
     mask: Annotated[tuple[Literal["email", "phone", "ip"], ...], Words] = ()
     keep: Annotated[tuple[Keep, ...], Words] = ()
     prefer: Annotated[tuple[UrlPattern, ...], Words] = ()
+    include: Annotated[tuple[FilterPattern, ...], Words] = ()
+    exclude: Annotated[tuple[FilterPattern, ...], Words] = ()
+    where: Annotated[str, StringConstraints(min_length=1, max_length=100_000)] | None = None
+    tokenizer: Annotated[str, BeforeValidator(str), StringConstraints(min_length=1)] | None = None
     drop_repeated: bool = False
     since: Count | None = Field(default=None, ge=0)
     shard_mb: Number = Field(default=500, gt=0)
@@ -52,6 +56,8 @@ class ExportOptions(Strict):
             raise ValueError("a WARC holds the raw pages, which cannot be masked; export jsonl or parquet")
         if self.drop_repeated and self.format == "warc":
             raise ValueError("a WARC holds the raw pages, which keep their paragraphs; export jsonl or parquet")
+        if self.tokenizer and self.format == "warc":
+            raise ValueError("a WARC holds the raw pages, which have no tokens; export jsonl or parquet")
         if self.quality and not self.rules:
             raise ValueError("quality leaves no rule in force; name a set first, as in fineweb,-fineweb_short_lines")
         return self

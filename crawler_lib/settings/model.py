@@ -1,11 +1,13 @@
 """Every setting, with its type, unit, default and limits. docs/settings.md describes them."""
 
 import ipaddress
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from crawler_lib.settings.access import Access
+from crawler_lib.settings.patterns import FilterPattern
+from crawler_lib.settings.proxy import ProxyUrl
 from crawler_lib.settings.sections import HostSettings, Region, SiteRule, as_rules
 from crawler_lib.settings.values import (
     PUBLIC,
@@ -25,10 +27,17 @@ from crawler_lib.settings.values import (
 POLITE_DELAY_S = 1.0
 LONGEST_URL = 8_192
 
+Scope = Literal["path", "host", "domain", "web"]
+Media = Literal["html", "pdf", "text"]
+
 
 class Settings(Strict):
     # What to crawl
-    scope: Literal["host", "domain", "web"] = "domain"
+    scope: Scope = "domain"
+    include: Annotated[tuple[FilterPattern, ...], Words] = ()
+    exclude: Annotated[tuple[FilterPattern, ...], Words] = ()
+    media: Annotated[tuple[Media, ...], Words] = Field(default=("html",), min_length=1)
+    own_hosts: Annotated[tuple[Hostname, ...], Words] = ()
     max_depth: Count = Field(default=10, ge=0)
     max_pages: Count | None = Field(default=None, ge=1)
     block: Annotated[tuple[Hostname, ...], Words] = ()
@@ -55,6 +64,7 @@ class Settings(Strict):
     accept_language: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9*,;=. -]{1,200}$")] = "en,*;q=0.5"
     name_servers: Annotated[tuple[NameServer, ...], Words] = ()
     ca_file: str | None = None
+    proxy: ProxyUrl | None = None
     access: Annotated[dict[Origin, Access], Sections] = {}
     regions: Annotated[dict[Annotated[str, StringConstraints(pattern=r"^[\w-]{1,40}$")], Region], Sections] = {}
     # Caps
@@ -95,6 +105,12 @@ class Settings(Strict):
             )
         return self
 
+    @field_validator("media")
+    @classmethod
+    def _have_html(cls, media: tuple[Media, ...]) -> tuple[Media, ...]:
+        """HTML is always taken, since its links lead to the rest."""
+        return tuple(name for name in get_args(Media) if name == "html" or name in media)
+
     @property
     def reaches_public(self) -> bool:
         def is_private(name: str) -> bool:
@@ -107,6 +123,9 @@ class Settings(Strict):
         """The least delay, the time-out and the page limit of one host."""
         own = self.hosts.get(host, _NO_OVERRIDES)
         return self.delay_s if own.delay_s is None else own.delay_s, own.timeout_s or self.timeout_s, own.max_pages
+
+    def owns(self, host: str) -> bool:
+        return any(f".{host}".endswith(f".{own}") for own in self.own_hosts)
 
     def rule_for(self, url: str) -> SiteRule | None:
         return next((rule for rule in self.rules if rule.covers(url)), None)

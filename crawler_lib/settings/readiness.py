@@ -14,7 +14,7 @@ def check_ready_to_fetch(settings: Settings) -> None:
             "Crawling the public web needs --contact: an e-mail address or URL where site owners can reach you. "
             "For your own servers, name their network instead, as in --network 127.0.0.0/8."
         )
-    keyring_of(settings.access, os.environ)
+    keyring_of(settings.access, settings.proxy, os.environ)
     for source, path in (("ca_file", settings.ca_file), ("REQUESTS_CA_BUNDLE", os.environ.get("REQUESTS_CA_BUNDLE"))):
         try:
             if path and not os.path.isdir(path):

@@ -1,12 +1,10 @@
 """The settings that apply to one host, one URL pattern or one region."""
 
-import re
-from fnmatch import translate
-from functools import cached_property
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
+from crawler_lib.settings.patterns import UrlPattern, first_match
 from crawler_lib.settings.values import AddressRange, Count, Hostname, Number, Strict, Words
 
 
@@ -20,15 +18,6 @@ def _selector(value: str) -> str:
     return value
 
 
-def _url_pattern(value: str) -> str:
-    """Validate and normalize a rule's URL pattern. Like a URL's key, it has no scheme."""
-    host, slash, rest = re.sub(r"(?i)^(?:https?|\*)://", "", value).partition("/")
-    if not host or not value.isascii() or re.search(r"[\s^$\\#]", value):
-        raise ValueError("give a URL in ASCII, with * for any text, such as example.org/docs/*")
-    return f"{host.lower()}/{rest if slash else '*'}"
-
-
-UrlPattern = Annotated[str, AfterValidator(_url_pattern)]
 Selector = Annotated[str, StringConstraints(min_length=1), AfterValidator(_selector)]
 
 
@@ -46,11 +35,14 @@ class FieldRule(Strict):
     css: Selector
     attribute: str | None = None
     image: bool = False
+    download: bool = False  # fetch the image too
 
     @model_validator(mode="after")
     def _take_one_thing(self) -> Self:
         if self.attribute and self.image:
             raise ValueError("give either attribute or image")
+        if self.download and not self.image:
+            raise ValueError("download fetches images, so give image = true too")
         return self
 
 
@@ -66,13 +58,7 @@ class SiteRule(Strict):
     avoid: Selector | None = None
 
     def covers(self, url: str) -> bool:
-        """Whether the rule's pattern matches a normal URL. A * before the first slash stays inside the host."""
-        host, _, path = url.partition("://")[2].partition("/")
-        return bool(self._patterns[0].match(host) and self._patterns[1].match(path))
-
-    @cached_property
-    def _patterns(self) -> list[re.Pattern[str]]:
-        return [re.compile(translate(re.sub(r"[?\[]", r"[\g<0>]", part))) for part in self.url.split("/", 1)]
+        return first_match((self.url,), url) is not None
 
 
 def as_rules(value: Any) -> Any:

@@ -119,7 +119,7 @@ def _explain(problem: ErrorDetails, layers: list[tuple[str, Values]]) -> str:
     source = next(name for name, layer in reversed(layers) if path[0] in layer)
     name = re.sub(r"//.*@", "//", ".".join(path))
     if problem["type"] != "extra_forbidden":
-        may_be_secret = path[0] == "access" or "@" in str(problem["input"])
+        may_be_secret = path[0] in ("access", "proxy") or "@" in str(problem["input"])
         shown = "" if may_be_secret or isinstance(problem["input"], dict) else f" ({problem['input']!r})"
         return f"Bad value for {name}{shown} in {source}: {message[0].lower()}{message[1:]}."
     if len(path) > 1:

@@ -14,12 +14,18 @@ from crawler_lib.storage.parquet import DataFile
 from crawler_lib.storage.workspace import Step
 
 
+class WarcFile(NamedTuple):
+    source: str
+    size: int
+    fingerprint: str
+
+
 @dataclass(frozen=True)
 class Opening:
     """What a round sets out to do. It is stored first, so that a driver which takes over does the same."""
 
     started_at: float
-    kind: str  # "crawl", "reparse" or "forget"
+    kind: str  # as in `rounds`
     inbox: list[str]
     relink: bool
     link_rules: str
@@ -31,6 +37,7 @@ class Opening:
     counts_tries: bool = False  # its driver leaves a mark before a commit, which that of format 1 did not
     relink_after: int = 0  # with `relink`, it takes the documents of the rounds after this
     relink_last: int | None = None  # and up to this, unless it takes all the rest
+    warcs: list[WarcFile] = field(default_factory=list)  # to import
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,8 @@ class Changes:
     bucket: Bucket = EVERYTHING  # in which all the rows of `frontier` lie
     # The links into other buckets. Unless it is None, this bucket's pending links are among the rows above.
     pending: list[str] | None = None
+    seed_metadata: list[str] = field(default_factory=list)
+    imports: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -113,8 +122,26 @@ class Parsed:
     rejected: dict[str, int] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class WarcResult:
+    file: WarcFile
+    pages: list[DataFile]
+    records: int
+    skipped: dict[str, int]
+    damage: str | None
+
+
+@dataclass(frozen=True)
+class Captures:
+    """What an import keeps: files of pages, of their rows of `frontier`, and of the rows of `imports`."""
+
+    pages: list[DataFile]
+    outcomes: list[str]
+    imports: str
+
+
 class Rewrite(NamedTuple):
-    """A file that holds something to erase, and its replacement if any row is left."""
+    """A file that holds something to erase or to compact, and its replacement if any row is left."""
 
     old: DataFile
     new: DataFile | None
@@ -142,6 +169,10 @@ CHECK = Step[list[Check]]("check", list[Check])
 PUBLISHING = Step[Decision | None]("publishing", Decision | None)
 STAGE_DECIDED = Step[Changes]("stage_decided", Changes)
 MERGE = Step[None]("merge", None)
+IMPORT = Step[list[WarcResult]]("import", list[WarcResult])
+IMPORT_CHOICE = Step[Captures]("import_choice", Captures)
+RESTORE = Step[dict[int, list[DataFile]]]("parse_restore", dict[int, list[DataFile]])
+COMPACT = Step[list[Rewrite]]("compact", list[Rewrite])
 ERASE_SURVEY = Step[Erasable]("erase_survey", Erasable)
 ERASE = Step[None]("erase", None)
 ERASE_FILES = Step[None]("erase_files", None)
@@ -149,5 +180,5 @@ ERASE_FILES = Step[None]("erase_files", None)
 # Those whose times go into `rounds.seconds`.
 TIMED: tuple[Step[Any], ...] = (
     *(INBOX, INBOX_MERGE, SCHEDULE, SCHEDULE_MERGE, MIRRORS, PLAN, FETCH, STORE, PARSE, STAGE, CHECK),
-    *(STAGE_DECIDED, MERGE, ERASE_SURVEY, ERASE, ERASE_FILES),
+    *(STAGE_DECIDED, MERGE, ERASE_SURVEY, ERASE, ERASE_FILES, IMPORT, IMPORT_CHOICE, RESTORE, COMPACT),
 )

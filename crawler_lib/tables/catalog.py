@@ -19,10 +19,20 @@ from deltalake.exceptions import DeltaError
 from crawler_lib.errors import DamagedError
 from crawler_lib.logs import log
 from crawler_lib.records.arrow import schema_of
-from crawler_lib.records.curation import Duplicate, Label, Mirror, NearPair, Rank
+from crawler_lib.records.curation import Duplicate, Label, Mirror, NearPair, Rank, Scores
 from crawler_lib.records.hosts import Host
 from crawler_lib.records.rounds import Round
-from crawler_lib.records.rows import Document, Entry, Page, PendingLink, Removal, Replacement, Text
+from crawler_lib.records.rows import (
+    Document,
+    Entry,
+    ImportedFile,
+    Page,
+    PendingLink,
+    Removal,
+    Replacement,
+    SeedMetadata,
+    Text,
+)
 from crawler_lib.storage.store import Store
 
 
@@ -50,9 +60,12 @@ TABLES = {
     "texts": Table(Text, "round"),
     "removals": Table(Removal, "round"),
     "replacements": Table(Replacement, "round"),
+    "seed_metadata": Table(SeedMetadata, "key_hi"),
+    "imports": Table(ImportedFile, "round"),
     "rounds": Table(Round, "round"),
     "mirrors": Table(Mirror, "pages"),
     "labels": Table(Label, "labeller", side_job="curate"),
+    "scores": Table(Scores, "text_hash", side_job="curate"),
     "near_pairs": Table(NearPair, "similarity", side_job="curate"),
     "ranks": Table(Rank, "key_hi", side_job="rank"),
     "duplicates": Table(Duplicate, "key_hi", side_job="curate"),

@@ -74,8 +74,8 @@ def among_far_more(table: DataFrame, keys: DataFrame, most_keys: int) -> DataFra
 
 
 def in_scope(scope: str) -> Column:
-    """Whether a row is in scope. It needs the columns `seeded` of its host and `domain_seeded` of its domain."""
-    seeded = {"host": F.col("seeded"), "domain": F.col("domain_seeded"), "web": F.lit(True)}[scope]
+    """Whether a host is in scope. It needs the columns `seeded` of its host and `domain_seeded` of its domain."""
+    seeded = {"domain": F.col("domain_seeded"), "web": F.lit(True)}.get(scope, F.col("seeded"))
     return F.coalesce(seeded, F.lit(False))
 
 

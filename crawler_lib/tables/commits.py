@@ -11,6 +11,7 @@ from deltalake.transaction import AddAction, RemoveAction
 from crawler_lib.records.arrow import to_table
 from crawler_lib.records.rounds import Round
 from crawler_lib.storage.parquet import DataFile, keys_of
+from crawler_lib.storage.steps import Rewrite
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.catalog import latest_version, open_delta
 from crawler_lib.tables.queries import data_files
@@ -44,6 +45,12 @@ def swap_files(store: Store, name: str, old: Sequence[DataFile], new: Sequence[D
     if old or new:
         current = {file.key: file for file in data_files(store, name)}
         _commit(store, name, [file for file in old if file.key in current], _not_among(new, current.values()))
+
+
+def swap_rewrites(store: Store, name: str, rewrites: Sequence[Rewrite]) -> None:
+    """Commit those of the rewritten files that are this table's."""
+    own = [one for one in rewrites if one.old.key.startswith(f"{name}/")]
+    swap_files(store, name, [one.old for one in own], [one.new for one in own if one.new])
 
 
 def append_round(store: Store, finished: Round) -> None:

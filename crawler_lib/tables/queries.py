@@ -32,20 +32,21 @@ def batches(store: Store, query: str) -> Iterator[pa.RecordBatch]:
 def _execute(store: Store, query: str, versions: Mapping[str, int]) -> Any:
     builder = QueryBuilder()
     for name in tables_in(query):
-        table = (
-            catalog.open_delta(store, name, versions.get(name))
-            if catalog.exists(store, name)
-            else catalog.empty_table(name)
-        )
-        stored = {column.name for column in table.schema().fields}
-        if stored.issuperset(wanted := catalog.TABLES[name].schema.names):
-            builder.register(name, table)
-            continue
-        # The join with an empty table gives the missing columns their types.
-        builder.register(f"old_{name}", table).register(f"new_{name}", catalog.empty_table(name))
-        columns = ", ".join(f'{"o" if column in stored else "n"}."{column}"' for column in wanted)
-        builder.execute(f"create view {name} as select {columns} from old_{name} o left join new_{name} n on false")
+        register(builder, store, name, versions.get(name))
     return builder.execute(for_deltalake(query))
+
+
+def register(builder: QueryBuilder, store: Store, name: str, version: int | None = None, prefix: str = "") -> None:
+    """Make a table known to a builder, with today's columns."""
+    table = catalog.open_delta(store, name, version) if catalog.exists(store, name) else catalog.empty_table(name)
+    stored, alias = {column.name for column in table.schema().fields}, prefix + name
+    if stored.issuperset(wanted := catalog.TABLES[name].schema.names):
+        builder.register(alias, table)
+        return
+    # The join with an empty table gives the missing columns their types.
+    builder.register(f"old_{alias}", table).register(f"new_{alias}", catalog.empty_table(name))
+    columns = ", ".join(f'{"o" if column in stored else "n"}."{column}"' for column in wanted)
+    builder.execute(f"create view {alias} as select {columns} from old_{alias} o left join new_{alias} n on false")
 
 
 def rows(store: Store, query: str, versions: Mapping[str, int] | None = None) -> list[dict[str, Any]]:

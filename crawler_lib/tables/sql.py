@@ -18,8 +18,8 @@ def for_spark(query: str) -> str:
     return Template(query).substitute({name: f"{{{name}}}" for name in tables_in(query)}, explode="explode")
 
 
-def for_deltalake(query: str) -> str:
-    return Template(query).substitute({name: name for name in tables_in(query)}, explode="unnest")
+def for_deltalake(query: str, prefix: str = "") -> str:
+    return Template(query).substitute({name: prefix + name for name in tables_in(query)}, explode="unnest")
 
 
 def literal(text: str) -> str:

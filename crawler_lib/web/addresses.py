@@ -14,12 +14,12 @@ _NOT_PUBLIC = [ip_network(name) for name in ("192.0.0.0/24", "192.88.99.0/24", "
 class AddressRule:
     def __init__(self, networks: Iterable[str]) -> None:
         names = set(networks)
-        self._public = PUBLIC in names
+        self.allows_public = PUBLIC in names
         self._ranges = [ip_network(name) for name in names - {PUBLIC}]
 
     def allows(self, address: str) -> bool:
         ip = _unwrapped(ip_address(address))
-        return any(ip in network for network in self._ranges) or (self._public and _is_public(ip))
+        return any(ip in network for network in self._ranges) or (self.allows_public and _is_public(ip))
 
 
 def _unwrapped(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:

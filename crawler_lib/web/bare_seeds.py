@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from crawler_lib.records.rows import Entry
 from crawler_lib.records.vocabulary import Via
-from crawler_lib.web.discovery import new_entry
+from crawler_lib.web.discovery import new_entry, seed_key_of
 from crawler_lib.web.domains import domain_of
 from crawler_lib.web.urls import split_origin
 
@@ -22,4 +22,9 @@ def www_twin(entry: Entry) -> Entry | None:
     if not (host := {domain: f"www.{domain}", f"www.{domain}": domain}.get(entry.host)):
         return None
     url, request_url = (one and f"https://{host}{split_origin(one)[1]}" for one in (entry.url, entry.request_url))
-    return replace(new_entry(str(url), request_url, 0, Via.SEED, entry.url), kind=entry.kind, bare=True)
+    return replace(
+        new_entry(str(url), request_url, 0, Via.SEED, entry.url),
+        kind=entry.kind,
+        bare=True,
+        seed_key=seed_key_of(entry),
+    )

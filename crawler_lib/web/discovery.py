@@ -6,11 +6,13 @@ Scope and the caps per host and domain need the `hosts` table, and are applied b
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 from crawler_lib.records.rows import Document, Entry
 from crawler_lib.records.vocabulary import Kind, Reason, Status, Via
 from crawler_lib.records.work import FoundUrl
 from crawler_lib.settings.model import Settings
+from crawler_lib.web.aim import pattern_refusal
 from crawler_lib.web.domains import domain_of
 from crawler_lib.web.forgotten import forgotten
 from crawler_lib.web.listings import USUAL_SITEMAP, kind_by_name
@@ -38,6 +40,11 @@ def found_url(url: str, request_url: str | None, depth: int, via: Via, found_on:
     return FoundUrl(*url_key(url), url, scheme, host, domain, depth, score, via, found_on, request_url, kind=kind)
 
 
+def seed_key_of(led_here: Entry | Document) -> int | None:
+    """The `seed_key` of the URLs that this one leads to."""
+    return led_here.key_hi if led_here.seed_key is None and led_here.depth == 0 else led_here.seed_key
+
+
 def sitemaps_of(origin: str, robots: Robots, led_here: Entry, settings: Settings) -> Iterator[Entry]:
     """The sitemaps of an origin, named or guessed. They are one link deeper than the URL that led to the origin."""
     if not settings.sitemaps or led_here.depth + 2 > settings.max_depth:
@@ -49,8 +56,11 @@ def sitemaps_of(origin: str, robots: Robots, led_here: Entry, settings: Settings
         forms = normal_forms(href, f"{origin}/")
         if not forms or trap_in(forms[0], settings.max_url_length) or forgotten(settings.forgotten).covers(forms[0]):
             continue
+        if pattern_refusal(settings, forms[0], Kind.SITEMAP, 1):
+            continue
         if (entry := new_entry(*forms, led_here.depth + 1, via, found_on, Kind.SITEMAP)).key not in seen:
             seen.add(entry.key)
+            entry.seed_key = seed_key_of(led_here)
             entry.rank = led_here.rank and 1.0  # among ranked pages, it counts as an average one
             yield entry
 
@@ -66,15 +76,21 @@ class Discovery:
     def found_in(self, document: Document) -> Iterator[FoundUrl]:
         if document.links_dropped:
             self.rejected[Reason.TOO_MANY_LINKS] += document.links_dropped
-        if reason := self.refusal(document):
-            self.rejected[reason] += len(document.links) + len(document.listed)
-            return
         if len(self._depths) > MAX_REMEMBERED:
             self._depths.clear()
-        for found in (self._redirected_to if document.status == Status.REDIRECTED else self._named_by)(document):
-            self._depths[found.url] = found.depth
-            if trap := trap_in(found.url, self._settings.max_url_length):
-                self.rejected[trap] += 1
+        images, settings, seed_key = list(self._images_in(document)), self._settings, seed_key_of(document)
+        named = (self._redirected_to if document.status == Status.REDIRECTED else self._named_by)(document)
+        if reason := self.refusal(document):
+            self.rejected[reason] += len(document.links) + len(document.listed) - len(images)
+        for found in images if reason else chain(images, named):
+            found.seed_key = seed_key
+            if found.kind == Kind.IMAGE:
+                found.scheduled_at = document.fetched_at
+            else:
+                self._depths[found.url] = found.depth
+            refusal = trap_in(found.url, settings.max_url_length)
+            if refusal := refusal or pattern_refusal(settings, found.url, found.kind, found.depth):
+                self.rejected[refusal] += 1
             else:
                 yield found
 
@@ -82,9 +98,15 @@ class Discovery:
         """Why no link of this document is followed, if so."""
         if document.status == Status.REDIRECTED:
             return Reason.TOO_MANY_REDIRECTS if document.redirects >= MAX_HOPS else None
-        if "nofollow" in document.directives:
+        if "nofollow" in document.directives and not self._settings.owns(document.host):
             return Reason.NOFOLLOW
         return Reason.TOO_DEEP if document.depth >= self._settings.max_depth else None
+
+    def _images_in(self, document: Document) -> Iterator[FoundUrl]:
+        """The images that a rule downloads. They are parts of the page, so its depth and its nofollow do not count."""
+        for url, request_url, kind, _ in document.listed:
+            if kind == Kind.IMAGE:
+                yield found_url(url, request_url, document.depth + 1, Via.FIELD, document.url, kind)
 
     def _redirected_to(self, document: Document) -> Iterator[FoundUrl]:
         for url, _, _, request_url, _ in document.links:
@@ -99,16 +121,18 @@ class Discovery:
         settings, has_room = self._settings, depth < self._settings.max_depth
         wanted = {Kind.FEED: settings.feeds and has_room, Kind.SITEMAP: settings.sitemaps and has_room}
         for url, request_url, kind, modified_at in document.listed:
-            if is_page and not (wanted[Kind(kind)] and depths.get(url, depth + 1) > depth):
+            if is_page and not (wanted.get(Kind(kind)) and depths.get(url, depth + 1) > depth):
                 continue
             found = found_url(url, request_url, depth, via, document.url, kind)
             found.rank = rank
             if modified_at and found.domain == domain:  # no site can have another one fetched again
                 found.modified_at = min(modified_at, document.fetched_at)
             yield found
-        unseen = depth + 1
+        unseen, takes_pdfs = depth + 1, "pdf" in settings.media
         for link in [link for link in document.links if depths.get(link[0], unseen) > depth]:
             kind = kind_by_name(link[0]) if wanted[Kind.SITEMAP] else Kind.PAGE
             found = found_url(link[0], link[3], depth, Via.LINK, document.url, kind)
+            if takes_pdfs and link[0][-4:].lower() == ".pdf":
+                found.score = 1 / (1 + depth)
             found.rank = rank and (passed_on(0, 1) if link[2] else rank)
             yield found

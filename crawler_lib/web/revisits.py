@@ -4,7 +4,7 @@ It does if the body is the same, and so are its *terms*: all that the site says 
 opt-out in robots.txt or in a header has to reach the corpus even though the page has not changed.
 """
 
-from crawler_lib.records.rows import Entry, Header, Page
+from crawler_lib.records.rows import Entry, Header, Page, Prior
 from crawler_lib.web.consent import CONTENT_SIGNAL, CONTENT_USAGE, MAX_EVIDENCE, TDM
 from crawler_lib.web.urls import normalize_url, url_key
 
@@ -32,6 +32,15 @@ def terms_of(page: Page) -> str | None:
     lines = [f"{source} {name}: {value}" for name, source, value in page.signals] + [RESTRICTED] * page.restricted
     lines += [f"header {name}: {value[:MAX_EVIDENCE]}" for name, value in page.headers if name in _HEADERS]
     return "\n".join(sorted(lines)) or None
+
+
+def note_new_copy(entry: Entry, page: Page) -> None:
+    """Make a page's body the entry's copy, and give the page what its parser needs to know of the one before."""
+    if entry.changed_at:
+        page.prior = Prior(entry.text_hash, entry.parser, entry.sketch)
+    if entry.sketch is None:
+        entry.checked_at = entry.changed_at = page.fetched_at
+    entry.kind, entry.body_hash, entry.terms = page.kind, page.body_hash, terms_of(page)
 
 
 def is_unchanged(entry: Entry, page: Page) -> bool:

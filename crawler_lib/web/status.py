@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from crawler_lib.records.vocabulary import Reason, Status
+from crawler_lib.records.vocabulary import UNREADABLE_PDF, Reason, Status
 
 
 class Event(StrEnum):
@@ -35,6 +35,7 @@ _OUTCOMES: dict[Status, tuple[str, ...]] = {
     Status.SKIPPED: (
         *(Reason.NOT_HTML, Reason.NOT_A_LISTING, Reason.TOO_LARGE, Reason.TOO_MANY_FEEDS, Reason.ENDS_SESSION),
         *(Reason.DENIED, Reason.OUT_OF_SCOPE, Reason.TOO_DEEP, Reason.HOST_PAGE_LIMIT, Reason.MIRROR),
+        *(Reason.EXCLUDED, Reason.NOT_INCLUDED, Reason.NOT_AN_IMAGE, *UNREADABLE_PDF),
         *(Reason.FORGOTTEN, Reason.BARREN_PATTERN, Reason.BARREN_HOST, Reason.IGNORED_PARAMETER),
     ),
     Status.FAILED: (

@@ -3,10 +3,13 @@
 import argparse
 from pathlib import Path
 
-from tests.bench import curation, frontier, projection, scheduling, seeds, small, speed, text
+from tests.bench import curation, frontier, importing, pdf, projection, scheduling, seeds, small, speed, text, versions
 
 BENCHMARKS = {
     "text": text.measure,
+    "pdf": pdf.measure,
+    "import": importing.measure,
+    "versions": versions.measure,
     "speed": speed.measure,
     "start": small.measure_start,
     "round": small.measure_round,
@@ -30,6 +33,7 @@ def cost(text):
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)} (default: all)")
 parser.add_argument("--html", type=Path, help="a folder of NAME.html in place of generated pages; NAME.txt adds F1")
+parser.add_argument("--manuals", default="build/manuals", help="for pdf: where Debian's packages are unpacked")
 parser.add_argument("--pages", type=int, default=20_000, help="for speed (default: 20,000)")
 parser.add_argument("--rounds", type=int, default=200, help="for round (default: 200)")
 parser.add_argument("--urls", type=int, nargs="+", default=[2_000_000, 20_000_000], help="for frontier")

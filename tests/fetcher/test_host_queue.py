@@ -12,6 +12,7 @@ from crawler_lib.fetcher.shared_limits import SharedLimits
 from crawler_lib.records.hosts import FileCopy, Host
 from crawler_lib.records.rows import Header
 from crawler_lib.records.work import Assignment
+from crawler_lib.settings.access import Keyring
 from crawler_lib.settings.model import Settings
 from tests.support.slots import assignments
 
@@ -33,7 +34,7 @@ class Drive:
     def round(self, most_requests=100):
         queued = [one for one in self.entries.values() if one.status == "queued"]
         self.now = max(self.now, self.state.next_allowed_at or 0)
-        queue = HostQueue(Assignment(self.state, queued), self.settings, {}, 1, self.now, lambda: self.chance)
+        queue = HostQueue(Assignment(self.state, queued), self.settings, Keyring(), 1, self.now, lambda: self.chance)
         for _ in range(most_requests):
             if not (request := queue.next_request(self.now)) or queue.ready_at > self.now + 60:
                 break

@@ -61,7 +61,14 @@ def fetch(urls, *, seconds=8, max_pages=None, revoke_after_s=None, attempts=1, *
         if revoke_after_s:
             threading.Timer(revoke_after_s, permit.revoke, [work]).start()
         chosen = Settings(**QUICK | settings)
-        task = (work, chosen, keyring_of(chosen.access, os.environ), 0, ["plan"], SlotLimits(1, seconds, max_pages))
+        task = (
+            work,
+            chosen,
+            keyring_of(chosen.access, chosen.proxy, os.environ),
+            0,
+            ["plan"],
+            SlotLimits(1, seconds, max_pages),
+        )
         twins = [threading.Thread(target=fetch_slot, args=task) for _ in range(attempts - 1)]
         for twin in twins:
             twin.start()

@@ -1,8 +1,7 @@
-"""Writes the corpus in shards. They gather in a hidden folder and move together, and the manifest comes last."""
+"""Runs an export: curates, chooses the rows, writes their shards, and sums them up."""
 
 import math
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -13,11 +12,17 @@ from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
 from crawler_lib.corpus.curate import SCRATCH, run_curation
-from crawler_lib.corpus.export import selection
-from crawler_lib.corpus.export.task import write_shard
+from crawler_lib.corpus.export import selection, target, where
+from crawler_lib.corpus.export.card import dataset_card
+from crawler_lib.corpus.export.summary import Totals, span_of, totals_of
+from crawler_lib.corpus.export.task import COUNTS, ShardFormat, write_shard
+from crawler_lib.corpus.export.text_files import file_schema, jsonl_types
+from crawler_lib.corpus.export.tokens import read_tokenizer
 from crawler_lib.corpus.history import page_changes, reparsed_pages
-from crawler_lib.corpus.views import judged
+from crawler_lib.corpus.scores.step import remembered
+from crawler_lib.corpus.views import described, judged
 from crawler_lib.errors import InputError
+from crawler_lib.frontier.views import PAGES_WITH_TEXT
 from crawler_lib.records.vocabulary import Exclusion
 from crawler_lib.settings.export import ExportOptions
 from crawler_lib.settings.model import Settings
@@ -25,18 +30,15 @@ from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.published import published
-from crawler_lib.tables.queries import versions_of
+from crawler_lib.tables.queries import data_files, versions_of
 from crawler_lib.tables.sql import tables_in
 from crawler_lib.version import VERSION
 
-MANIFEST = "manifest.json"
-WITHDRAWN = "withdrawn.txt"
 WARC_BYTES_PER_PAGE = 50_000
 LEAST_ROWS_PER_SHARD = 20  # so that hashing leaves no shard empty
 ROWS_WORTH_A_CORE = 10_000
-_DATA = "data"
-_UNFINISHED = ".unfinished"
 _WORK = f"{SCRATCH}/export"
+_DESCRIBED = described(PAGES_WITH_TEXT)
 
 
 @dataclass(frozen=True)
@@ -47,61 +49,83 @@ class ExportReport:
     files: list[str]
     withdrawn: int
     round: int  # the last that it has
-
-
-def prepare_target(out: Store, root: Store, overwrite: bool) -> None:
-    if f"{out}/".startswith(f"{root}/"):
-        raise InputError(f"{out} is inside the crawl. Export to a folder outside it.")
-    if os.path.isfile(str(out)):
-        raise InputError(f"{out} is a file. Give a folder: an export is several files.")
-    names = out.names("")
-    foreign = [name for name in names if name not in (MANIFEST, WITHDRAWN, _DATA)]
-    if foreign := foreign or [name for name in out.names(_DATA) if not (name.startswith("train-") and "-of-" in name)]:
-        raise InputError(f"{out} holds other files (such as {foreign[0]}). Give a new or empty folder.")
-    if names and not overwrite:
-        raise InputError(f"{out} holds an export already. Give another folder, or --overwrite to replace it.")
-    out.put(f"{_UNFINISHED}/started", True)  # so that a place that cannot be written fails before the work
+    tokens: int | None
 
 
 def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Settings) -> ExportReport:
     """Curate, write the shards, and publish them with their manifest. The caller holds the curation's lease."""
-    last, versions = source = published(lake.store)
-    versions = versions | run_curation(lake, source).versions | versions_of(lake.store, ("labels", "duplicates"))
+    store, scores = lake.store, {name: choice.source for name, choice in remembered(lake.store).items()}
+    tokenizer = read_tokenizer(options.tokenizer) if options.tokenizer else None
+    if options.where:
+        no_rows = {name: lake.part_of(name, []) for name in (*tables_in(_DESCRIBED), "labels")}
+        where.check_where(lake.query(_DESCRIBED, **no_rows), no_rows["labels"], options.where, scores)
+    target.begin(out)
+    last, versions = source = published(store)
+    versions = (
+        versions | run_curation(lake, source, {}).versions | versions_of(store, ("labels", "duplicates", "scores"))
+    )
     with lake.tuned_for(0):
-        rows, withdrawn = _judged(lake, versions, options)
+        rows, withdrawn = _judged(lake, versions, options, scores)
         steps = {step.removed_by: step for step in selection.removals(rows).collect()}
         if unlabelled := sum(step.unlabelled for step in steps.values()):
-            raise catalog.damaged(lake.store, "labels", f"it lacks the labels of {unlabelled:,} pages")
-        kept = steps.pop(None, None)
-        written = _write(lake, out, options, rows, kept, versions) if kept else {}
+            raise catalog.damaged(store, "labels", f"it lacks the labels of {unlabelled:,} pages")
+        kept, chosen = steps.pop(None, None), rows.where(F.col("removed_by").isNull())
+        span = span_of(chosen) if kept else None
+        form = ShardFormat(
+            options, file_schema(span.metadata_keys if span else [], list(scores), bool(tokenizer)), tokenizer
+        )
+        written, tokens = _write(lake, out, form, chosen, kept, versions) if kept else ({}, Totals({}, {}))
+        totals = {"rows": totals_of(chosen, "1L")} | ({"tokens": tokens} if tokenizer else {})
     report = ExportReport(
         pages=sum(written.values()) + sum(step.pages for step in steps.values()),
         removed={step: steps[step].pages for step in sorted(steps, key=_order_of_steps)},
         rows=sum(written.values()),
-        files=[f"{_DATA}/{name}" for name in written],
+        files=[f"{target.DATA}/{name}" for name in written],
         withdrawn=0 if withdrawn is None else withdrawn.count(),
         round=last.round if last else 0,
+        tokens=sum(tokens.by_language.values()) if tokenizer else None,
     )
-    facts = {
+    manifest: dict[str, Any] = {
         "lakecrawl": VERSION,
         "exported_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "table_versions": versions,
         "options": options.model_dump(mode="json"),
         "settings": settings.model_dump(mode="json", exclude={"forgotten"}),
+        "scores": scores,
+        "has_imports": bool(data_files(store, "imports")),
+        "first_fetched_at": span and span.first_fetched.isoformat(),
+        "last_fetched_at": span and span.last_fetched.isoformat(),
+        **asdict(report),
+        **{f"{what}_{by}": counts for what, one in totals.items() for by, counts in one._asdict().items()},
     }
-    _publish(out, report, facts, withdrawn)
-    lake.store.delete_folder(_WORK)
+    columns = jsonl_types(form.schema) if options.format == "jsonl" else {}
+    card = dataset_card(str(out).rpartition("/")[2], manifest, options, columns)
+    target.publish(out, manifest, card, None if withdrawn is None else (row.url for row in withdrawn.toLocalIterator()))
+    store.delete_folder(_WORK)
     return report
 
 
-def _judged(lake: Lake, versions: dict[str, int], options: ExportOptions) -> tuple[DataFrame, DataFrame | None]:
+def _judged(
+    lake: Lake, versions: dict[str, int], options: ExportOptions, scores: Collection[str]
+) -> tuple[DataFrame, DataFrame | None]:
     """Each page with the step that removes it, and for an export since a round, the URLs to withdraw."""
 
-    def query(sql: str) -> DataFrame:
-        return lake.query(sql, **{name: lake.snapshot(name, versions[name]) for name in tables_in(sql)})
+    def query(sql: str, **frames: DataFrame) -> DataFrame:
+        tables = {name: lake.snapshot(name, versions.get(name)) for name in tables_in(sql) if name not in frames}
+        return lake.query(sql, **tables, **frames)
 
+    pages = lake.staged(query(_DESCRIBED), f"{_WORK}/pages")
+    for name in where.scores_in(options.where, scores):
+        if lacking := pages.where(F.try_element_at("scores", F.lit(name)).isNull()).count():
+            raise InputError(
+                f"{lacking:,} pages lack the score {name}. Run `lakecrawl curate --score {name}=...` again."
+            )
+    pages = where.with_where(pages, lake.snapshot("labels", versions["labels"]), options.where, scores)
+    with where.explaining_mistakes(options.where, scores):
+        pages = lake.staged(pages, f"{_WORK}/filtered") if options.where else pages
+    filtered, preference = selection.failed_filter(options), selection.preference(options)
     verdicts = query(
-        judged(keep=options.keep, filtered=selection.failed_filter(options), preference=selection.preference(options))
+        judged("select * from $described", keep=options.keep, filtered=filtered, preference=preference), described=pages
     )
     rows = lake.staged(selection.with_removals(verdicts, options), f"{_WORK}/all")
     if options.since is None:
@@ -113,24 +137,11 @@ def _judged(lake: Lake, versions: dict[str, int], options: ExportOptions) -> tup
     return rows, lake.staged(selection.withdrawn(rows, changes), f"{_WORK}/withdrawn")
 
 
-def _publish(out: Store, report: ExportReport, facts: dict[str, Any], withdrawn: DataFrame | None) -> None:
-    out.delete(MANIFEST)
-    out.delete(WITHDRAWN)
-    out.delete_folder(_DATA)
-    if withdrawn is not None:
-        with out.writing(WITHDRAWN) as draft, draft.open("w") as file:
-            file.writelines(f"{row.url}\n" for row in withdrawn.toLocalIterator())
-    if report.files:
-        out.move_folder(_UNFINISHED, _DATA)
-    out.delete_folder(_UNFINISHED)
-    out.put(MANIFEST, facts | asdict(report))
-
-
 def _write(
-    lake: Lake, out: Store, options: ExportOptions, rows: DataFrame, kept: Row, versions: dict[str, int]
-) -> dict[str, int]:
-    """Write the shards, and return the rows in each. `kept` has the counts."""
-    root, chosen = lake.store, rows.where(F.col("removed_by").isNull())
+    lake: Lake, out: Store, form: ShardFormat, chosen: DataFrame, kept: Row, versions: dict[str, int]
+) -> tuple[dict[str, int], Totals]:
+    """Write the shards, and return the rows in each and the totals of tokens. `kept` has the counts."""
+    root, options = lake.store, form.options
     size = kept.pages * WARC_BYTES_PER_PAGE if options.format == "warc" else kept.characters
     shards = max(math.ceil(size / (options.shard_mb * 1e6)), min(lake.cores, kept.pages // ROWS_WORTH_A_CORE))
     shards = max(min(shards, kept.pages // LEAST_ROWS_PER_SHARD), 1)
@@ -138,21 +149,23 @@ def _write(
     def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         context = TaskContext.get()
         assert context
-        yield write_shard(root, out, _UNFINISHED, options, context.partitionId(), shards, batches)
+        yield write_shard(root, out, target.UNFINISHED, form, context.partitionId(), shards, batches)
 
     if options.format == "warc":
         places = selection.page_places(chosen, lake.snapshot("pages", versions["pages"]))
         by_shard = places.repartition(shards, "round", "file")
     else:
         by_shard = selection.text_rows(chosen, lake.snapshot("texts", versions["texts"]), kept.pages, shards)
-    written = {row.name: row.rows for row in by_shard.mapInArrow(task, "name string, rows long").collect()}
-    out.keep_only(_UNFINISHED, {f"{_UNFINISHED}/{name}" for name in written})
+    counts = by_shard.mapInArrow(task, COUNTS)
+    counts = lake.staged(counts, f"{_WORK}/counts") if form.tokenizer else counts
+    written = dict(sorted((row.name, row.rows) for row in counts.where("name != ''").collect()))
+    out.keep_only(target.UNFINISHED, {f"{target.UNFINISHED}/{name}" for name in written})
     if sum(written.values()) != kept.pages:
         table = "pages" if options.format == "warc" else "texts"
         raise catalog.damaged(root, table, f"it gave {sum(written.values()):,} of the export's {kept.pages:,} rows")
-    return written
+    return written, totals_of(counts.where("name = ''"), "tokens") if form.tokenizer else Totals({}, {})
 
 
 def _order_of_steps(step: str) -> tuple[int, str]:
-    order = [*Exclusion, "language", "min_language_score", "min_words", "max_words"]
+    order = [*Exclusion, "exclude", "include", "where", "language", "min_language_score", "min_words", "max_words"]
     return order.index(step) if step in order else len(order), step

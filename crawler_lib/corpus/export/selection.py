@@ -1,7 +1,5 @@
 """Which pages an export takes, and the step that removes each of the others."""
 
-import re
-
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -9,6 +7,7 @@ from crawler_lib.corpus.history import REMOVED
 from crawler_lib.corpus.near_duplicates import both_ways
 from crawler_lib.corpus.views import LABELS
 from crawler_lib.settings.export import ExportOptions
+from crawler_lib.settings.patterns import pattern_regex
 from crawler_lib.tables.columns import KEY, MAX_BROADCAST_ROWS, among
 from crawler_lib.tables.sql import literal
 
@@ -56,7 +55,13 @@ def failed_filter(options: ExportOptions) -> str:
     def one_of(words: tuple[str, ...]) -> str:
         return f"({', '.join(map(literal, words))})"
 
+    def matches(patterns: tuple[str, ...]) -> str:
+        return f"({' or '.join(f'url rlike {literal(pattern_regex(one))}' for one in patterns)})"
+
     fails = {
+        "exclude": options.exclude and matches(options.exclude),
+        "include": options.include and f"not {matches(options.include)}",
+        "where": options.where and "fails_where",
         "language": options.language and f"language not in {one_of(options.language)}",
         "min_language_score": f"language_score < {options.min_language_score!r}D",
         "min_words": f"words < {options.min_words}",
@@ -70,11 +75,9 @@ def failed_filter(options: ExportOptions) -> str:
 def preference(options: ExportOptions) -> str | None:
     """Spark SQL for the place in `prefer` of the first pattern that a page's URL matches."""
 
-    def regex(pattern: str) -> str:
-        host, _, path = (re.escape(part) for part in pattern.partition("/"))
-        return "^https?://" + host.replace(r"\*", "[^/]*") + r"(:\d+)?/" + path.replace(r"\*", ".*") + "$"
-
-    cases = (f"when url rlike {literal(regex(pattern))} then {place}" for place, pattern in enumerate(options.prefer))
+    cases = (
+        f"when url rlike {literal(pattern_regex(pattern))} then {place}" for place, pattern in enumerate(options.prefer)
+    )
     return f"case {' '.join(cases)} else {len(options.prefer)} end" if options.prefer else None
 
 
@@ -108,6 +111,11 @@ def text_rows(chosen: DataFrame, texts: DataFrame, count: int, shards: int) -> D
             F.array_distinct("opt_outs.name").alias("opt_outs"),
             F.to_json("fields").alias("fields"),
             F.coalesce("exclusion", F.lit("")).alias("exclusion"),
+            F.coalesce("seed", F.lit("")).alias("seed"),
+            F.coalesce("metadata", F.create_map()).alias("metadata"),
+            "media_type",
+            "kept_share",
+            F.coalesce("scores", F.create_map()).alias("scores"),
             "repeated",
         )
     )

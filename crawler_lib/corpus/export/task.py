@@ -1,12 +1,15 @@
 """Writes one shard, on an executor. A second attempt writes the same rows under the same name."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from crawler_lib.corpus.export.masks import mask
 from crawler_lib.corpus.export.text_files import write_jsonl, write_parquet
+from crawler_lib.corpus.export.tokens import count_tokens
 from crawler_lib.corpus.export.warc import write_warc
 from crawler_lib.corpus.labels.lines import unmarked
 from crawler_lib.corpus.labels.paragraphs import without_paragraphs
@@ -20,24 +23,40 @@ from crawler_lib.storage.store import Store
 _ENDINGS = {"jsonl": "jsonl.gz", "parquet": "parquet", "warc": "warc.gz"}
 
 
+COUNTS = "name string, language string, host string, rows long, tokens long"
+
+
+class ShardFormat(NamedTuple):
+    options: ExportOptions
+    schema: pa.Schema
+    tokenizer: str | None  # its JSON
+
+
 def write_shard(
-    root: Store,
-    out: Store,
-    folder: str,
-    options: ExportOptions,
-    number: int,
-    shards: int,
-    batches: Iterable[pa.RecordBatch],
+    root: Store, out: Store, folder: str, form: ShardFormat, number: int, shards: int, batches: Iterable[pa.RecordBatch]
 ) -> pa.RecordBatch:
-    """Write one shard, and return its name and row count. Hugging Face's `datasets` finds shards by such names."""
+    """Write one shard, and return its `COUNTS`. Hugging Face's `datasets` finds shards by such names."""
+    options, tokens = form.options, Counter[tuple[str, str]]()
     name = f"train-{number:05}-of-{shards:05}.{_ENDINGS[options.format]}"
+
+    def finished(batch: pa.RecordBatch) -> pa.RecordBatch:
+        batch = _masked(_rows(batch, options.drop_repeated), options.mask)
+        if not form.tokenizer:
+            return batch
+        counts = [count_tokens(form.tokenizer, text) for text in batch["text"].to_pylist()]
+        for language, host, count in zip(batch["language"].to_pylist(), batch["host"].to_pylist(), counts, strict=True):
+            tokens[language, host] += count
+        return batch.append_column("tokens", pa.array(counts, pa.int64()))
+
     with out.writing(f"{folder}/{name}") as draft:
         if options.format == "warc":
             rows = write_warc(draft, name, _pages(root, batches))
+        elif options.format == "jsonl":
+            rows = write_jsonl(draft, map(finished, batches))
         else:
-            write = write_jsonl if options.format == "jsonl" else write_parquet
-            rows = write(draft, (_masked(_rows(batch, options.drop_repeated), options.mask) for batch in batches))
-    return pa.record_batch({"name": [name], "rows": [rows]})
+            rows = write_parquet(draft, map(finished, batches), form.schema)
+    counts = [(name, "", "", rows, 0), *(("", *group, 0, count) for group, count in tokens.items())]
+    return pa.record_batch(list(map(list, zip(*counts, strict=True))), ["name", "language", "host", "rows", "tokens"])
 
 
 def _rows(batch: pa.RecordBatch, drop_repeated: bool) -> pa.RecordBatch:

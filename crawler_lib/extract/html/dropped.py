@@ -16,13 +16,15 @@ def marked_lines(page: HtmlPage, parser: Parser) -> Iterator[str]:
     write, outline = write_markdown if parser.markdown else write_plain, page.outline
     # A menu stands before the block that has its number.
     menus = [(number, 0, block, False) for number, menu in outline.menus for block in outline_of(menu).blocks]
-    blocks = [(number, 1, *one) for number, one in enumerate(zip(outline.blocks, _kept(page, parser), strict=True))]
+    blocks = [
+        (number, 1, *one) for number, one in enumerate(zip(outline.blocks, kept_blocks(page, parser), strict=True))
+    ]
     for *_, block, is_kept in sorted([*menus, *blocks], key=lambda one: one[:2]):
         yield from ((KEPT if is_kept else DROPPED) + line for line in write([block]).split("\n"))
 
 
-def _kept(page: HtmlPage, parser: Parser) -> list[bool]:
-    """Other extractors than the quick one give no blocks of the outline, so theirs are known by their text."""
+def kept_blocks(page: HtmlPage, parser: Parser) -> list[bool]:
+    """Whether each block of the outline is kept. Other extractors than the quick one give only text to go by."""
     if parser.extractor == QUICK:
         return page.chosen()
     if parser.selector:

@@ -4,7 +4,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from crawler_lib.decoding import decode_page
 from crawler_lib.extract.content import Content
-from crawler_lib.extract.directives import Meta, refresh_of
+from crawler_lib.extract.directives import Meta, refresh_of, robots_directives
 from crawler_lib.extract.html.links import base_of, find_links
 from crawler_lib.extract.html.parsing import xhtml_as_html
 from crawler_lib.extract.html.related import find_listings, frames_and_translations, with_targets
@@ -12,8 +12,10 @@ from crawler_lib.extract.html.scripted import is_empty_shell, script_targets
 from crawler_lib.extract.html.selectors import field_values
 from crawler_lib.extract.html.text import HtmlPage
 from crawler_lib.extract.parsers import CSS, Parser
-from crawler_lib.records.rows import Page
+from crawler_lib.records.rows import FieldValue, Listed, Page
+from crawler_lib.records.vocabulary import Kind
 from crawler_lib.settings.model import Settings
+from crawler_lib.settings.sections import SiteRule
 from crawler_lib.web.rsl import RSL_TYPE, license_rules, license_signal
 from crawler_lib.web.session_ids import without_session_ids
 from crawler_lib.web.urls import normal_forms, normalize_url, split_origin
@@ -57,6 +59,8 @@ def _read(page: Page, html: str, charset: str, settings: Settings) -> Content:
     if canonical := tree.css_first("link[rel~=canonical i][href]"):
         content.canonical = normalize_url(canonical.attrs.get("href") or "", base)
     content.fields = field_values(tree, base, rule.fields) if rule else []
+    if rule and "noimageai" not in robots_directives(metas, page.headers):
+        content.listings += _images_to_download(content.fields, rule)
     if RSL_TYPE in html:
         scripts = (script.text() for script in tree.css(f"script[type='{RSL_TYPE}' i]"))
         target = split_origin(page.url)[1]
@@ -71,6 +75,11 @@ def _read(page: Page, html: str, charset: str, settings: Settings) -> Content:
         if content.text and is_empty_shell(tree, content.text):
             content.text, content.kept_share = None, None
     return content
+
+
+def _images_to_download(fields: list[FieldValue], rule: SiteRule) -> list[Listed]:
+    images = dict.fromkeys(normal_forms(one.value) for one in fields if rule.fields[one.name].download)
+    return [Listed(*forms, Kind.IMAGE) for forms in images if forms]
 
 
 def metas_of(tree: LexborHTMLParser) -> list[Meta]:

@@ -9,7 +9,7 @@ from crawler_lib.extract.html.reading.walk import outline_of
 from crawler_lib.extract.writers.plain import plain_text
 from crawler_lib.records.rows import FieldValue
 from crawler_lib.settings.sections import FieldRule
-from crawler_lib.web.urls import resolve
+from crawler_lib.web.urls import normalize_url, resolve
 
 MAX_VALUES_PER_FIELD = 100
 MAX_VALUE_CHARACTERS = 10_000
@@ -33,8 +33,8 @@ def field_values(tree: LexborHTMLParser, base: str, rules: Mapping[str, FieldRul
     values = []
     for name, rule in rules.items():
         for node in list({node.mem_id: node for node in tree.css(rule.css)}.values())[:MAX_VALUES_PER_FIELD]:
-            value, alt = _image(node, base) if rule.image else (_value(node, rule.attribute, base), None)
-            if value:
+            value, alt = image_of(node, base) if rule.image else (_value(node, rule.attribute, base), None)
+            if value := (normalize_url(value) if value and rule.download else value):  # as `frontier` has it
                 values.append(FieldValue(name, _tidy(value), alt))
     return values
 
@@ -46,7 +46,7 @@ def _value(node: LexborNode, attribute: str | None, base: str) -> str | None:
     return (resolve(value, base) or value) if value and attribute.lower() in _ADDRESSES else value
 
 
-def _image(node: LexborNode, base: str) -> tuple[str | None, str | None]:
+def image_of(node: LexborNode, base: str) -> tuple[str | None, str | None]:
     """An image's URL and alt. `data-src` comes first, because a lazy image has a placeholder in `src`."""
     attributes = (node.css_first("img") or node).attributes
     hrefs = (attributes.get("data-src"), attributes.get("src"), *(attributes.get("srcset") or "").split()[:1])

@@ -10,19 +10,21 @@ import requests
 import urllib3
 from requests.structures import CaseInsensitiveDict
 
-from crawler_lib.extract.media import READERS, XML_TYPES, declared_type, media_type_of
 from crawler_lib.fetcher.http.body import ACCEPT_ENCODING, PIECE_BYTES, read_body
 from crawler_lib.fetcher.http.connections import HostAdapter
 from crawler_lib.fetcher.http.messages import FetchError, Reply, Request
+from crawler_lib.fetcher.http.proxied import ProxiedAdapter
 from crawler_lib.fetcher.http.resolver import shared_resolver
 from crawler_lib.fetcher.http.tls import MISSING_ISSUER
 from crawler_lib.records.rows import Header
-from crawler_lib.records.vocabulary import IN_FRONTIER, Kind, Reason
+from crawler_lib.records.vocabulary import ASSETS, IN_FRONTIER, Kind, Reason
 from crawler_lib.settings.model import Settings
+from crawler_lib.settings.proxy import Proxy
 from crawler_lib.version import VERSION
 from crawler_lib.web import robots
 from crawler_lib.web.addresses import AddressRule
 from crawler_lib.web.listings import MAX_LISTING_BYTES, listing_kind
+from crawler_lib.web.media import CSS, XML_TYPES, declared_type, media_type_of, wanted_types
 from crawler_lib.web.transitions import has_page
 
 _WIRE_ERRORS = (OSError, http.client.HTTPException, urllib3.exceptions.HTTPError)
@@ -37,8 +39,12 @@ def user_agent(contact: str | None) -> str:
 class Client:
     """An HTTP client for one host, which makes one request at a time."""
 
-    def __init__(self, host: str, settings: Settings, rule: AddressRule, clock: Callable[[], float]) -> None:
-        self._adapter = HostAdapter(host, shared_resolver(settings.name_servers), rule, settings.ca_file)
+    def __init__(
+        self, host: str, settings: Settings, rule: AddressRule, clock: Callable[[], float], proxy: Proxy | None = None
+    ) -> None:
+        route = (host, shared_resolver(settings.name_servers), rule, settings.ca_file)
+        self._adapter = ProxiedAdapter(proxy, *route) if proxy else HostAdapter(*route)
+        self._wanted = wanted_types(settings.media)
         self._max_page_bytes, self._wants_sitemaps = settings.max_page_bytes, settings.sitemaps
         self._clock = clock
         self._headers = {
@@ -51,7 +57,7 @@ class Client:
     def locate(self, request: Request) -> Reply:
         """Resolve the host's address without making the request."""
         with self._replying(request) as reply:
-            reply.address = self._adapter.allowed_addresses()[0]
+            reply.address = self._adapter.locate()
         return reply
 
     def download(self, request: Request) -> Reply:
@@ -72,8 +78,10 @@ class Client:
                 reply.headers = [Header(*field) for field in response.raw.headers.iteritems()]
                 if not has_page(response.status_code):
                     _drain(response)
+                elif request.kind in ASSETS:
+                    reply.body = self._asset(response, request.kind)
                 elif request.kind in IN_FRONTIER:
-                    reply.kind, reply.body = self._page_or_listing(response, request)
+                    reply.kind, reply.body = self._page_or_listing(response, request, reply)
                 else:
                     reply.body = _read(response, robots.MAX_BYTES)
         return reply
@@ -84,29 +92,40 @@ class Client:
     def close(self) -> None:
         self._adapter.close()
 
-    def _page_or_listing(self, response: requests.Response, request: Request) -> tuple[Kind, bytes]:
-        content_type, limit = response.headers.get("content-type", ""), self._max_page_bytes
-        declared, wants_page = declared_type(content_type), request.kind == Kind.PAGE
-        has_reader = declared in READERS
-        body = None
-        if not wants_page or (request.any_kind and not has_reader and "xml" in content_type.lower()):
+    def _page_or_listing(self, response: requests.Response, request: Request, reply: Reply) -> tuple[Kind, bytes]:
+        content_type, wants_page = response.headers.get("content-type", ""), request.kind == Kind.PAGE
+        declared = declared_type(content_type, request.url, response.headers.get("content-disposition", ""))
+        reply.media_type, is_wanted, body = declared, declared in self._wanted, None
+        if not wants_page or (request.any_kind and not is_wanted and "xml" in content_type.lower()):
             body = _read(response, MAX_LISTING_BYTES)
             if kind := listing_kind(body):
                 return kind, body
-            if not (wants_page or (request.any_kind and has_reader)):
+            if not (wants_page or (request.any_kind and is_wanted)):
                 raise FetchError(Reason.NOT_A_LISTING, content_type[:100])
-        if declared and not has_reader and declared not in XML_TYPES:
+        if declared and not is_wanted and declared not in XML_TYPES:
             raise FetchError(Reason.NOT_HTML, content_type[:100])
+        body = self._within_limit(response, body)
+        kind = listing_kind(body) if request.any_kind or declared in XML_TYPES else None
+        if kind and (request.any_kind or (kind == Kind.SITEMAP and self._wants_sitemaps)):
+            return kind, body
+        reply.media_type = media_type_of(body, content_type)
+        if reply.media_type not in self._wanted:
+            raise FetchError(Reason.NOT_HTML, content_type[:100] if declared in XML_TYPES else "by its first bytes")
+        return Kind.PAGE, body
+
+    def _asset(self, response: requests.Response, kind: str) -> bytes:
+        body, content_type = self._within_limit(response), response.headers.get("content-type", "")
+        if not (media_type_of(body, content_type) or "").startswith("image/" if kind == Kind.IMAGE else CSS):
+            raise FetchError(Reason.NOT_AN_IMAGE, content_type[:100])
+        return body
+
+    def _within_limit(self, response: requests.Response, body: bytes | None = None) -> bytes:
+        limit = self._max_page_bytes
         if body is None and (response.raw.length_remaining or 0) <= limit:
             body = _read(response, limit + 1)
         if body is None or len(body) > limit:
             raise FetchError(Reason.TOO_LARGE, f"over {limit} bytes")
-        kind = listing_kind(body) if request.any_kind or declared in XML_TYPES else None
-        if kind and (request.any_kind or (kind == Kind.SITEMAP and self._wants_sitemaps)):
-            return kind, body
-        if media_type_of(body, content_type) not in READERS:
-            raise FetchError(Reason.NOT_HTML, content_type[:100] if declared in XML_TYPES else "by its first bytes")
-        return Kind.PAGE, body
+        return body
 
     @contextlib.contextmanager
     def _replying(self, request: Request) -> Iterator[Reply]:

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import socket
 import time
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -38,8 +39,12 @@ class HostAdapter(HTTPAdapter):
         self.aborted = False
         self.issuers = ""  # certificates that the server's chain may lack
 
-    def allowed_addresses(self) -> list[str]:
-        found = self._resolver.addresses(self._host, time_left_s(self.deadline))
+    def locate(self) -> str | None:
+        """The host's address. Raises if the address rule allows none."""
+        return self._allowed_addresses(time_left_s(self.deadline))[0]
+
+    def _allowed_addresses(self, timeout_s: float) -> list[str]:
+        found = self._resolver.addresses(self._host, timeout_s)
         if not (allowed := [address for address in found if self._rule.allows(address)]):
             raise FetchError(Reason.ADDRESS_NOT_ALLOWED, found[0])
         return allowed[:MAX_ADDRESSES]
@@ -49,11 +54,15 @@ class HostAdapter(HTTPAdapter):
 
         There is no second look-up, so DNS rebinding gains nothing.
         """
-        addresses, errors = self.allowed_addresses(), []
+        sock, self.address = self._connect_to_any(self._allowed_addresses(time_left_s(self.deadline)), port)
+        return sock
+
+    def _connect_to_any(self, addresses: Sequence[str], port: int) -> "tuple[socket.socket, str]":
+        errors = []
         for tried, address in enumerate(addresses):
             share_s = time_left_s(self.deadline) / (len(addresses) - tried)
             try:
-                return self._connect_to(address, port, share_s)
+                return self._connect_to(address, port, share_s), address
             except OSError as error:
                 errors.append(error)
         raise _connection_error(errors[0], addresses[0])
@@ -113,7 +122,6 @@ class HostAdapter(HTTPAdapter):
         except OSError:
             sock.close()
             raise
-        self.address = address
         return sock
 
 

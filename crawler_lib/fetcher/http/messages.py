@@ -30,6 +30,7 @@ class Reply:
     headers: list[Header] = field(default_factory=list)
     body: bytes | None = None
     kind: str | None = None  # as its content shows
+    media_type: str | None = None  # of a page
     error: str | None = None
     detail: str | None = None
     outage: bool = False  # the error is provably on our side

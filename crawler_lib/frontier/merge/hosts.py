@@ -37,6 +37,10 @@ def yield_updates(documents: DataFrame, earlier_texts: DataFrame, most_rows: int
     return sums.select("host", F.struct("pattern", "pages", "fresh").alias("new_yield"))
 
 
+def folder_updates(folders: DataFrame) -> DataFrame:
+    return folders.select("host", F.col("folder").alias("new_folder"))
+
+
 def fetcher_updates(snapshots: DataFrame) -> DataFrame:
     return snapshots.select("state.host", "step", "state")
 
@@ -86,6 +90,8 @@ def updated_hosts(
         "last_request_at": F.greatest("state.last_request_at", "quiet_at"),
         "last_round": F.lit(round_number).cast("long"),
     }
+    if any("new_folder" in part.columns for part in updates):
+        columns["folders"] = F.array_union(F.coalesce("state.folders", F.array()), "new_folders")
     if outage or any("absent_until" in part.columns for part in updates):
         # One failure stays, so that the same hosts cannot prove an outage twice: they may really be down.
         hit_by_outage = F.col("state.last_error").isin(*NO_ANSWER) & (F.col("absent_until").isNotNull() | outage)
@@ -101,7 +107,7 @@ def _summed(updates: list[DataFrame], stored: DataFrame) -> DataFrame:
     stored = stored.select("host", F.lit(0).cast("long").alias("step"), struct_of(HOST_COLUMNS).alias("state"))
     everything = reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), updates, stored)
     empty = {
-        "domain": F.lit(None).cast("string"),
+        **dict.fromkeys(("domain", "new_folder"), F.lit(None).cast("string")),
         "file_request": F.get(F.col("state.errands"), F.lit(-1)),
         "new_yield": F.get(F.col("state.yields"), F.lit(-1)),
         **dict.fromkeys(("quiet_at", "absent_until"), F.lit(None).cast("timestamp")),
@@ -113,6 +119,7 @@ def _summed(updates: list[DataFrame], stored: DataFrame) -> DataFrame:
         *(F.coalesce(F.sum(name), F.lit(0)).alias(name.replace(".", "_")) for name in _SUMMED),
         F.count_if("has_seed").alias("seeds"),
         F.collect_list("new_yield").alias("new_yields"),
+        F.collect_set("new_folder").alias("new_folders"),
         F.collect_set("file_request").alias("new_file_requests"),
         F.max("quiet_at").alias("quiet_at"),
         F.max("absent_until").alias("absent_until"),

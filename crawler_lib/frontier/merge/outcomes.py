@@ -4,10 +4,10 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.frontier.recrawl import observed
-from crawler_lib.records.vocabulary import NO_ANSWER, Reason, Status
+from crawler_lib.records.vocabulary import NO_ANSWER, UNREADABLE_PDF, Reason, Status
 from crawler_lib.tables.columns import KEY, struct_of, where_true
 
-_BY_THE_PARSER = (Reason.META_REFRESH, Reason.PARSER_TIMEOUT, Reason.PARSER_CRASH)
+_BY_THE_PARSER = (Reason.META_REFRESH, Reason.PARSER_TIMEOUT, Reason.PARSER_CRASH, Reason.NOT_INCLUDED, *UNREADABLE_PDF)
 _COPY = ("text_hash", "parser", "sketch")
 _READ = ("status", "reason", "redirect_to", "change", *_COPY)
 

@@ -4,25 +4,25 @@ The staged rows are whole values, never increments, so merging them twice is the
 """
 
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 
-from pyspark.sql import DataFrame, Row
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from crawler_lib.frontier.inbox import Inbox, RefreshRequest, RetryRequest, is_seeds
+from crawler_lib.frontier.folders import seed_folders, stored_folders
+from crawler_lib.frontier.inbox import Inbox, RefreshRequest, RetryRequest, has_metadata, is_seeds
 from crawler_lib.frontier.merge import hosts as host_rows
 from crawler_lib.frontier.merge import outcomes as outcome_rows
 from crawler_lib.frontier.merge import urls as url_rows
+from crawler_lib.frontier.merge.counts import sum_up
 from crawler_lib.frontier.relink import links_of_part
 from crawler_lib.frontier.slots import with_slots
 from crawler_lib.records.bucket import EVERYTHING, Bucket
 from crawler_lib.records.rows import Document, Entry
-from crawler_lib.records.vocabulary import Kind, Status
-from crawler_lib.records.work import Assignment, Change, FoundUrl, Outcome, Snapshot
+from crawler_lib.records.work import Assignment, Change, FoundUrl, Outcome, Seed, Snapshot
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage import steps
 from crawler_lib.storage.control import Control
@@ -39,7 +39,6 @@ from crawler_lib.web.domains import domain_of, installed_suffix_list
 UNKNOWN_SIZE = 1 << 62
 FEW_FILES = 8
 ABSENCE_S = 300.0  # until a region that is down gets another slot
-LISTINGS, REVISITS = "listings", "revisits"  # counted beside the statuses of pages
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,14 @@ class ChangeStager:
 
     def from_inbox(self, keys: list[str], opening: Opening) -> Changes:
         """Stage the inbox's seeds and requests, and the stored or pending links that the round is to judge."""
+        changes = self._urls_from_inbox(keys, opening)
+        if not (with_metadata := list(filter(has_metadata, keys))):
+            return changes
+        folder = self.work.key(f"changes/{self.name}/metadata")
+        self.lake.stage(url_rows.latest_metadata(self.lake.read(Seed, with_metadata)), folder)
+        return replace(changes, seed_metadata=self.lake.store.keys(folder))
+
+    def _urls_from_inbox(self, keys: list[str], opening: Opening) -> Changes:
         lake, store, frontier = self.lake, self.lake.store, self.lake.snapshot("frontier")
         files, inbox = describe(store, filter(is_seeds, keys)), Inbox(store)
         retries, refreshes = inbox.requests(keys, RetryRequest), inbox.requests(keys, RefreshRequest)
@@ -64,7 +71,8 @@ class ChangeStager:
             found, most_rows = found.unionByName(url_rows.as_entries(links)), most_rows + lake.staged_rows(folder)
         found = found.unionByName(lake.table("pending").drop("round")) if opening.take_pending else found
         most_rows = UNKNOWN_SIZE if opening.take_pending or retries or refreshes else most_rows
-        changes = self._stage(url_rows.requeued(frontier, retries, refreshes, time.time()), found, [], most_rows)
+        requeued = url_rows.requeued(frontier, retries, refreshes, time.time())
+        changes = self._stage(requeued, found, [], most_rows, earlier_seeds=frontier if opening.relink else None)
         return replace(changes, pending=[] if opening.take_pending else None)
 
     def _from_seeds(self, seeds: DataFrame, frontier: DataFrame, most_rows: int) -> Changes:
@@ -76,7 +84,8 @@ class ChangeStager:
             changes = changes.unionByName(
                 url_rows.frontier_changes(*entries, frontier, hosts, self.settings, most_rows)
             )
-        return self._stage_changes(changes, hosts, [], most_rows)
+        folders = [seed_folders(url_rows.as_entries(seeds))] if self.settings.scope == "path" else []
+        return self._stage_changes(changes, hosts, list(map(host_rows.folder_updates, folders)), most_rows)
 
     def from_fetch(self, sealed: Sealed, parsed: Parsed) -> Changes:
         with ExitStack() as caches:
@@ -113,6 +122,14 @@ class ChangeStager:
         changes = self._stage(results, found, updates, most_rows, outage, logs_removals=True, bucket=bucket)
         return replace(changes, bucket=bucket, pending=pending)
 
+    def from_import(self, outcomes: list[str], parsed: Parsed) -> Changes:
+        """Stage the rows of imported pages. Their links wait for the next `run`, which judges them by its settings."""
+        documents = self._read(Document, parsed.documents).drop("links", "listed", "fields")
+        entries, most_rows = self.lake.read(Entry, outcomes), rows_in(describe(self.lake.store, outcomes))
+        results = outcome_rows.with_parse_results(entries, documents, has_revisits=parsed.counts.compared > 0)
+        yields = host_rows.yield_updates(documents, self.lake.snapshot("texts"), rows_in(parsed.documents))
+        return self._stage(results, self._read(Entry, []), [yields], most_rows)
+
     def from_reparse(self, parsed: Parsed) -> Changes:
         documents = self.lake.part_of("documents", keys_of(parsed.documents))
         results = outcome_rows.with_reparse_results(self.lake.snapshot("frontier"), documents)
@@ -141,11 +158,18 @@ class ChangeStager:
         erasing: bool = False,
         logs_removals: bool = False,
         bucket: Bucket = EVERYTHING,
+        earlier_seeds: DataFrame | None = None,
     ) -> Changes:
         lake, hosts = self.lake, self.lake.snapshot("hosts")
         results, found = map(self._with_pinned_domains, (results, found))
         stored = (lake.snapshot("frontier").where(bucket.condition()), hosts.where(bucket.condition()))
-        changes = url_rows.frontier_changes(results, found, *stored, self.settings, most_rows)
+        folders = None
+        if self.settings.scope == "path" and not erasing:
+            sources = (results, found) if earlier_seeds is None else (results, found, earlier_seeds)
+            new_folders = reduce(DataFrame.union, map(seed_folders, sources))
+            host_updates = [*host_updates, host_rows.folder_updates(new_folders)]
+            folders = stored_folders(stored[1]).union(new_folders)
+        changes = url_rows.frontier_changes(results, found, *stored, self.settings, most_rows, folders)
         changes = url_rows.repaired(changes) if self.repair else changes
         return self._stage_changes(changes, hosts, host_updates, most_rows, outage, erasing, logs_removals)
 
@@ -180,7 +204,7 @@ class ChangeStager:
             if logs_removals and any(kind.removed for kind in kinds):
                 lake.stage(url_rows.removals(lake.read(Change, accepted), self.work.round), f"{folder}/removals")
                 removals = lake.store.keys(f"{folder}/removals")
-        return _sum_up(kinds, accepted, lake.store.keys(f"{folder}/hosts"), removals)
+        return sum_up(kinds, accepted, lake.store.keys(f"{folder}/hosts"), removals)
 
     def _split_by_bucket(self, found: DataFrame, bucket: Bucket) -> tuple[list[DataFile], list[str]]:
         """Stage the links into the bucket, with those that were pending for it, and the links into other buckets."""
@@ -217,37 +241,3 @@ class ChangeStager:
 
     def _read(self, record: type, files: Sequence[DataFile]) -> DataFrame:
         return self.lake.read(record, keys_of(files))
-
-
-def _sum_up(kinds: list[Row], frontier_files: list[str], host_files: list[str], removal_files: list[str]) -> Changes:
-    statuses, outcomes, rejected = Counter[str](), Counter[str](), Counter[str]()
-    new_urls = shortened = 0
-    for kind in kinds:
-        count = kind["count"]
-        if kind.rejected:
-            rejected[kind.rejected] += count
-            continue
-        if kind.status != Status.DELETED:
-            statuses[kind.status if kind.kind == Kind.PAGE else LISTINGS] += count
-        elif kind.reason:
-            rejected[kind.reason] += count
-        statuses[REVISITS] += kind.more_revisits * count * (kind.kind == Kind.PAGE)
-        if kind.old_status:
-            statuses[kind.old_status if kind.old_kind == Kind.PAGE else LISTINGS] -= count
-        else:
-            new_urls += count
-        if kind.shortened and kind.status in (Status.PARSED, Status.REDIRECTED):
-            shortened += count
-        if not kind.only_linked and (kind.old_status or kind.status != Status.QUEUED or kind.reason):
-            name = kind.status if kind.kind == Kind.PAGE else f"{kind.kind}_{kind.status}"
-            outcomes[f"{name}:{kind.reason}" if kind.reason else name] += count
-    return Changes(
-        frontier=frontier_files,
-        hosts=host_files,
-        removals=removal_files,
-        new_urls=new_urls,
-        shortened=shortened,
-        statuses=statuses,
-        outcomes=outcomes,
-        rejected=rejected,
-    )

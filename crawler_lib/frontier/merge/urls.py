@@ -9,13 +9,14 @@ from typing import Any
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from crawler_lib.frontier.folders import in_folders
 from crawler_lib.frontier.inbox import RefreshRequest, RetryRequest
 from crawler_lib.frontier.recrawl import queued_again
 from crawler_lib.frontier.requeue import refresh_condition, retry_condition
 from crawler_lib.records.arrow import schema_of
 from crawler_lib.records.rows import Entry
 from crawler_lib.records.vocabulary import Kind, Reason, Status, Via
-from crawler_lib.records.work import FoundUrl
+from crawler_lib.records.work import Change, FoundUrl
 from crawler_lib.settings.model import Settings
 from crawler_lib.tables.columns import (
     ENTRY_COLUMNS,
@@ -30,17 +31,18 @@ from crawler_lib.tables.columns import (
 )
 from crawler_lib.tables.lake import spark_schema
 from crawler_lib.tables.sql import literal
+from crawler_lib.web.media import PDF
 
-_KEPT_BY_A_LINK = ("rank", "read_round", "scheduled_at")
-_OLD = ("status", "reason", "depth", "scheme", "kind", "checked_at", "modified_at", *_KEPT_BY_A_LINK)
-_CHANGE = ("old_status", "old_kind", "more_revisits", "more_rank", "removed", "only_linked", "shortened", "rejected")
+_KEPT_BY_A_LINK = ("rank", "read_round", "scheduled_at", "skipped_type")
+_OLD = ("status", "reason", "depth", "scheme", "kind", "checked_at", "modified_at", "final_url", *_KEPT_BY_A_LINK)
+_CHANGE = schema_of(Change).names[len(ENTRY_COLUMNS) :]
 _AS_NEW = (
     *(f"cast(null as string) as {name}" for name in ("old_status", "old_kind", "rejected")),
     *(f"false as {name}" for name in ("removed", "only_linked", "shortened")),
-    "0L as more_revisits",
+    *(f"0L as {name}" for name in ("more_revisits", "more_skipped_pdfs")),
     "0D as more_rank",
 )
-_BY_THE_BUDGET = (Reason.BARREN_PATTERN, Reason.BARREN_HOST, Reason.IGNORED_PARAMETER)
+_SPARING_SEEDS = (Reason.BARREN_PATTERN, Reason.BARREN_HOST, Reason.IGNORED_PARAMETER, Reason.NOT_INCLUDED)
 _BY_WHERE_IT_WAS_FOUND = (Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
 
 
@@ -71,22 +73,33 @@ def _found_as_entry() -> list[str]:
 
 
 def frontier_changes(
-    results: DataFrame, found: DataFrame, frontier: DataFrame, hosts: DataFrame, settings: Settings, most_rows: int
+    results: DataFrame,
+    found: DataFrame,
+    frontier: DataFrame,
+    hosts: DataFrame,
+    settings: Settings,
+    most_rows: int,
+    folders: DataFrame | None = None,
 ) -> DataFrame:
     """Rows of `Change`. One that is `rejected` is not to be merged.
 
     `results` are whole new rows. `found` are seeds and links, which leave a known URL alone unless they
-    reach it by a shorter way, or say that it was modified.
+    reach it by a shorter way, or say that it was modified. Under the scope `path`, `folders` has the seeds' own.
     """
     both = results.withColumn("linked", F.lit(False)).unionByName(found.withColumn("linked", F.lit(True)))
     rows = _merged_with_stored(_one_row_each(both, among(frontier, both.select(*KEY), most_rows)))
+    outside = F.lit(False)
+    if folders is not None:
+        rows = rows.join(in_folders(found, folders).withColumn("in_folder", F.lit(True)), KEY, "left")
+        outside = (F.col("kind") == Kind.PAGE) & F.col("in_folder").isNull()
     stays = F.col("status") != Status.DELETED
     effects = {
         "more_revisits": _awaits_revisit("") - _awaits_revisit("old."),
+        "more_skipped_pdfs": _is_skipped_pdf("") - _is_skipped_pdf("old."),
         "more_rank": F.coalesce(F.when(stays, F.col("rank")), F.lit(0.0)) - F.coalesce("old.rank", F.lit(0.0)),
         "removed": stays & F.col("old.read_round").isNotNull() & F.col("read_round").isNull(),
     }
-    return only(_with_rejections(rows, hosts, settings).withColumns(effects), [*ENTRY_COLUMNS, *_CHANGE])
+    return only(_with_rejections(rows, hosts, settings, outside).withColumns(effects), [*ENTRY_COLUMNS, *_CHANGE])
 
 
 def new_seeds(seeds: DataFrame, frontier: DataFrame, hosts: DataFrame, most_rows: int) -> DataFrame:
@@ -98,6 +111,13 @@ def new_seeds(seeds: DataFrame, frontier: DataFrame, hosts: DataFrame, most_rows
     best = Window.partitionBy(*KEY).orderBy(F.col("kind") == Kind.PAGE, F.col("scheme") != "https", "url")
     rows = unknown.withColumn("place", F.row_number().over(best)).where("place = 1")
     return as_entries(with_stored_domains(rows, hosts)).selectExpr("*", *_AS_NEW)
+
+
+def latest_metadata(seeds: DataFrame) -> DataFrame:
+    """Rows of `seed_metadata`. The latest batch counts, and within it a seed's first row."""
+    latest = Window.partitionBy(*KEY).orderBy(F.desc("added_at"), "number")
+    rows = seeds.where(F.col("metadata").isNotNull()).withColumn("place", F.row_number().over(latest))
+    return rows.where("place = 1").select(*KEY, "url", "metadata")
 
 
 def with_stored_domains(rows: DataFrame, hosts: DataFrame) -> DataFrame:
@@ -137,11 +157,12 @@ def _merged_with_stored(rows: DataFrame) -> DataFrame:
     """
     is_new = F.col("old").isNull()
     shortened = F.col("least_depth") < F.coalesce("old.depth", "depth")
-    seeded_after_all = F.col("old.reason").isin(*_BY_THE_BUDGET) & (F.col("least_depth") == 0)
+    seeded_after_all = F.col("old.reason").isin(*_SPARING_SEEDS) & (F.col("least_depth") == 0) & shortened
     unread = (F.col("old.reason") == Reason.NOT_HTML) | (F.col("old.status") == Status.QUEUED)
     listing_after_all = (F.col("kind") != Kind.PAGE) & (F.col("old.kind") == Kind.PAGE) & unread
     listing_after_all = F.coalesce(listing_after_all & F.col("old.read_round").isNull(), F.lit(False))
-    revived = F.col("old.reason").isin(*_BY_WHERE_IT_WAS_FOUND) | seeded_after_all | listing_after_all
+    found_elsewhere = F.col("old.reason").isin(*_BY_WHERE_IT_WAS_FOUND) & F.col("old.final_url").isNull()
+    revived = found_elsewhere | seeded_after_all | listing_after_all
     revived = F.coalesce(revived, F.lit(False))
     only_linked = F.col("linked") & ~is_new
     modified = F.col("old.checked_at").isNotNull() & (
@@ -164,7 +185,7 @@ def _merged_with_stored(rows: DataFrame) -> DataFrame:
     )
 
 
-def _with_rejections(rows: DataFrame, hosts: DataFrame, settings: Settings) -> DataFrame:
+def _with_rejections(rows: DataFrame, hosts: DataFrame, settings: Settings, outside_folders: Column) -> DataFrame:
     """Add `rejected`: the scope rule or cap that keeps a link out of the queue. Seeds are never rejected."""
     # A stored host keeps its domain, whatever the suffix list says by now.
     rows = rows.join(hosts.selectExpr("host", "seeded", "queued", "domain as stored_domain"), "host", "left")
@@ -172,7 +193,8 @@ def _with_rejections(rows: DataFrame, hosts: DataFrame, settings: Settings) -> D
     new_host = F.col("queued").isNull()
     # Only links that may get a place are numbered together, so that a domain which all link to makes no huge task.
     is_full = _or_zero("queued") >= settings.max_queued_per_host
-    contends = F.col("applies") & in_scope(settings.scope) & ~is_full
+    is_in_scope = (in_scope(settings.scope) & ~outside_folders) | (F.col("kind") == Kind.IMAGE)
+    contends = F.col("applies") & is_in_scope & ~is_full
     rows = rows.withColumn("rivals", F.when(contends, F.col("domain")).otherwise(F.col("key_hi").cast("string")))
     in_domain = Window.partitionBy("rivals", new_host).orderBy("host")
     in_host = Window.partitionBy("rivals", "host").orderBy(F.desc("score"), "key_hi")
@@ -180,7 +202,7 @@ def _with_rejections(rows: DataFrame, hosts: DataFrame, settings: Settings) -> D
     allowed_hosts = 2 * settings.trap_patience + 4 * _or_zero("domain_proven_hosts")
     place = _or_zero("queued") + F.row_number().over(in_host)
     reason = (
-        F.when(~in_scope(settings.scope), Reason.OUT_OF_SCOPE)
+        F.when(~is_in_scope, Reason.OUT_OF_SCOPE)
         .when(new_host & (host_number > allowed_hosts), Reason.TOO_MANY_SUBDOMAINS)
         .when(place > settings.max_queued_per_host, Reason.HOST_QUEUE_FULL)
     )
@@ -203,6 +225,12 @@ def removals(changes: DataFrame, round_number: int) -> DataFrame:
 
 def _awaits_revisit(side: str) -> Column:
     return (F.col(f"{side}status").eqNullSafe(Status.QUEUED) & F.col(f"{side}scheduled_at").isNotNull()).cast("long")
+
+
+def _is_skipped_pdf(side: str) -> Column:
+    values = {"status": Status.SKIPPED, "reason": Reason.NOT_HTML, "skipped_type": PDF}
+    is_one = " and ".join(f"{side}{name} <=> '{value}'" for name, value in values.items())
+    return F.expr(f"cast({is_one} as long)")
 
 
 def _or_zero(name: str) -> Column:

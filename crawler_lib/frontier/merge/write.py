@@ -1,4 +1,4 @@
-"""Merges staged changes into `frontier`, `pending`, `hosts`, `removals` and `replacements`."""
+"""Merges staged changes into `frontier`, `hosts`, and the small tables beside them."""
 
 from functools import partial
 
@@ -13,7 +13,8 @@ from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.parallel import run_in_parallel
 
 _ENTRY = merges.from_source(schema_of(Entry).names)
-_SHORTER_WAY = merges.from_source(("depth", "status", "reason", "found_via", "found_on", "kind", "modified_at")) | {
+_WAY = ("depth", "status", "reason", "found_via", "found_on", "seed_key", "kind", "modified_at")
+_SHORTER_WAY = merges.from_source(_WAY) | {
     "score": "case when old.score < 0 then old.score else new.score end"  # a postponed URL stays postponed
 }
 _FRONTIER = merges.Merge(
@@ -34,6 +35,10 @@ _REMOVALS = merges.insert_only("removals", "key_hi", "key_lo", "round")
 _REPLACEMENTS = merges.insert_only("replacements", "key_hi", "key_lo", "round", "document_round")
 
 
+_SEED_METADATA = merges.upsert("seed_metadata", "key_hi", "key_lo")
+_IMPORTS = merges.insert_only("imports", "source", "round")
+
+
 def merge_changes(lake: Lake, changes: Changes, round_number: int) -> None:
     run_in_parallel(
         partial(merges.run_merge, lake, _FRONTIER._replace(bucket=changes.bucket), changes.frontier),
@@ -41,4 +46,6 @@ def merge_changes(lake: Lake, changes: Changes, round_number: int) -> None:
         partial(merges.run_merge, lake, _HOSTS, changes.hosts),
         partial(merges.run_merge, lake, _REMOVALS, changes.removals),
         partial(merges.run_merge, lake, _REPLACEMENTS, changes.replacements),
+        partial(merges.run_merge, lake, _SEED_METADATA, changes.seed_metadata),
+        partial(merges.run_merge, lake, _IMPORTS, changes.imports),
     )

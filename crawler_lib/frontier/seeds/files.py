@@ -5,12 +5,12 @@ import gzip
 import io
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -21,6 +21,7 @@ from crawler_lib.frontier.seeds.address import is_bare, seed_forms, without_pass
 from crawler_lib.frontier.seeds.json_records import JSON_START, json_cells
 from crawler_lib.frontier.seeds.layout import choose_column, detect, find_column, is_comment
 from crawler_lib.frontier.seeds.lines import seeds_in
+from crawler_lib.frontier.seeds.metadata import MAX_CHARACTERS, Cell, column_names, metadata_of
 
 SAMPLE_LINES = 200
 MAX_LINE_CHARACTERS = 100_000
@@ -29,7 +30,14 @@ MAX_PROBLEMS_SHOWN = 20
 
 _UNCLEAR = "has a space, and it is unclear where its URL ends: write a space as %20, and put # before a note"
 
-Cells = Iterator[tuple[str, str]]  # a place such as "line 3", and what should be a URL
+Cells = Iterator[Cell]
+
+
+class GivenUrl(NamedTuple):
+    url: str
+    request_url: str | None
+    is_bare: bool = False
+    metadata: dict[str, str] | None = None
 
 
 @dataclass
@@ -46,15 +54,17 @@ class SeedReport:
             self.problems.append(f"{where}: {without_password(text.strip())[:100]!r} {why}")
 
 
-def read_urls(path: str, report: SeedReport, column: str | None = None) -> Iterator[tuple[str, str | None, bool]]:
-    """Each URL's normal forms, and whether it is bare. `-` is standard input. Bad lines go to the report."""
+def read_urls(path: str, report: SeedReport, column: str | None = None) -> Iterator[GivenUrl]:
+    """The URLs of a file. `-` is standard input. Bad lines go to the report."""
     name = "standard input" if path == "-" else path
     try:
         with ExitStack() as stack:
             file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
-            for place, text in _cells(file, name, column, report):
-                if forms := seed_forms(text.removeprefix("*.")):
-                    yield *forms, is_bare(text, forms[0])
+            for place, text, metadata in _cells(file, name, column, report):
+                if metadata and len(str(metadata)) > MAX_CHARACTERS:
+                    report.reject(f"{name}, {place}", text, "has over 100,000 characters in its other columns")
+                elif forms := seed_forms(text.removeprefix("*.")):
+                    yield GivenUrl(*forms, is_bare(text, forms[0]), metadata)
                 else:
                     report.reject(f"{name}, {place}", text)
     except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowException, csv.Error) as error:
@@ -86,10 +96,23 @@ def _lines(head: str, rest: IO[str], name: str) -> Iterator[str]:
         yield line
 
 
-def _seeds_at(place: str, text: str, name: str, report: SeedReport, is_cell: bool) -> Cells:
-    if (seeds := seeds_in(text, is_cell)) is None:
+class _Row(NamedTuple):
+    """A row of a table."""
+
+    cells: Sequence[Any]
+    headings: Sequence[str]
+    column: int
+
+    @property
+    def metadata(self) -> dict[str, str] | None:
+        names = column_names(self.headings, len(self.cells))
+        return metadata_of(zip(names, self.cells, strict=False), names[self.column])
+
+
+def _seeds_at(place: str, text: str, name: str, report: SeedReport, row: _Row | None = None) -> Cells:
+    if (seeds := seeds_in(text, is_cell=row is not None)) is None:
         report.reject(f"{name}, {place}", text, _UNCLEAR)
-    return ((place, seed) for seed in seeds or ())
+    return (Cell(place, seed, row.metadata if row else None) for seed in seeds or ())
 
 
 def _text_cells(lines: Iterator[str], name: str, column: str | None, report: SeedReport) -> Cells:
@@ -98,7 +121,7 @@ def _text_cells(lines: Iterator[str], name: str, column: str | None, report: See
     if layout.separator is None:
         for number, line in islice(enumerate(lines, 1), layout.heading_rows, None):
             if not is_comment(line):
-                yield from _seeds_at(f"line {number}", line, name, report, is_cell=False)
+                yield from _seeds_at(f"line {number}", line, name, report)
         return
     rows = csv.reader(lines, delimiter=layout.separator)
     for row in islice(rows, layout.heading_rows, None):
@@ -107,9 +130,11 @@ def _text_cells(lines: Iterator[str], name: str, column: str | None, report: See
             if "\n" in cell.strip():
                 raise InputError(f"{name} has a quotation mark that is not closed, above line {rows.line_num}.")
             if cell.strip():
-                yield from _seeds_at(f"line {rows.line_num}", cell, name, report, is_cell=True)
+                yield from _seeds_at(
+                    f"line {rows.line_num}", cell, name, report, _Row(row, layout.headings, layout.column)
+                )
             else:
-                yield f"line {rows.line_num}", layout.separator.join(row)
+                yield Cell(f"line {rows.line_num}", layout.separator.join(row))
 
 
 def _workbook_cells(file: io.BytesIO, name: str, column: str | None, report: SeedReport) -> Cells:
@@ -130,13 +155,13 @@ def _workbook_cells(file: io.BytesIO, name: str, column: str | None, report: See
     for title in with_urls[1:]:
         report.reject(name, title, "is a further sheet with URLs, and was not read: save it as a file of its own")
     for title in with_urls[:1]:
-        index, heading_rows = find_column(samples[title], name, column)
+        index, heading_rows, headings = find_column(samples[title], name, column)
         for number, row in islice(enumerate(sheets[title], 1), heading_rows, None):
             if not is_comment(whole := " ".join(map(str, row))):
                 cell = "".join(map(str, row[index : index + 1])).strip()
                 if not cell:
                     report.reject(f"{name}, row {number}", whole, "has nothing in the column of seeds")
-                yield from _seeds_at(f"row {number}", cell, name, report, is_cell=True) if cell else ()
+                yield from _seeds_at(f"row {number}", cell, name, report, _Row(row, headings, index)) if cell else ()
 
 
 def _parquet_cells(file: IO[bytes], name: str, column: str | None) -> Cells:
@@ -153,6 +178,7 @@ def _parquet_cells(file: IO[bytes], name: str, column: str | None) -> Cells:
     chosen = choose_column(headings, with_urls, column, name)
     if chosen >= len(headings):
         raise InputError(f"{name} has only {len(headings)} columns: {', '.join(headings)}.")
-    batches = table.iter_batches(columns=[headings[chosen]])
-    values = (value for batch in batches for value in batch.column(0).to_pylist())
-    yield from ((f"line {number}", str(value)) for number, value in enumerate(values, 1) if value)
+    rows = (row for batch in table.iter_batches(SAMPLE_LINES) for row in batch.to_pylist())
+    for number, row in enumerate(rows, 1):
+        if value := row[headings[chosen]]:
+            yield Cell(f"line {number}", str(value), metadata_of(row.items(), headings[chosen]))

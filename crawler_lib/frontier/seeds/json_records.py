@@ -10,6 +10,7 @@ from typing import IO, Any
 from crawler_lib.errors import InputError
 from crawler_lib.frontier.seeds.address import seed_forms
 from crawler_lib.frontier.seeds.layout import choose_column, is_comment
+from crawler_lib.frontier.seeds.metadata import Cell, metadata_of
 
 MAX_CHARACTERS = 100_000_000  # of a document or a line, each of which is read whole
 SAMPLE_RECORDS = 200
@@ -18,14 +19,15 @@ JSON_START = re.compile(r"""\s*(?:\{|\[\s*(?:["{\[\]]|$))""")
 Record = dict[str, Any] | str
 
 
-def json_cells(first: str, rest: IO[str], name: str, column: str | None) -> Iterator[tuple[str, str]]:
+def json_cells(first: str, rest: IO[str], name: str, column: str | None) -> Iterator[Cell]:
     """Each seed with its place in the file. `first` is all that has been read of it."""
     records = ((place, record) for place, value in _values(first, rest, name) for record in _records(value, column))
     sample = list(islice(records, SAMPLE_RECORDS))
     field = _field_of([record for _, record in sample if isinstance(record, dict)], name, column)
     for place, record in chain(sample, records):
         found = record.get(field or "") or json.dumps(record) if isinstance(record, dict) else record
-        yield from ((place, str(text)) for text in (found if isinstance(found, list) else [found]))
+        metadata = metadata_of(record.items(), field) if isinstance(record, dict) else None
+        yield from (Cell(place, str(text), metadata) for text in (found if isinstance(found, list) else [found]))
 
 
 def _values(first: str, rest: IO[str], name: str) -> Iterator[tuple[str, Any]]:

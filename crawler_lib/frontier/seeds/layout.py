@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ class Layout(NamedTuple):
     separator: str | None = None  # None: lines, perhaps with other words beside the URL
     column: int = 0
     heading_rows: int = 0
+    headings: Sequence[str] = ()
 
 
 def is_comment(line: str) -> bool:
@@ -44,8 +46,8 @@ def detect(lines: list[str], name: str, column: str | None) -> Layout:
     return Layout(separator, *find_column(rows, name, column))
 
 
-def find_column(rows: list[list[str]], name: str, column: str | None) -> tuple[int, int]:
-    """The column of seeds in a table's first rows, which have a URL, and how many rows lie above the data."""
+def find_column(rows: list[list[str]], name: str, column: str | None) -> tuple[int, int, list[str]]:
+    """From a table's first rows, which have a URL: the column of seeds, the rows above the data, and the headings."""
     counts = _url_counts(rows)
     columns = [index for index, count in sorted(counts.items()) if 2 * count >= max(counts.values())]
     start = next(number for number, row in enumerate(rows) if any(seed_forms(_cell(row, index)) for index in columns))
@@ -54,7 +56,7 @@ def find_column(rows: list[list[str]], name: str, column: str | None) -> tuple[i
     headings = (named or above or [[]])[-1]
     # Rows between the headings and the first URL are data, and bad.
     skipped = rows.index(headings) + 1 if headings else 0
-    return choose_column(headings, columns, column, name), skipped
+    return choose_column(headings, columns, column, name), skipped, headings
 
 
 def choose_column(headings: list[str], candidates: list[int], wanted: str | None, name: str) -> int:

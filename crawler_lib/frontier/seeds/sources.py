@@ -3,14 +3,15 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from crawler_lib.errors import InputError
 from crawler_lib.frontier.inbox import Inbox
 from crawler_lib.frontier.seeds.address import is_bare, seed_forms, without_password
-from crawler_lib.frontier.seeds.files import SeedReport, read_urls
+from crawler_lib.frontier.seeds.files import GivenUrl, SeedReport, read_urls
 from crawler_lib.records.vocabulary import Kind, Via
-from crawler_lib.records.work import FoundUrl
+from crawler_lib.records.work import FoundUrl, Seed
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.control import BLOCK_LIST, FORMAT_MARKER, Control
 from crawler_lib.storage.parquet import RecordWriter
@@ -23,6 +24,7 @@ from crawler_lib.web.listings import kind_by_name
 from crawler_lib.web.urls import host_of
 
 _BLOCK_LIST_SOURCE = "_control/block_list.json"
+_FIELDS = attrgetter(*FoundUrl.__slots__)
 
 
 class _Blocked(NamedTuple):
@@ -34,29 +36,29 @@ def add_seeds(
 ) -> SeedReport:
     report, max_length, gone = SeedReport(), settings.max_url_length, forgotten(settings.forgotten)
 
-    def given() -> Iterator[tuple[str, str | None, bool, Via]]:
+    def given() -> Iterator[tuple[GivenUrl, Via]]:
         for number, text in enumerate(urls, 1):
             if os.path.isfile(text):
                 raise InputError(f"{text} is a file. To read URLs from it, give it as --seeds {text}.")
             if forms := seed_forms(text):
-                yield *forms, is_bare(text, forms[0]), Via.SEED
+                yield GivenUrl(*forms, is_bare(text, forms[0])), Via.SEED
             else:
                 report.reject(f"URL {number}", text)
         for file in files:
             if "://" in file or os.path.isdir(file):
-                yield from ((*forms, False, Via.CRAWL) for forms in _pages_of_crawl(file))
+                yield from ((GivenUrl(*forms), Via.CRAWL) for forms in _pages_of_crawl(file))
             else:
-                yield from ((*forms, Via.SEED) for forms in read_urls(file, report, column))
+                yield from ((one, Via.SEED) for one in read_urls(file, report, column))
 
-    def usable() -> Iterator[FoundUrl]:
-        for url, request_url, bare, via in given():
+    def usable() -> Iterator[Seed]:
+        for (url, request_url, bare, metadata), via in given():
             if len(url) > max_length:
                 report.reject("a seed", url, f"is longer than max_url_length ({max_length})")
             elif gone.covers(url):
                 report.reject("a seed", url, "was erased by `forget`, which holds for good")
             else:
-                seed = found_url(url, request_url, 0, via, None, kind_by_name(url))
-                seed.bare = bare or None
+                seed = Seed(*_FIELDS(found_url(url, request_url, 0, via, None, kind_by_name(url))))
+                seed.bare, seed.metadata = bare or None, metadata
                 yield seed
 
     report.added = Inbox(store).add_seeds(usable())

@@ -136,7 +136,7 @@ def test_headers_go_only_to_their_origin(web):
 )
 def test_mistakes_are_refused_without_showing_a_secret(access, message):
     with pytest.raises(CrawlError, match=message) as caught:
-        keyring_of(resolve({}, None, {}, {"access": {"https://a.test": access}}).access, {})
+        keyring_of(resolve({}, None, {}, {"access": {"https://a.test": access}}).access, None, {})
     assert "hunter22" not in str(caught.value)
 
 

@@ -1,0 +1,41 @@
+"""Sums up an export's rows for its manifest and its dataset card."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+MOST_HOSTS = 10_000
+OTHERS = "(others)"
+
+
+class Totals(NamedTuple):
+    """Rows or tokens, the largest first."""
+
+    by_language: dict[str, int]
+    by_host: dict[str, int]
+
+
+class Span(NamedTuple):
+    first_fetched: datetime
+    last_fetched: datetime
+    metadata_keys: list[str]
+
+
+def span_of(chosen: DataFrame) -> Span:
+    seconds, keys = F.unix_seconds("fetched_at"), F.array_distinct(F.flatten(F.collect_set(F.map_keys("metadata"))))
+    first, last, names = chosen.agg(F.min(seconds), F.max(seconds), keys).collect()[0]
+    return Span(datetime.fromtimestamp(first, UTC), datetime.fromtimestamp(last, UTC), sorted(names))
+
+
+def totals_of(rows: DataFrame, measure: str) -> Totals:
+    """Beyond the `MOST_HOSTS` largest hosts, the rest are counted as one."""
+
+    def largest(column: str) -> dict[str, int]:
+        totals = rows.groupBy(column).agg(F.sum(F.expr(measure)).alias("total")).orderBy(F.desc("total"), column)
+        return {row[0]: row[1] for row in totals.limit(MOST_HOSTS).collect()}
+
+    by_language, by_host = largest("language"), largest("host")
+    rest = sum(by_language.values()) - sum(by_host.values())
+    return Totals(by_language, by_host | ({OTHERS: rest} if rest else {}))

@@ -1,0 +1,94 @@
+"""Scores the texts that lack a score. A crawl remembers its scorers, so that every later curation does."""
+
+import atexit
+import shutil
+import tempfile
+from collections.abc import Mapping
+from functools import partial
+
+from pyspark import SparkContext, SparkFiles
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from crawler_lib.corpus.scores.scorers import FORGET, Choice, Scorer, find_scorer
+from crawler_lib.corpus.scores.task import TextScore, save_scores
+from crawler_lib.corpus.texts import with_texts
+from crawler_lib.errors import CrawlError, InputError
+from crawler_lib.logs import log
+from crawler_lib.storage.parquet import describe_whole, keys_of
+from crawler_lib.storage.store import Store
+from crawler_lib.tables import merges
+from crawler_lib.tables.lake import Lake
+
+SCORED = "_scored"  # scores that are not committed yet, which outlast a curation that fails or is killed
+_REMEMBERED = "_control/scorers.json"
+_SCORES = merges.upsert("scores", "text_hash")
+
+
+def remembered(store: Store) -> dict[str, Choice]:
+    return {name: Choice(*choice) for name, choice in (store.get(_REMEMBERED) or {}).items()}
+
+
+def find_scorers(store: Store, given: Mapping[str, Choice]) -> list[Scorer]:
+    """Those given, which have to be there, and those remembered that still are."""
+    earlier = {name: choice for name, choice in remembered(store).items() if name not in given}
+    if len({name.lower() for name in (*earlier, *given)}) < len(earlier) + len(given):
+        raise InputError("Two scores have names that differ only in case, which --where cannot tell apart.")
+    scorers = [find_scorer(name, choice) for name, choice in given.items() if choice.source != FORGET]
+    for name, choice in earlier.items():
+        try:
+            scorers.append(find_scorer(name, choice))
+        except CrawlError as error:
+            log.warning("New texts get no score %s. %s To drop that score: --score %s=none.", name, error, name)
+    return scorers
+
+
+def score_texts(lake: Lake, scorer: Scorer, pages: DataFrame, texts: DataFrame, scratch: str) -> int:
+    """Bring one score up to date, and return how many texts got it."""
+    store, stored, folder = lake.store, lake.snapshot("scores"), f"{SCORED}/{scorer.fingerprint}"
+    current = stored.where(F.try_element_at("scorers", F.lit(scorer.name)) == scorer.fingerprint)
+    lacking = pages.select("text_hash").distinct().join(current, "text_hash", "left_anti")
+    lacking = lake.staged(lacking, f"{scratch}/lacking")
+    if count := lake.staged_rows(f"{scratch}/lacking"):
+        if scorer.model:
+            _send_model(lake.spark.sparkContext, scorer.model, scorer.file_hash)
+        task = partial(save_scores, store, folder, scorer, SparkFiles.get)
+        left = with_texts(lake, texts, lacking.join(_saved(lake, folder), "text_hash", "left_anti"), count)
+        if faults := left.mapInArrow(task, "fault string").collect():
+            raise CrawlError(
+                f"The score {scorer.name} ({scorer.choice.source}) failed: {faults[0].fault}. Nothing that was saved "
+                "is lost: mend it, and run the same command again."
+            )
+        new = _saved(lake, folder).join(lacking, "text_hash", "left_semi").dropDuplicates(["text_hash"])
+        values = {"scores": F.col("score"), "scorers": F.lit(scorer.fingerprint)}
+        columns = (
+            F.map_concat(_without(name, scorer.name), F.create_map(F.lit(scorer.name), value)).alias(name)
+            for name, value in values.items()
+        )
+        lake.stage(new.join(stored, "text_hash", "left").select("text_hash", *columns), f"{scratch}/scores")
+        merges.run_merge(lake, _SCORES, store.keys(f"{scratch}/scores"))
+    store.put(_REMEMBERED, remembered(store) | {scorer.name: scorer.choice})
+    return count
+
+
+def drop_score(lake: Lake, name: str, scratch: str) -> None:
+    having = lake.snapshot("scores").where(F.map_contains_key("scores", name))
+    columns = (_without(column, name).alias(column) for column in ("scores", "scorers"))
+    lake.stage(having.select("text_hash", *columns), f"{scratch}/scores")
+    merges.run_merge(lake, _SCORES, lake.store.keys(f"{scratch}/scores"))
+    lake.store.put(_REMEMBERED, {other: choice for other, choice in remembered(lake.store).items() if other != name})
+
+
+def _without(column: str, name: str) -> Column:
+    return F.map_filter(F.coalesce(column, F.create_map()), lambda key, _: key != name)
+
+
+def _saved(lake: Lake, folder: str) -> DataFrame:
+    return lake.read(TextScore, keys_of(describe_whole(lake.store, lake.store.keys(folder))))
+
+
+def _send_model(spark: SparkContext, path: str, file_hash: str) -> None:
+    """Have Spark give each executor the model. It is named by its hash, since Spark keeps one file of each name."""
+    if not any(name.endswith(file_hash) for name in spark.listFiles):
+        atexit.register(shutil.rmtree, folder := tempfile.mkdtemp(prefix="lakecrawl-"), ignore_errors=True)
+        spark.addFile(shutil.copyfile(path, f"{folder}/{file_hash}"))

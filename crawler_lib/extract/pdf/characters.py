@@ -1,0 +1,28 @@
+"""Mends the characters that PDFium gives: ligatures, accents that TeX draws apart, and what no font maps."""
+
+import re
+import unicodedata
+
+_LIGATURES = {
+    code: unicodedata.normalize("NFKC", chr(code)) for code in (*range(0xFB00, 0xFB07), *range(0x2F00, 0x2FD6))
+}
+_SYMBOL_BULLETS = dict.fromkeys(map(ord, "\uf0b7\uf0a7\uf0d8\uf0fc\uf076"), "•")  # as Word writes them
+_REPLACED = _LIGATURES | _SYMBOL_BULLETS | {0xA0: " ", 0x09: " "}
+_ACCENTS = dict(zip("¨´ˆ˜ˇ˘˚˝", "\u0308\u0301\u0302\u0303\u030c\u0306\u030a\u030b", strict=True))
+_ACCENT_THEN_LETTER = re.compile(f"([{''.join(_ACCENTS)}])([A-Za-zı])")
+_UNUSUAL = re.compile("[^ -~\u00c0-\u02af\u0370-\u052f\u2013-\u2026\u3000-\ud7a3]")
+NO_CHARACTER = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]")
+_INVISIBLE = re.compile("[\u200b\ufeff]|\u00ad(?!$)")
+
+
+def clean_text(text: str) -> str:
+    if not _UNUSUAL.search(text):
+        return text
+    text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore").translate(_REPLACED)
+    text = _ACCENT_THEN_LETTER.sub(_accented, _INVISIBLE.sub("", NO_CHARACTER.sub("", text)))
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def _accented(match: re.Match[str]) -> str:
+    letter = unicodedata.normalize("NFC", match[2].replace("ı", "i") + _ACCENTS[match[1]])
+    return letter if len(letter) == 1 else match[0]

@@ -1,0 +1,132 @@
+"""Reads a PDF's text, title and links, or says why it cannot be read."""
+
+import ctypes
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from crawler_lib.extract.blocks import Block
+from crawler_lib.extract.content import Content
+from crawler_lib.extract.html.text import MAX_TITLE_CHARACTERS
+from crawler_lib.extract.parsers import Parser
+from crawler_lib.extract.pdf.blocks import blocks_of
+from crawler_lib.extract.pdf.characters import NO_CHARACTER, clean_text
+from crawler_lib.extract.pdf.columns import columns_of
+from crawler_lib.extract.pdf.lines import lines_of
+from crawler_lib.extract.pdf.paragraphs import Grouper
+from crawler_lib.extract.pdf.rows import rows_of
+from crawler_lib.extract.pdf.running import without_running_lines
+from crawler_lib.extract.pdf.runs import Run, runs_of
+from crawler_lib.extract.text_links import as_links, urls_in
+from crawler_lib.extract.writers.markdown import write_markdown
+from crawler_lib.extract.writers.plain import write_plain
+from crawler_lib.records.rows import Page
+from crawler_lib.records.vocabulary import Reason
+from crawler_lib.settings.model import LONGEST_URL, Settings
+
+VERSION = "1"
+MAX_PAGES = 2_000
+MOST_UNMAPPED = 0.1  # of the characters. Fewer are symbols or a figure's labels, and only they are left out.
+STAMP_CHARACTERS = 150  # a scanned page can have this much text, such as its scanner's name
+_MAY_COPY = 1 << 4
+# A file's name, or an editor's default
+_NO_TITLE = re.compile(r"(?i)untitled.*|microsoft \w+ - .*|.*\.(?:docx?|dvi|pdf|tex|odt|indd|qxd|rtf|ps|pptx?)|[\W\d]*")
+
+
+class _UnreadableError(Exception):
+    """Its argument is the `Reason`."""
+
+
+def read_pdf(page: Page, body: bytes, settings: Settings) -> Content:
+    parser = Parser.of_settings("pdf", settings.text_format)
+    content = Content(parser=parser.name(VERSION))
+    try:
+        with closing(pdfium.PdfDocument(body)) as document:
+            pages, anchors = _read_pages(document)
+            title = _property(document, "Title")
+    except pdfium.PdfiumError as error:
+        is_locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
+        content.reason = Reason.PDF_ENCRYPTED if is_locked else Reason.PDF_BROKEN
+        return content
+    except _UnreadableError as error:
+        content.reason = error.args[0]
+        return content
+    visible = sum(len(run.text) + 1 for runs in pages for run in runs)
+    blocks = _blocks([[run for run in runs if not run.is_unmapped] for runs in pages])
+    content.text = (write_markdown if parser.markdown else write_plain)(blocks) or None
+    content.kept_share = min(sum(len(block.text) + 1 for block in blocks) / visible, 1.0) if visible else None
+    headings = sorted((block for block in blocks[:10] if block.level), key=lambda block: block.level)
+    title = next((block.text for block in headings), "") if _NO_TITLE.fullmatch(title) else title
+    content.title = title[:MAX_TITLE_CHARACTERS] or None
+    # A URL in the text may have been broken across lines, so those count only where none can be clicked.
+    anchors = anchors or [anchor for block in blocks for anchor in urls_in(block.text)]
+    content.links, content.links_dropped = as_links(anchors, page.url, settings.max_links_per_page)
+    return content
+
+
+def _read_pages(document: pdfium.PdfDocument) -> tuple[list[list[Run]], list[tuple[str, str]]]:
+    """Each page's runs, and the links' targets with their text."""
+    if len(document) > MAX_PAGES:
+        raise _UnreadableError(Reason.PDF_TOO_MANY_PAGES)
+    if not raw.FPDF_GetDocPermissions(document.raw) & _MAY_COPY:
+        raise _UnreadableError(Reason.PDF_ENCRYPTED)
+    pages, anchors, scanned = list[list[Run]](), dict[str, str](), 0
+    # Ghostscript writes many a space as a wider step between two letters, which PDFium does not take for one.
+    by_character = "Ghostscript" in _property(document, "Producer")
+    for number in range(len(document)):
+        with closing(document[number]) as page, closing(page.get_textpage()) as text_page:
+            pages.append(runs_of(text_page, by_character))
+            scanned += _is_scanned(page, sum(len(run.text) for run in pages[-1]))
+            for target, box in _links(document, page):
+                if target not in anchors:
+                    anchors[target] = " ".join(clean_text(text_page.get_text_bounded(*box)).split())
+    if 2 * scanned > len(pages):
+        raise _UnreadableError(Reason.PDF_SCAN)
+    runs = [run for runs in pages for run in runs]
+    mapped = "".join(run.text for run in runs if not run.is_unmapped)
+    if len(NO_CHARACTER.sub("", mapped)) < (1 - MOST_UNMAPPED) * sum(len(run.text) for run in runs):
+        raise _UnreadableError(Reason.PDF_NO_FONT_MAP)
+    return pages, list(anchors.items())
+
+
+def _blocks(pages: list[list[Run]]) -> list[Block]:
+    sizes = Counter[float]()
+    for run in (run for runs in pages for run in runs):
+        sizes[run.size] += 1 if run.is_monospace else len(run.text)
+    if not sizes:
+        return []
+    body_size = sizes.most_common(1)[0][0]
+    rows = without_running_lines(list(map(rows_of, pages)), body_size)
+    lines = [line for page in rows for column in columns_of(page) for line in lines_of(column)]
+    return list(blocks_of(Grouper(lines, body_size).groups(), body_size))
+
+
+def _is_scanned(page: pdfium.PdfPage, characters: int) -> bool:
+    """Whether a page has an image and no text, or next to none on images that cover it."""
+    if characters > STAMP_CHARACTERS:
+        return False
+    boxes = [image.get_bounds() for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE], max_depth=3)]
+    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return bool(boxes) and (not characters or covered > 0.7 * page.get_width() * page.get_height())
+
+
+def _links(document: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[tuple[str, tuple[float, ...]]]:
+    position, link, box = ctypes.c_int(0), raw.FPDF_LINK(), raw.FS_RECTF()
+    target = ctypes.create_string_buffer(LONGEST_URL)
+    while raw.FPDFLink_Enumerate(page.raw, position, ctypes.byref(link)):
+        action = raw.FPDFLink_GetAction(link)
+        if action and 1 < raw.FPDFAction_GetURIPath(document.raw, action, target, len(target)) <= len(target):
+            raw.FPDFLink_GetAnnotRect(link, box)
+            (bottom, top), href = sorted((box.bottom, box.top)), target.value.decode(errors="replace")
+            yield href, (box.left, bottom, box.right, top)
+
+
+def _property(document: pdfium.PdfDocument, name: str) -> str:
+    """One of the file's properties. It is empty if it is missing, or too long to be true."""
+    buffer = ctypes.create_string_buffer(4 * MAX_TITLE_CHARACTERS)
+    size = raw.FPDF_GetMetaText(document.raw, name.encode(), buffer, len(buffer))
+    return " ".join(clean_text(buffer.raw[: size - 2].decode("utf-16-le", "ignore")).split())

@@ -1,0 +1,87 @@
+"""Finds a table: lines whose cells stand under one another."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from crawler_lib.extract.lines import BULLET, NUMBERED
+from crawler_lib.extract.pdf.lines import Line
+from crawler_lib.extract.pdf.runs import Run
+
+LEAST_ROWS = 2
+FAR = 2.6  # times the usual distance of lines
+NEAR = 1.15
+
+
+class Table(NamedTuple):
+    end: int  # the place of the first line after it
+    rows: list[list[str]]
+
+
+class _Placed(NamedTuple):
+    line: Line
+    places: list[int]  # the column of each of its cells
+
+
+def table_rows(lines: Sequence[Line], start: int, leading: float) -> Table | None:
+    """The table whose first row is the line at `start`, if there is one. That row gives the columns."""
+    first = lines[start]
+    marker = f"{first.cells[0].text} "
+    if BULLET.fullmatch(marker) or (NUMBERED.fullmatch(marker) and len(first.cells) == 2):
+        return None
+    columns = [[cell.left, cell.right] for cell in first.cells]
+    if columns != sorted(columns):  # from right to left
+        return None
+    placed, end = [_Placed(first, list(range(len(columns))))], start + 1
+    while end < len(lines) and not (line := lines[end]).starts_column:
+        step = (line.y - lines[end - 1].y) / (leading * line.size)
+        places = (
+            _places(line.cells, columns) if step <= FAR and abs(line.size - first.size) < 0.15 * first.size else None
+        )
+        if not places or (places == [0] and step > NEAR):
+            break
+        for place, cell in zip(places, line.cells, strict=True):
+            columns[place] = [min(columns[place][0], cell.left), max(columns[place][1], cell.right)]
+        placed.append(_Placed(line, places))
+        end += 1
+    while len(placed[-1].places) == 1 and placed[-1].line.y - placed[-2].line.y > NEAR * leading * first.size:
+        end, placed = end - 1, placed[:-1]
+    starts = _row_starts(placed)
+    if len(starts) < LEAST_ROWS:
+        return None
+    return Table(end, [_cells(placed[a:b], len(columns)) for a, b in pairwise([*starts, len(placed)])])
+
+
+def _row_starts(placed: list[_Placed]) -> list[int]:
+    """Each row has one line with a first cell and another. Between two such lines, the widest gap parts the rows.
+
+    Cells of several lines may hang from the top of their row, or stand in its middle.
+    """
+
+    def gap_above(place: int) -> float:
+        return round(placed[place].line.y - placed[place - 1].line.y)
+
+    main = [place for place, one in enumerate(placed) if one.places[0] == 0 and len(one.places) > 1]
+    return [0, *(max(range(below, above, -1), key=gap_above) for above, below in pairwise(main))]
+
+
+def _cells(row: list[_Placed], width: int) -> list[str]:
+    """The lines of each cell, with line feeds between them."""
+    cells: list[list[str]] = [[] for _ in range(width)]
+    for line, places in row:
+        for place, cell in zip(places, line.cells, strict=True):
+            cells[place].append(cell.text)
+    return list(map("\n".join, cells))
+
+
+def _places(cells: list[Run], columns: list[list[float]]) -> list[int] | None:
+    """The column of each cell, or None if one lies in none or in several."""
+    places = []
+    for cell in cells:
+        under = [
+            place for place, (left, right) in enumerate(columns) if cell.left < right + 2 and cell.right > left - 2
+        ]
+        if len(under) != 1:
+            return None
+        places += under
+    return places if len(set(places)) == len(places) else None

@@ -1,0 +1,64 @@
+"""What the picker offers for an element: only what suits its kind."""
+
+import re
+from typing import Any
+
+from selectolax.lexbor import LexborNode
+
+from crawler_lib.extract.html.selectors import image_of
+from crawler_lib.picker.selectors import ancestors
+from crawler_lib.web.urls import host_of, split_origin
+
+OFFERS = {
+    "text": ("text", "field"),
+    "link": ("follow", "avoid", "address"),
+    "image": ("image", "download"),
+    "login": ("login",),
+    "empty": (),
+}
+_USER_INPUTS = "input[name]:not([type]), input[name][type=text i], input[name][type=email i], input[name][type=tel i]"
+_PASSWORD = "input[name][type=password i]"
+
+
+def meant_by(node: LexborNode) -> LexborNode:
+    """What a click on an element means: the login form or the link that it is a part of, or else itself."""
+    around = [node, *ancestors(node)]
+    is_control = node.tag in ("input", "button", "label", "form")  # some sites put a whole page in one form
+    form = next((one for one in around if is_control and _is_login(one)), None)
+    link = next((one for one in around if node.tag != "img" and _is_link(one)), None)
+    return form or link or node
+
+
+def kind_of(node: LexborNode, base: str) -> str:
+    has_text = bool(node.text().strip())
+    if _is_login(node) or _is_link(node):
+        return "link" if _is_link(node) else "login"
+    return "image" if not has_text and image_of(node, base)[0] else "text" if has_text else "empty"
+
+
+def field_name(selector: str, kind: str) -> str:
+    """A first suggestion, from the last name in the selector."""
+    names = re.findall(r"[.#=]([A-Za-z][\w-]*)", selector.split()[-1])
+    by_kind = {"link": "link", "image": "image"}.get(kind, "title" if selector.endswith("h1") else "field")
+    return re.sub(r"[-_]+", "_", names[-1]).strip("_").lower() if names else by_kind
+
+
+def login_of(form: LexborNode, url: str) -> dict[str, Any]:
+    """What `[access]` needs of a form. No value of the page's is taken."""
+    origin, target = split_origin(url)
+    user, password = form.css_first(_USER_INPUTS), form.css_first(_PASSWORD)
+    return {
+        "origin": origin,
+        "path": target,
+        "user_field": user and user.attrs["name"],
+        "password_field": password and password.attrs["name"],
+        "secret": "LAKECRAWL_SECRET_" + re.sub(r"[^A-Z0-9]+", "_", host_of(url).removeprefix("www.").upper()),
+    }
+
+
+def _is_login(node: LexborNode) -> bool:
+    return node.tag == "form" and node.css_first(_PASSWORD) is not None
+
+
+def _is_link(node: LexborNode) -> bool:
+    return node.tag == "a" and "href" in node.attrs

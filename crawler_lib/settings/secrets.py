@@ -1,0 +1,15 @@
+"""Secrets. A setting holds only the name of one, as `${LAKECRAWL_SECRET_NAME}`, and the environment its value."""
+
+import re
+from collections.abc import Mapping
+
+from crawler_lib.errors import InputError
+
+# With a prefix of their own, a setting cannot send a site any other variable, such as the keys to S3.
+SECRET = re.compile(r"\$\{(LAKECRAWL_SECRET_\w+)\}", re.ASCII)
+
+
+def secret_value(variable: str, environ: Mapping[str, str], needed_by: str) -> str:
+    if not (value := environ.get(variable, "").strip("\r\n")):
+        raise InputError(f"{needed_by} needs a secret. Set the variable {variable}.")
+    return value

@@ -1,0 +1,57 @@
+"""A user's own files on S3, such as WARC files or a model. They lie outside any crawl."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+from crawler_lib.errors import InputError
+from crawler_lib.storage.local import LocalStore
+from crawler_lib.storage.s3 import S3Store
+from crawler_lib.storage.s3_client import client_for, objects_for, translating
+
+
+class S3File(NamedTuple):
+    uri: str
+    size: int
+    etag: str
+
+
+def s3_files(uri: str) -> list[S3File]:
+    """The object of this name, or all those below it that are not hidden."""
+    store, key = _bucket_and_key(uri)
+    files = []
+    with translating(uri):
+        for page in (
+            client_for(store.endpoint).get_paginator("list_objects_v2").paginate(Bucket=store.bucket, Prefix=key)
+        ):
+            for one in page.get("Contents", []):
+                rest = one["Key"].removeprefix(key)
+                if (not rest or not key or rest.startswith("/")) and "/." not in f"/{rest}":
+                    files.append(S3File(f"s3://{store.bucket}/{one['Key']}", one["Size"], one["ETag"]))
+    return files
+
+
+def copy_from_s3(uri: str, path: Path) -> None:
+    """Raises FileNotFoundError if there is no such object."""
+    store, key = _bucket_and_key(uri)
+    with translating(uri), path.open("wb") as file:
+        file.writelines(objects_for(store.endpoint, store.bucket).get(key).stream())
+
+
+def cached_copy(uri: str, cache_folder: Path) -> Path:
+    """A local copy of an object, which is fetched again only when that has changed."""
+    if len(files := s3_files(uri)) != 1:
+        raise InputError(f"There is no file {uri}. Check its name.")
+    cache = LocalStore(cache_folder / "models")
+    if not cache.exists(key := hashlib.sha256(repr(files[0]).encode()).hexdigest()[:32]):
+        with cache.writing(key) as draft:
+            copy_from_s3(files[0].uri, draft)
+    return Path(cache.uri(key))
+
+
+def _bucket_and_key(uri: str) -> tuple[S3Store, str]:
+    scheme, _, place = uri.partition("://")
+    bucket, _, key = place.partition("/")
+    if scheme not in ("s3", "s3a") or not bucket:
+        raise InputError(f"A file cannot be read from {scheme}://. Give a path, or s3://BUCKET/KEY.")
+    return S3Store(bucket, key), key.rstrip("/")
