@@ -12,26 +12,36 @@ from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOpe
 from airflow.sdk import DAG, Context, Param, task
 from airflow.sdk.exceptions import AirflowException
 from lakecrawl_alert import alert
-from lakecrawl_submit import ROOT_PARAM, TASK_DEFAULTS, SubmitJob, only_root, read_outcome
+from lakecrawl_submit import (
+    CONTENT_PARAMS,
+    ROOT_PARAM,
+    SCORES_PARAM,
+    SETTINGS_PARAM,
+    TASK_DEFAULTS,
+    WORDS,
+    SubmitJob,
+    curate_arguments,
+    flags,
+    read_outcome,
+)
 
 DAG_ID = "lakecrawl_crawl"
-_WORDS = {"type": ["null", "array"], "items": {"type": "string", "minLength": 1}}
 PARAMS = {
     "root": Param(**ROOT_PARAM),
-    "seeds": Param(None, **_WORDS, maxItems=1000, description="URLs or host names"),
+    "seeds": Param(None, **WORDS, maxItems=1000, description="URLs or host names"),
     "seeds_file": Param(None, type=["null", "string"], pattern="^/", description="A file that the driver can read"),
-    "scope": Param(None, type=["null", "string"], enum=[None, "host", "domain", "web"]),
+    "scope": Param(None, type=["null", "string"], enum=[None, "path", "host", "domain", "web"]),
+    **CONTENT_PARAMS,
     "max_depth": Param(None, type=["null", "integer"], minimum=0),
     "max_pages": Param(None, type=["null", "integer"], minimum=1),
     "max_rounds": Param(None, type=["null", "integer"], minimum=1, description="Stop after this many rounds"),
     "rounds_per_run": Param(1, type="integer", minimum=1, description="Rounds that share one start of Spark"),
     "contact": Param(None, type=["null", "string"], description="An e-mail address or URL; the public web needs it"),
-    "network": Param(None, **_WORDS, description="public, or address ranges"),
-    "settings": Param(None, **_WORDS, description="Any other settings, each as KEY=VALUE"),
+    "network": Param(None, **WORDS, description="public, or address ranges"),
+    "settings": SETTINGS_PARAM,
+    "scores": SCORES_PARAM,
 }
-_FLAGS = {"seeds_file": "seeds", "settings": "set"} | {
-    name: name.replace("_", "-") for name in ("scope", "max_depth", "max_pages", "contact", "network")
-}
+_FLAGS = ("seeds_file", "settings", "scope", "max_depth", "max_pages", "contact", "network", *CONTENT_PARAMS)
 
 
 def place_in_chain(run_id: str) -> tuple[str, int]:
@@ -54,10 +64,7 @@ def rounds_left(context: Context) -> float:
 def round_arguments(context: Context) -> list[str]:
     params, words = context["params"], [f"--outcome={outcome_name(context)}"]
     words.append(f"--rounds={min(params['rounds_per_run'], rounds_left(context))}")
-    for name, flag in _FLAGS.items():
-        values = params[name] if isinstance(params[name], list) else [params[name]]
-        words += [f"--{flag}={value}" for value in values if value not in (None, "")]
-    return [*words, "--", params["root"], *(params["seeds"] or [])]
+    return [*words, *flags(context, *_FLAGS), "--", params["root"], *(params["seeds"] or [])]
 
 
 def round_result(context: Context) -> dict[str, Any]:
@@ -72,7 +79,7 @@ def round_result(context: Context) -> dict[str, Any]:
         "goes_on": outcome["state"] == "stopped" and has_rounds_left,
         # A fixed id, so that a repeated task cannot start a second chain.
         "next_run": f"next__{first_run}__{number + 1}",
-        "next_params": {name: params[name] for name in ("root", "max_rounds", "rounds_per_run")},
+        "next_params": {name: params[name] for name in ("root", "max_rounds", "rounds_per_run", "scores")},
     }
 
 
@@ -105,5 +112,5 @@ with DAG(
         skip_when_already_exists=True,
         on_skipped_callback=lambda context: alert({**context, "exception": "the chain's next run exists already"}),
     )
-    curate = SubmitJob(task_id="curate", job="curate", arguments=only_root)
+    curate = SubmitJob(task_id="curate", job="curate", arguments=curate_arguments)
     what_next(crawl_round.output) >> [next_round, curate]

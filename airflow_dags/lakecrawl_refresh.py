@@ -11,10 +11,12 @@ from airflow.sdk.exceptions import AirflowSkipException
 from lakecrawl_submit import ROOT_PARAM, TASK_DEFAULTS, SubmitJob, only_root, read_outcome
 
 ROOT = os.environ.get("LAKECRAWL_REFRESH_ROOT")
+COMPACTS = os.environ.get("LAKECRAWL_REFRESH_COMPACT", "").lower() in ("1", "true", "yes")
 PARAMS = {
     "root": Param(ROOT, **ROOT_PARAM) if ROOT else Param(**ROOT_PARAM),
     "max_rounds": Param(10, type="integer", minimum=1, description="Then the side jobs get their turn"),
     "recrawl_days": Param(None, type=["null", "number"], exclusiveMinimum=0, description="Changes that setting"),
+    "compact": Param(COMPACTS, type="boolean", description="Then store old versions of pages as patches"),
 }
 OUTCOME = "refresh"
 
@@ -32,6 +34,12 @@ def refresh_result(context: Context) -> dict[str, Any]:
     return outcome
 
 
+def compact_arguments(context: Context) -> list[str]:
+    if not context["params"]["compact"]:
+        raise AirflowSkipException("The param compact is off.")
+    return only_root(context)
+
+
 with DAG(
     "lakecrawl_refresh",
     doc_md=__doc__,
@@ -46,5 +54,6 @@ with DAG(
     refresh = SubmitJob(task_id="refresh", job="crawl_round", arguments=refresh_arguments, result=refresh_result)
     rank = SubmitJob(task_id="rank", job="rank", arguments=only_root)
     curate = SubmitJob(task_id="curate", job="curate", arguments=only_root, trigger_rule="none_failed_min_one_success")
-    refresh >> rank >> curate
+    compact = SubmitJob(task_id="compact", job="compact", arguments=compact_arguments)
+    refresh >> rank >> curate >> compact
     refresh >> curate  # so that it runs also where another process is ranking

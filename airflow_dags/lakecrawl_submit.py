@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from airflow.providers.apache.spark.operators.spark_submit import SparkSubmitOperator
-from airflow.sdk import Connection, Context
+from airflow.sdk import Connection, Context, Param
 from airflow.sdk.exceptions import (
     AirflowException,
     AirflowFailException,
@@ -26,6 +26,15 @@ ROOT_PARAM = {
     "pattern": r"^(/|s3a?://)[^\x00-\x1f]+$",
     "description": "An absolute path, or s3://BUCKET/PREFIX",
 }
+WORDS = {"type": ["null", "array"], "items": {"type": "string", "minLength": 1}}
+CONTENT_PARAMS = {
+    "include": Param(None, **WORDS, description="Only URLs like example.org/docs/*"),
+    "exclude": Param(None, **WORDS, description="No URLs like */print/*"),
+    "media": Param(None, type=["null", "array"], items={"enum": ["html", "pdf", "text"]}),
+}
+SETTINGS_PARAM = Param(None, **WORDS, description="Any other settings, each as KEY=VALUE")
+SCORES_PARAM = Param(None, **WORDS, description="For curation, each as NAME=MODEL#LABEL or NAME=module:function")
+_FLAG_OF = {"seeds_file": "seeds", "settings": "set", "scores": "score"}
 TASK_DEFAULTS = {
     "retries": 3,
     "retry_delay": timedelta(seconds=float(os.environ.get("LAKECRAWL_RETRY_AFTER_S", 60))),
@@ -81,6 +90,21 @@ def read_profile(path: Path) -> dict[str, str]:
     except OSError as error:
         raise AirflowFailException(f"Cannot read the Spark profile {path}: {error.strerror}.") from None
     return dict(re.findall(r"^[ \t]*([\w.-]+)[ \t=:]+(.*?)\s*$", text, re.MULTILINE))
+
+
+def flags(context: Context, *names: str) -> list[str]:
+    """The flags for those of these params that are set."""
+    words = []
+    for name in names:
+        given = context["params"][name]
+        values = [",".join(given)] if given and name == "media" else given if isinstance(given, list) else [given]
+        flag = _FLAG_OF.get(name, name.replace("_", "-"))
+        words += [f"--{flag}={value}" for value in values if value not in (None, "")]
+    return words
+
+
+def curate_arguments(context: Context) -> list[str]:
+    return [*flags(context, "scores"), *only_root(context)]
 
 
 def only_root(context: Context) -> list[str]:

@@ -14,6 +14,7 @@ from crawler_lib.api.models import NewCrawl
 from crawler_lib.crawl import Crawl
 from crawler_lib.errors import CrawlError, InputError
 from crawler_lib.settings.model import Settings
+from crawler_lib.settings.sources import resolve
 from crawler_lib.storage import lease
 from crawler_lib.storage.control import FORMAT_MARKER, Control
 from crawler_lib.storage.roots import open_store
@@ -47,8 +48,7 @@ class CrawlDirectory:
     def create(self, wanted: NewCrawl) -> str:
         urls = wanted.whole_urls()
         crawl_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
-        given = {"max_depth": wanted.max_depth, "max_pages": wanted.target_page_count}
-        settings = self._settings.model_dump(mode="json") | {name: n for name, n in given.items() if n is not None}
+        settings = self._settings_for(wanted).model_dump(mode="json")
         with self._room_for(crawl_id):
             store = self._store(crawl_id)
             try:
@@ -69,6 +69,13 @@ class CrawlDirectory:
         if not Control(store := self._store(crawl_id)).is_paused():
             with self._room_for(crawl_id):
                 self._launcher.start(crawl_id, store)
+
+    def _settings_for(self, wanted: NewCrawl) -> Settings:
+        """What the operator has excluded stays excluded."""
+        given = wanted.model_dump(include={"max_depth", "scope", "include", "media"})
+        given |= {"max_pages": wanted.target_page_count, "exclude": [*self._settings.exclude, *(wanted.exclude or ())]}
+        own = {name: value for name, value in given.items() if value is not None}
+        return resolve(self._settings.model_dump(mode="json"), None, {}, own)
 
     @contextlib.contextmanager
     def _room_for(self, crawl_id: str) -> Iterator[None]:

@@ -8,13 +8,14 @@ from pydantic.alias_generators import to_camel
 
 from crawler_lib.errors import InputError
 from crawler_lib.frontier.seeds.address import seed_forms
-from crawler_lib.settings.model import LONGEST_URL
+from crawler_lib.settings.model import LONGEST_URL, Media, Scope
 
 State = Literal["running", "scheduled", "finished", "waiting", "paused", "stopped", "blocked"]
 
 
 Seed = Annotated[str, Field(max_length=LONGEST_URL, examples=["https://example.org/"])]
-MOST_FIELDS = 100
+Pattern = Annotated[str, Field(max_length=1_000)]
+MOST_FIELDS = MOST_PATTERNS = 100
 
 
 class _Request(BaseModel):
@@ -43,6 +44,10 @@ class Seeds(_Request):
 class NewCrawl(Seeds):
     max_depth: int | None = Field(default=None, ge=0, lt=2**53, examples=[10])
     target_page_count: int | None = Field(default=None, ge=1, lt=2**53, examples=[1000])
+    scope: Scope | None = None
+    include: list[Pattern] | None = Field(default=None, max_length=MOST_PATTERNS, examples=[["example.org/docs/*"]])
+    exclude: list[Pattern] | None = Field(default=None, max_length=MOST_PATTERNS, examples=[["*/print/*"]])
+    media: list[Media] | None = Field(default=None, min_length=1, max_length=3)
 
 
 class _Answer(BaseModel):

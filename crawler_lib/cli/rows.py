@@ -41,7 +41,7 @@ def _rows(result: pa.RecordBatchReader) -> Iterator[tuple[Any, ...]]:
 
 def _table(schema: pa.Schema, rows: Iterable[tuple[Any, ...]]) -> Iterator[str]:
     def cell(value: Any) -> str:
-        text = printable(" ".join(_as_text(value)[: 4 * WIDEST_CELL].split()))
+        text = " ".join(printable(_as_text(value)[: 4 * WIDEST_CELL]).split())
         return text if cell_len(text) <= WIDEST_CELL else set_cell_size(text, WIDEST_CELL - 1) + "…"
 
     cells = (list(map(cell, row)) for row in chain([schema.names], rows))

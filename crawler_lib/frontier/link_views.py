@@ -31,11 +31,11 @@ BROKEN_LINKS = f"""
 """
 
 _DOWNLOADS = f"""
-    select source, field['value'] as url, field['name'] as field, field['alt'] as alt, field['value'] as target
-    from (select known_as as source, $explode(fields) as field from ({CURRENT_DOCUMENTS}) d) d
+    select distinct known_as, one['value'] as address, one['name'] as name, one['alt'] as alt, one['value'] as target
+    from (select known_as, $explode(fields) as one from ({CURRENT_DOCUMENTS}) d) d
 """
 IMAGES = f"""
-    select source, field, i.url, alt, p.fetched_at, p.body_hash, p.body
+    select known_as as source, name as field, address as url, alt, p.fetched_at, p.body_hash, p.body
     from ({resolved(_DOWNLOADS, "target", REDIRECT_ENDS)}) i
     join $frontier f on {place("i.target")} = {place("f.url")} and f.kind = 'image'
     join $pages p on {same_key("f", "p")} and f.read_round = p.round and p.body is not null

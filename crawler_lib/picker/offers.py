@@ -17,16 +17,18 @@ OFFERS = {
     "empty": (),
 }
 _USER_INPUTS = "input[name]:not([type]), input[name][type=text i], input[name][type=email i], input[name][type=tel i]"
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _PASSWORD = "input[name][type=password i]"
 
 
 def meant_by(node: LexborNode) -> LexborNode:
-    """What a click on an element means: the login form or the link that it is a part of, or else itself."""
+    """What a click on an element means: the login form, link or heading that it is a part of, or else itself."""
     around = [node, *ancestors(node)]
     is_control = node.tag in ("input", "button", "label", "form")  # some sites put a whole page in one form
     form = next((one for one in around if is_control and _is_login(one)), None)
     link = next((one for one in around if node.tag != "img" and _is_link(one)), None)
-    return form or link or node
+    heading = next((one for one in around if one.tag in _HEADINGS and one.text().strip() == node.text().strip()), None)
+    return form or link or (heading if node.tag != "img" else None) or node
 
 
 def kind_of(node: LexborNode, base: str) -> str:
@@ -36,11 +38,12 @@ def kind_of(node: LexborNode, base: str) -> str:
     return "image" if not has_text and image_of(node, base)[0] else "text" if has_text else "empty"
 
 
-def field_name(selector: str, kind: str) -> str:
-    """A first suggestion, from the last name in the selector."""
+def field_name(node: LexborNode, selector: str, kind: str) -> str:
+    """A first suggestion, from the last words of the selector."""
     names = re.findall(r"[.#=]([A-Za-z][\w-]*)", selector.split()[-1])
-    by_kind = {"link": "link", "image": "image"}.get(kind, "title" if selector.endswith("h1") else "field")
-    return re.sub(r"[-_]+", "_", names[-1]).strip("_").lower() if names else by_kind
+    if node.tag == "h1" or not names:
+        return "title" if node.tag == "h1" else kind
+    return "_".join(re.findall("[a-z0-9]+", names[-1].lower())[-2:])
 
 
 def login_of(form: LexborNode, url: str) -> dict[str, Any]:

@@ -88,8 +88,10 @@ class _Names:
     def by_position(self, node: LexborNode) -> str:
         steps = []
         while (parent := node.parent) and node.tag not in ("body", "html"):
-            twins = [one.mem_id for one in parent.iter() if one.tag == node.tag]
-            steps.append(_tag(node) + f":nth-of-type({twins.index(node.mem_id) + 1})" * (len(twins) > 1))
+            tag = _tag(node)
+            twins = [one.mem_id for one in parent.iter() if one.is_element_node and tag in (one.tag, "*")]
+            position = f":{'nth-child' if tag == '*' else 'nth-of-type'}({twins.index(node.mem_id) + 1})"
+            steps.append(tag + position * (len(twins) > 1))
             node = parent
             if node.tag != "body" and self.of(node) and (anchor := self.only(node)):
                 return " > ".join([anchor, *reversed(steps)])

@@ -114,7 +114,7 @@ class Session:
             "selector": selector,
             "one": selectors.one,
             "like": selectors.like,
-            "name": offers.field_name(selector, kind),
+            "name": offers.field_name(node, selector, kind),
             "login": offers.login_of(node, loaded.url) if kind == "login" and loaded.url else None,
         }
 
@@ -129,7 +129,7 @@ class Session:
             self.loaded,
             self._validated({"rules": [rule | {"url": rule.get("url") or "*"}], "access": access}),
         )
-        applied = self._settings.model_copy(update={"rules": (SiteRule(**rule | {"url": "*"}),)})
+        applied = self._settings.model_copy(update={"rules": (SiteRule.model_validate(rule | {"url": "*"}),)})
         document, text = self._sandbox.read(loaded.page, applied, applied.parse_timeout_s)
         parser = Parser.named(document.parser) if document.parser else None
         warnings = [f"The page gives no text: {explain(document.reason)}."] if document.reason else []

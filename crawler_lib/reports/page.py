@@ -51,8 +51,7 @@ def render_report(store: Store, settings: Settings) -> str:
         bars=_bars(rounds),
         seconds=_seconds_by_stage(rounds),
         funnel=funnel(store),
-        top_hosts=_hosts(store, "fresh", "fresh > 0"),
-        wasteful_hosts=_hosts(store, "wasted", "known - queued + revisits > fresh"),
+        **_hosts(store),
         least_kept=_least_kept(store),
         budgets=_budgets(store),
         layers=_layers(store) if settings.recrawl_days else [],
@@ -91,10 +90,22 @@ def _seconds_by_stage(rounds: Sequence[Round]) -> dict[str, float]:
     return seconds
 
 
-def _hosts(store: Store, order: str, condition: str) -> list[dict[str, Any]]:
-    columns = "host, pages, fresh, queued, known - queued + revisits - fresh as wasted"
-    sql = f"select {columns} from $hosts where {condition} order by {order} desc, host limit {MOST_ROWS}"
-    return rows(store, sql)
+def _hosts(store: Store) -> dict[str, list[dict[str, Any]]]:
+    """Only a URL that was requested can be `wasted`. One that a limit or a rule turned away cost nothing."""
+    requested = f"""
+        select host, count(*) as urls from {first_rows("frontier")}
+        where kind = 'page' and fetched_at is not null and (status != 'queued' or text_hash is not null) group by 1
+    """
+    hosts = f"""
+        select h.host, pages, fresh, queued, greatest(urls - fresh, 0) as wasted
+        from $hosts h left join ({requested}) r on h.host = r.host
+    """
+    return {
+        name: rows(
+            store, f"select * from ({hosts}) h where {column} > 0 order by {column} desc, host limit {MOST_ROWS}"
+        )
+        for name, column in (("top_hosts", "fresh"), ("wasteful_hosts", "wasted"))
+    }
 
 
 def _least_kept(store: Store) -> list[dict[str, Any]]:

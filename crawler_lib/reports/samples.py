@@ -1,24 +1,33 @@
-"""A few of a crawl's texts, to look at."""
+"""A few of the corpus's texts, to look at."""
 
+from itertools import chain, zip_longest
+
+from crawler_lib.corpus.views import judged
 from crawler_lib.reports.wording import printable
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import rows
 from crawler_lib.tables.sql import literal
-from crawler_lib.web.revisits import RESTRICTED
 
-LOOKED_AT = 200
+LOOKED_AT = 20  # texts of each host
 
 
 def sample_texts(store: Store, count: int) -> list[tuple[str, str]]:
-    """The URLs and texts of the longest among the first texts of a scan, without those that curation left out."""
-    some = rows(store, f"select text_hash, text from $texts limit {LOOKED_AT}")
-    if not (texts := {row["text_hash"]: row["text"] for row in some}):
+    """URLs and their texts. The largest hosts take turns, and each gives the longest of a few of its texts first."""
+    numbered = f"""
+        select url, host, text_hash, count(*) over (partition by host) as texts,
+               row_number() over (partition by host order by text_hash) as place
+        from ({judged()}) p where is_kept
+    """
+    ranked = f"""
+        select *, dense_rank() over (order by texts desc, host) as turn from ({numbered}) p where place <= {LOOKED_AT}
+    """
+    if not (pages := rows(store, f"select url, text_hash, turn from ({ranked}) p where turn <= {count}")):
         return []
-    among = f"text_hash in ({', '.join(map(literal, texts))})"
-    sql = (
-        f"select text_hash, min(url) as url from $frontier where {among} "
-        f"and coalesce(terms, '') not like '%{RESTRICTED}%' "
-        f"and url not in (select url from $duplicates where {among} and exclusion is not null) group by 1"
+    hashes = ", ".join(literal(page["text_hash"]) for page in pages)
+    stored = rows(store, f"select text_hash, text from $texts where text_hash in ({hashes})")
+    texts = {row["text_hash"]: row["text"] for row in stored}
+    samples = sorted(
+        ((page["turn"], page["url"], texts.get(page["text_hash"], "")) for page in pages), key=lambda one: -len(one[2])
     )
-    samples = [(row["url"], texts[row["text_hash"]]) for row in rows(store, sql)]
-    return [(url, printable(text)) for url, text in sorted(samples, key=lambda one: (-len(one[1]), one[0]))[:count]]
+    by_host = ([(url, printable(text)) for own, url, text in samples if own == turn] for turn in range(1, count + 1))
+    return list(filter(None, chain(*zip_longest(*by_host))))[:count]

@@ -49,6 +49,7 @@ def run_query(store: Store, query: str, since: int | None = None, until: int | N
             builder.execute(f"create view {name} as {for_deltalake(views[name], _PUBLISHED)}")
         else:
             register(builder, store, name)
+    builder.execute("set datafusion.sql_parser.enable_ident_normalization = true")  # as Spark, it then ignores case
     with _explaining_mistakes():
         result = pa.RecordBatchReader.from_stream(builder.execute(query))
     schema = pa.schema(map(_without_views, result.schema))

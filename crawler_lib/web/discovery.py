@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from crawler_lib.records.rows import Document, Entry
-from crawler_lib.records.vocabulary import Kind, Reason, Status, Via
+from crawler_lib.records.vocabulary import ASSETS, Kind, Reason, Status, Via
 from crawler_lib.records.work import FoundUrl
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.aim import pattern_refusal
@@ -76,6 +76,8 @@ class Discovery:
     def found_in(self, document: Document) -> Iterator[FoundUrl]:
         if document.links_dropped:
             self.rejected[Reason.TOO_MANY_LINKS] += document.links_dropped
+        if document.kind in ASSETS and document.status != Status.REDIRECTED:
+            return
         if len(self._depths) > MAX_REMEMBERED:
             self._depths.clear()
         images, settings, seed_key = list(self._images_in(document)), self._settings, seed_key_of(document)

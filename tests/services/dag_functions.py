@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 import lakecrawl_crawl as crawl
+import lakecrawl_import as importing
 import lakecrawl_refresh as refresh
 
 
@@ -24,7 +25,7 @@ def alerts(context):
 
 for line in sys.stdin:
     name, run_id, try_number, given = json.loads(line)
-    dag = refresh if name.startswith("refresh") else crawl
+    dag = {"refresh": refresh, "compact": refresh, "import": importing}.get(name.partition("_")[0], crawl)
     params = {
         key: copy(param).resolve(given[key]) if key in given else param.value for key, param in dag.PARAMS.items()
     }

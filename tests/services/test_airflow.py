@@ -71,6 +71,7 @@ def airflow(tmp_path_factory):
             "PORT": str(port),
             "LAKECRAWL_REFRESH_ROOT": str(home / "refreshed"),
             "LAKECRAWL_REFRESH_SCHEDULE": "* * * * *",
+            "LAKECRAWL_REFRESH_COMPACT": "true",
             "LAKECRAWL_RETRY_AFTER_S": "1",
             "AIRFLOW_CONN_LAKECRAWL_ALERT": json.dumps({"conn_type": "generic", "host": web.origin("127.0.0.1")}),
         }
@@ -112,7 +113,7 @@ def test_the_schedule_refreshes_ranks_and_curates(airflow, monkeypatch):
         [(state, tasks)] = airflow.finish(first["dag_run_id"])
         assert state == "success"
         assert {task: ended for task, (ended, _) in tasks.items()} == dict.fromkeys(
-            ("refresh", "rank", "curate"), state
+            ("refresh", "rank", "curate", "compact"), state
         )
     finally:
         airflow.call("PATCH", "", json={"is_paused": True})

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from crawler_lib.cli.arguments import build_parser
 from crawler_lib.cli.main import crawl_round
 from crawler_lib.crawl import Crawl
 from crawler_lib.records.rounds import Check
@@ -50,6 +51,7 @@ def test_every_param_reaches_the_crawl_and_a_paused_one_ends_the_chain(dag, s3_r
     Crawl(s3_root).seed("a.localhost")
     Crawl(s3_root).pause()
     named = {"scope": "web", "max_depth": 2, "max_pages": 3, "contact": "ann@example.org"}
+    named |= {"include": ["*.localhost/*"], "exclude": ["*/print/*", "*/a,b"], "media": ["html", "pdf"]}
     more = {"seeds": ["b.localhost/?q={{7*7}}"], "seeds_file": str(tmp_path / "seeds.txt"), "settings": ["round_s=9"]}
     assert after_the_round(dag, s3_root, max_rounds=5, **named, **more)[0] is None
     assert Control(open_store(s3_root)).settings().items() >= (named | LOCAL | {"round_s": 9}).items()
@@ -59,6 +61,19 @@ def test_every_param_reaches_the_crawl_and_a_paused_one_ends_the_chain(dag, s3_r
     assert crawl_round(dag("refresh_arguments", params)) == 0
     assert Control(open_store(s3_root)).settings()["recrawl_days"] == 7
     assert dag("refresh_result", params) == "AirflowSkipException: The crawl is paused."
+
+
+def test_the_params_of_import_scores_and_compact(dag):
+    def parsed(command, name, **params):
+        return vars(build_parser().parse_args([command, *dag(name, params | {"root": "/r"})]))
+
+    given = parsed("import", "import_arguments", warcs=["/a.warc", "s3://b/c"], media=["pdf"], settings=["round_s=9"])
+    assert (
+        given.items() >= {"root": "/r", "warcs": ["/a.warc", "s3://b/c"], "media": "pdf", "set": ["round_s=9"]}.items()
+    )
+    assert parsed("curate", "curate_arguments", scores=["q=m.bin#hq", "n=a:b"])["score"] == ["q=m.bin#hq", "n=a:b"]
+    assert parsed("compact", "compact_arguments", compact=True)["root"] == "/r"
+    assert dag("compact_arguments", {"root": "/r"}).startswith("AirflowSkipException")
 
 
 def test_a_busy_crawl_takes_the_seeds_and_ends_the_chain_unless_this_is_a_retry(dag, tmp_path):

@@ -41,6 +41,13 @@ def test_datasets_and_datatrove_read_an_export(root, tmp_path, kind):
     assert by_datasets == by_datatrove and len(by_datasets) == TEXTS
 
 
+def test_an_empty_export_loads_no_row(root, tmp_path):
+    Crawl(root).export(out := tmp_path / "out", language="xx")
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_HOME": str(tmp_path / "cache")}
+    script = "import datasets, sys; print(list(datasets.load_dataset(sys.argv[1], split='train', streaming=True)))"
+    assert subprocess.check_output([sys.executable, "-c", script, out], env=os.environ | offline, text=True) == "[]\n"
+
+
 @pytest.mark.parametrize(
     ("name", "words"), [("corpus_tour", f"{TEXTS} texts in the corpus"), ("crawl_health", "The crawl is ")]
 )

@@ -75,3 +75,12 @@ def test_the_example_shows_the_defaults_and_the_docs_name_every_setting():
 def test_spark_submit_gets_the_same_profile_as_run():
     built_in = (PROJECT / "crawler_lib" / "tables" / "local.properties").read_text().partition("\n")[2]
     assert (PROJECT / "conf" / "local.properties").read_text().endswith(built_in)
+
+
+@pytest.mark.parametrize(
+    "proxy", ["http://ann:hunter2@proxy.test:3128", "socks5://ann:hunter2@proxy.test", "https://proxy.test"]
+)
+def test_a_proxy_is_http_and_its_password_is_never_shown(proxy):
+    with pytest.raises(CrawlError, match="Bad value for proxy") as refusal:
+        resolve({}, None, {}, {"proxy": proxy})
+    assert "hunter2" not in str(refusal.value)

@@ -99,7 +99,7 @@ class Web:
         self._secure.socket = context.wrap_socket(self._secure.socket, server_side=True, do_handshake_on_connect=False)
 
     def site(self, name, tls=False, certificate_for=None):
-        host = name if "." in name else f"{name}.localhost"
+        host = name if "." in name or name == "localhost" else f"{name}.localhost"
         if tls:
             self.contexts[host] = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             self._authority.issue_cert(certificate_for or host).configure_cert(self.contexts[host])

@@ -66,11 +66,12 @@ def _running(group: list[_EdgeRow], body_size: float, page_count: int) -> Iterat
     for one in group:
         for mark in _marks(one, body_size):
             pages_of[mark].append(one.page)
-    repeated = set()
+    # Where nearly every page has a row here, two are enough: a short file may have one for its even pages.
+    repeated, least = set(), 2 if len(group) >= 0.75 * page_count else 3
     for mark, pages in pages_of.items():
         pages.sort()
         has_neighbours = any(after - before <= NEARBY_PAGES for before, after in itertools.pairwise(pages))
-        repeated |= {mark} if has_neighbours and len(pages) >= min(3, page_count) else set()
+        repeated |= {mark} if has_neighbours and len(pages) >= least else set()
     counts = Counter(bool(_marks(one, body_size) & repeated) for one in group)
     is_the_margin = counts[True] >= 0.6 * len(group)
     for one in group:

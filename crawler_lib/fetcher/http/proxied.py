@@ -45,7 +45,10 @@ class ProxiedAdapter(HostAdapter):
 
     def send(self, request: PreparedRequest, *arguments: Any, **options: Any) -> Response:
         self._tunnels = str(request.url).startswith("https:")
-        request.headers.update({} if self._tunnels else self._proxy.headers)
+        if not self._tunnels:
+            # tinyproxy passes a connection's second request on unread, so the site would get our password.
+            self.close()
+            request.headers.update(self._proxy.headers | {"Connection": "close"})
         response = super().send(request, *arguments, **options)
         if not self._tunnels and _is_the_proxys_own(response.status_code, response.headers):
             response.close()

@@ -1,0 +1,76 @@
+"""Finding scorers and running them, without Spark."""
+
+import fasttext
+import pyarrow as pa
+import pytest
+
+from crawler_lib.corpus.scores.scorers import find_scorer, read_choices
+from crawler_lib.corpus.scores.task import TextScore, save_scores
+from crawler_lib.errors import InputError
+from crawler_lib.storage.parquet import read_records
+from crawler_lib.storage.roots import open_store
+from tests.support.models import train_model
+
+TEXTS = ["the harbour wall\nwas built in stone", "buy cheap pills now"]
+
+
+def scorer_of(given):
+    return find_scorer(*read_choices(given).popitem())
+
+
+def scores(tmp_path, given):
+    """The scores, or the fault."""
+    store, scorer = open_store(tmp_path / "crawl"), scorer_of(given)
+    store.delete_folder("out")
+    batch = pa.record_batch({"text_hash": ["a", "b"], "text": TEXTS})
+    [result] = save_scores(store, "out", scorer, lambda _: scorer.model, [batch])
+    saved = [row.score for key in store.keys("out") for row in read_records(store, key, TextScore)]
+    return result["fault"][0].as_py() if result.num_rows else saved
+
+
+def test_a_model_gives_the_probability_of_the_named_label(tmp_path):
+    path = train_model(tmp_path / "model.bin")
+    reference = [
+        dict(zip(*fasttext.load_model(str(path)).predict(text.replace("\n", " "), k=2), strict=True)) for text in TEXTS
+    ]
+    good = scores(tmp_path, f"q={path}#good")
+    assert good == pytest.approx([min(one["__label__good"], 1) for one in reference]) and good[0] > 0.5 > good[1]
+    assert scores(tmp_path, f"good={path}") == scores(tmp_path, f"q={path}#__label__good") == good
+    assert scorer_of(f"q={path}#good").fingerprint != scorer_of(f"q={path}#spam").fingerprint
+    assert "It has good, spam" in scores(tmp_path, f"q={path}").replace("spam, good", "good, spam")
+    path.write_text("no model")
+    assert scores(tmp_path, f"q={path}#good") == "its file is not a fastText model"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("return __import__('numpy').array([1, 2])", [1.0, 2.0]),
+        ("return [1.0]", "gave 1 scores for 2 texts"),
+        ("return [1.0, float('nan')]", "not a finite number"),
+        ("return ['1', '2']", "not a finite number"),
+        ("return None", "gave a NoneType"),
+        ("raise KeyError('lost')", "it raised KeyError: 'lost' (at mine.py:2)"),
+        ("raise SystemExit(0)", "it raised SystemExit"),
+    ],
+)
+def test_a_function_in_the_working_folder_is_loaded_anew_when_it_changes(tmp_path, monkeypatch, body, expected):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(f"def score(texts):\n    {body}\n")
+    found = scores(tmp_path, "q=mine:score")
+    assert expected in found if isinstance(expected, str) else found == expected
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ("model.bin", "give a name"),
+        ("words=a:b", "cannot be named words"),
+        ("q=absent_module:f", "no module absent_module"),
+        ("q=absent.bin#hq", "no model file"),
+        ({"q": len}, "as text"),
+    ],
+)
+def test_mistakes(given, words):
+    with pytest.raises(InputError, match=words):
+        scorer_of(given)

@@ -1,0 +1,152 @@
+"""What each writer's records give, and what a damaged file still gives."""
+
+import gzip
+import io
+import tempfile
+import zipfile
+from itertools import accumulate
+from pathlib import Path
+
+import brotli
+import pytest
+import zstandard
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crawler_lib.importer.captures import capture_of
+from crawler_lib.importer.warc import WarcReader
+from crawler_lib.settings.model import Settings
+from tests.support.pages import page
+from tests.support.warcs import gzipped, record, response
+
+URL, BODY = "http://a.test/x", page("x")
+RECORDS = [response(f"http://a.test/{number}", page(number)) for number in range(4)]
+
+
+def read(data, **settings):
+    chosen = Settings(**settings)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "a.warc")).write_bytes(data)
+        reader = WarcReader(chosen.max_page_bytes)
+        return [capture_of(one, chosen) for one in reader.records(path)], reader.damage
+
+
+def numbers(data):
+    pages, damage = read(data)
+    assert all(one.body == page(int(one.url[-1])) for one in pages)
+    return [int(one.url[-1]) for one in pages], damage
+
+
+def chunks(body):
+    return b"%08X\r\n%b\r\n%x;name=value\r\n%b\r\n0\r\n\r\n" % (10, body[:10], len(body) - 10, body[10:])
+
+
+CHUNKED = {"Transfer-Encoding": "chunked"}
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        response(f"<{URL}>", BODY),
+        response(URL, chunks(BODY), CHUNKED),
+        response(URL, BODY, CHUNKED),
+        response(URL, chunks(gzip.compress(BODY)), CHUNKED | {"Content-Encoding": "gzip"}),
+        response(URL, brotli.compress(BODY), {"Content-Encoding": "br"}),
+        response(URL, zstandard.compress(BODY), {"Content-Encoding": "zstd"}),
+        response(URL, BODY, {"Content-Encoding": "br", "Content-Length": 99_999}),
+        response(URL, BODY, {"X-Crawler-Content-Encoding": "gzip", "Content-Length": len(BODY)}),
+        record("resource", URL, BODY, "text/html"),
+    ],
+    ids=range(9),
+)
+def test_a_body_comes_out_as_the_site_meant_it(written):
+    [capture], damage = read(gzipped(written))
+    assert (capture.url, capture.body, capture.fetched_at, capture.depth, damage) == (URL, BODY, 1714557600, 0, None)
+
+
+@pytest.mark.parametrize(
+    ("written", "error"),
+    [
+        (response(URL, BODY, Truncated="length"), "truncated"),
+        (response(URL, BODY, {"Content-Length": len(BODY) + 1}), "truncated"),
+        (response(URL, chunks(BODY)[:-40], CHUNKED), "truncated"),
+        (response(URL, b"\xff" * 40, {"Content-Encoding": "br"}), "bad_response"),
+        (response(URL, gzip.compress(b" " * 10**6), {"Content-Encoding": "gzip"}), "too_large"),
+        (response(URL, zstandard.compress(b" " * 10**6), {"Content-Encoding": "zstd"}), "too_large"),
+    ],
+    ids=range(6),
+)
+def test_a_body_that_is_not_whole_gives_a_row_with_its_error(written, error):
+    [capture], _ = read(written, max_page_bytes=5000)
+    assert (capture.error, capture.body, capture.depth) == (error, None, 1)
+
+
+@pytest.mark.parametrize(
+    ("written", "reason"),
+    [
+        (record("revisit", URL, b"HTTP/1.1 200 OK\r\n\r\n", "application/http"), "revisit"),
+        (record("resource", "urn:pageinfo:http://a.test/", b"{}", "application/json"), "not_http"),
+        (record("response", "dns:a.test", b"20240501\na.test. 60 IN A 10.0.0.1", "text/dns"), "not_http"),
+        (response(URL, BODY, date="yesterday"), "bad_record"),
+        (response(URL, b"", status=503), "http_503"),
+        (response(URL, b"", {"Location": "https://a.test/x"}, 301), "http_301"),
+        (response(URL, b"%PDF-1.4", {"Content-Type": "application/pdf"}), "pdf"),
+        (response("http://a.test/robots.txt", b"User-agent: *", {"Content-Type": "text/plain"}), "not_html"),
+        (response("http://a.test/print/1", BODY), "excluded"),
+    ],
+    ids=range(9),
+)
+def test_why_a_record_is_left_out(written, reason):
+    assert read(written, media="text", exclude="*/print/*") == ([reason], None)
+
+
+def test_no_cookie_is_stored():
+    assert "secret" not in str(read(response(URL, BODY, {"Set-Cookie": "id=secret"}))[0][0].headers)
+
+
+def wacz():
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+        archive.writestr("archive/1.warc.gz", gzipped(*RECORDS[:2]))
+        archive.writestr("archive/2.warc", b"".join(RECORDS[2:]))
+    return out.getvalue()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"".join(RECORDS), gzipped(*RECORDS), gzipped(b"".join(RECORDS)), gzipped(*RECORDS) + bytes(99), wacz()],
+    ids=range(5),
+)
+def test_containers(data):
+    assert numbers(data) == ([0, 1, 2, 3], None)
+
+
+@given(st.booleans(), st.floats(0.001, 0.999))
+def test_a_file_that_is_cut_gives_its_whole_records_and_says_so(is_gzipped, share):
+    parts = [gzipped(one) if is_gzipped else one for one in RECORDS]
+    ends, cut = list(accumulate(map(len, parts))), int(share * sum(map(len, parts)))
+    found, damage = numbers(b"".join(parts)[:cut])
+    whole = sum(end <= cut for end in ends)
+    is_at_an_end = any(0 <= end - cut <= 12 for end in ends)  # only a checksum or the blank lines are missing
+    assert found == list(range(len(found))) and len(found) in (whole, whole + is_at_an_end)
+    assert damage or is_at_an_end
+
+
+@given(st.integers(10, len(gzipped(RECORDS[1])) - 1))
+def test_reading_goes_on_after_a_damaged_member(place):
+    damaged = bytearray(gzipped(RECORDS[1]))
+    damaged[place] ^= 0xFF
+    found, damage = numbers(gzipped(RECORDS[0]) + damaged + gzipped(*RECORDS[2:]))
+    assert found == [0, 2, 3] and "damaged after byte" in damage
+
+
+@pytest.mark.parametrize(
+    "middle", [b"rubbish\r\n", RECORDS[1][:-300] + b"\n", RECORDS[1].replace(b"Content-Length", b"Size")], ids=range(3)
+)
+def test_and_after_a_damaged_record(middle):
+    assert numbers(RECORDS[0] + middle + b"".join(RECORDS[2:])) == ([0, 2, 3], "a record in it is damaged")
+
+
+@pytest.mark.parametrize("data", [b"", b"<html>", gzip.compress(b"a list of words"), b"PK\x03\x04cut"])
+def test_what_is_no_warc_says_so(data):
+    pages, damage = read(data)
+    assert pages == [] and damage
