@@ -8,7 +8,7 @@ SHELL := bash
 add = $(BIN)/uv pip install --quiet --compile-bytecode --python $(1) $(2) || $(BIN)/pip --python $(1) install --quiet $(2)
 add_extras = $(call add,.venv,--constraint requirements.lock --editable '.[$(1)]')
 
-.PHONY: install demo test test-services test-oldest services lint airflow environment bench lock clean
+.PHONY: install demo test test-services test-oldest services lint airflow environment bench screenshot lock clean
 
 install: .venv/archived
 
@@ -86,6 +86,15 @@ dist/environment.tar.gz: setup.py requirements.lock $(shell find crawler_lib -ty
 bench: install .venv/installed-dev
 	$(call add_extras,bench)
 	$(BIN)/python -m tests.bench $(ARGS)
+
+# docs/report.png, of the demo's crawl. It needs Chromium.
+screenshot: .venv/installed
+	rm -rf build/screenshot
+	$(BIN)/lakecrawl demo build/screenshot/demo >/dev/null
+	$(BIN)/lakecrawl curate build/screenshot/demo
+	$(BIN)/lakecrawl report build/screenshot/demo --out build/screenshot/report.html
+	chromium --headless --no-sandbox --hide-scrollbars --host-resolver-rules='MAP * ~NOTFOUND' --window-size=1200,1000 \
+	  --user-data-dir=build/screenshot/browser --screenshot=docs/report.png build/screenshot/report.html 2>/dev/null
 
 # Pins the newest versions that setup.py allows.
 lock: | $(BIN)/uv

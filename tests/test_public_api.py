@@ -18,6 +18,7 @@ from tests.released.crawls import unpack
 from tests.support.api import serving
 from tests.support.crawls import cli
 from tests.support.pages import page
+from tests.support.warcs import response
 
 HOME = f"http://www.home.localhost:{sites.PORT}"
 SETTINGS = {
@@ -35,6 +36,8 @@ SETTINGS = {
     "hosts_per_slot": 10, "warn_min_pages": 10, "warn_error_ratio": 0.1, "warn_empty_ratio": 0.1,
     "warn_duplicate_ratio": 0.1, "usd_per_core_hour": 0.1, "usd_per_tb_month": 20, "log_level": "warning",
     "text_format": "plain", "warn_kept_share_fall": 0.5, "accept_language": "de", "buckets_from_urls": 1000,
+    "include": ["*.localhost/*"], "exclude": ["*/print/*"], "media": ["html", "pdf", "text"], "own_hosts": ["a.test"],
+    "proxy": "http://127.0.0.1:1",
 }  # fmt: skip
 EXPORT = {
     "language": "en", "min_language_score": 0.1, "quality": "fineweb", "min_words": 5, "max_words": 5000,
@@ -43,6 +46,8 @@ EXPORT = {
 }  # fmt: skip
 SETTING_FLAGS = "--contact ann@example.org --network 127.0.0.0/8 --timeout 5 --config crawl.toml --set delay_s=2"
 CRAWL_FLAGS = f"--scope web --max-depth 10 --max-pages 99 {SETTING_FLAGS}"
+PATTERNS = "--include *.localhost/* --exclude */print/*"
+AIM_FLAGS = f"--scope path {PATTERNS} --media html,pdf,text"
 # On a paused crawl, with what each prints.
 COMMANDS = {
     "pause finished": "is paused",
@@ -62,6 +67,9 @@ COMMANDS = {
     "forget finished shy.localhost --dry-run": "Would erase 2 URLs",
     "export finished out --format parquet --overwrite "
     + " ".join(f"--{name.replace('_', '-')} {value}" for name, value in EXPORT.items()): "Wrote",
+    f"run finished {AIM_FLAGS}": "is paused",
+    f"inspect page.html --url {HOME}/ {PATTERNS}": "included by *.localhost/*",
+    "sql finished select(count(*))from(changed_content) --format csv --since 1 --until 2": "count(*)",
     "resume finished": "pause is lifted",
     "jars": "delta-spark",
 }
@@ -72,6 +80,13 @@ SLOW_COMMANDS = (
     "rank finished",
     "reparse finished --config crawl.toml --set extractor=quick",
     "jars --s3 --archive",
+    f"serve base {AIM_FLAGS}",
+    f"import new a.warc.gz {PATTERNS} --media html,pdf --config crawl.toml --set text_format=plain",
+    "curate finished --score quality=model.bin#hq",
+    f"export finished out --where quality>0.5 {PATTERNS} --tokenizer openai-community/gpt2",
+    "inspect page.html --pick --config crawl.toml",
+    "compact finished",
+    f"page finished {HOME}/story --round 1",
     f"serve base --port 0 --host 127.0.0.1 --airflow http://127.0.0.1:1 --max-running 1 {CRAWL_FLAGS}",
 )
 
@@ -124,6 +139,17 @@ def test_the_crawl_object(released):
     assert status.state == "paused" and vars(status).keys() >= released["status"].keys()
     crawl.resume()
     assert crawl.status().state == "stopped"
+
+
+def test_queries_versions_and_imports(released):
+    crawl = Crawl("finished")
+    assert crawl.sql(query="select * from changed_content", since=1, until=2).column_names[0] == "url"
+    assert crawl.page(url=f"{HOME}/story", round=1) != crawl.page(f"{HOME}/story")
+    assert vars(crawl.compact()).keys() == {"versions", "saved_bytes"}
+    Path("a.warc").write_bytes(response("http://a.test/", page("a")))
+    done = crawl.import_warc(warcs=["a.warc"], config="crawl.toml", on_progress=print, media="html,pdf")
+    assert vars(done) == {"files": 1, "files_known": 0, "pages": 1, "skipped": {}, "damaged": {}}
+    assert vars(crawl.status()).keys() >= {"images", "skipped_pdfs"}
 
 
 def test_commands_and_jobs(released):
@@ -180,6 +206,7 @@ def test_routes(released, tmp_path):
         assert [name for name in metrics.split() if f"lakecrawl_{name}{{" not in api("GET", "/metrics").text] == []
         # These two are understood, and then find no room for a driver.
         wanted = {"seedUrls": ["a.localhost"], "maxDepth": 1, "targetPageCount": 10}
+        wanted |= {"scope": "path", "include": ["a.localhost/docs/*"], "exclude": ["*/print/*"], "media": ["pdf"]}
         assert (
             api("POST", crawls, json=wanted).status_code == api("POST", f"{crawls}/finished/resume").status_code == 429
         )

@@ -13,6 +13,7 @@ from typing import Any, TextIO
 import pyarrow as pa
 from rich.cells import cell_len, set_cell_size
 
+from crawler_lib.errors import InputError
 from crawler_lib.reports.wording import printable
 
 SAMPLE_ROWS = 200  # decide a table's widths
@@ -23,6 +24,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def write_rows(result: pa.RecordBatchReader, form: str, out: TextIO) -> None:
     names, rows = result.schema.names, _rows(result)
     if form == "jsonl":
+        names = [name if names.index(name) == place else f"{name}_{place + 1}" for place, name in enumerate(names)]
         out.writelines(f"{_as_json(dict(zip(names, row, strict=True)))}\n" for row in rows)
     elif form == "csv":
         csv.writer(out).writerows([_for_a_spreadsheet(value) for value in row] for row in chain([names], rows))
@@ -36,7 +38,10 @@ def _rows(result: pa.RecordBatchReader) -> Iterator[tuple[Any, ...]]:
     for batch in result:
         for start in range(0, batch.num_rows, SAMPLE_ROWS):
             columns = batch.slice(start, SAMPLE_ROWS).columns
-            yield from zip(*(column.to_pylist(maps_as_pydicts="lossy") for column in columns), strict=True)
+            try:
+                yield from zip(*(column.to_pylist(maps_as_pydicts="lossy") for column in columns), strict=True)
+            except (OverflowError, ValueError) as error:
+                raise InputError(f"A value of the result cannot be written ({error}). Cast it to a string.") from None
 
 
 def _table(schema: pa.Schema, rows: Iterable[tuple[Any, ...]]) -> Iterator[str]:
@@ -79,6 +84,8 @@ def _plain(value: Any) -> Any:
         return list(map(_plain, value))
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
-    if isinstance(value, float | Decimal):
-        return float(value) if math.isfinite(value) else None
+    if isinstance(value, Decimal):
+        return int(value) if value == int(value) else float(value) if len(value.as_tuple().digits) < 16 else str(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
     return value.isoformat() if isinstance(value, date | time) else value

@@ -56,8 +56,8 @@ def changed_links(since: int, until: int | None) -> str:
 
     def links_in(round_column: str) -> str:
         return f"""
-            select source as page, round as page_round, link['url'] as url, link['text'] as words,
-                   link['nofollow'] or array_contains(directives, 'nofollow') as is_nofollow
+            select source, round, link['url'] as target, link['text'] as anchor,
+                   link['nofollow'] or array_contains(directives, 'nofollow') as nofollow
             from (
                 select s.url as source, s.round, d.directives, $explode(d.links) as link
                 from ({_spans(since, until)}) s
@@ -66,13 +66,14 @@ def changed_links(since: int, until: int | None) -> str:
         """
 
     return f"""
-        select coalesce(n.page, o.page) as source, coalesce(n.url, o.url) as target,
-               case when o.url is null then 'added' when n.url is null then 'removed' else 'changed' end as change,
-               coalesce(n.page_round, o.page_round) as round, coalesce(n.words, o.words) as anchor,
-               coalesce(n.is_nofollow, o.is_nofollow) as nofollow
+        select coalesce(n.source, o.source) as source, coalesce(n.target, o.target) as target,
+               case when o.target is null then 'added'
+                    when n.target is null then 'removed' else 'changed' end as change,
+               coalesce(n.round, o.round) as round, coalesce(n.anchor, o.anchor) as anchor,
+               coalesce(n.nofollow, o.nofollow) as nofollow
         from ({links_in("old_round")}) o
-        full join ({links_in("round")}) n on o.page = n.page and o.url = n.url
-        where o.url is null or n.url is null or o.words != n.words or o.is_nofollow != n.is_nofollow
+        full join ({links_in("round")}) n on o.source = n.source and o.target = n.target
+        where o.target is null or n.target is null or o.anchor != n.anchor or o.nofollow != n.nofollow
     """
 
 

@@ -79,11 +79,11 @@ def _blocks(lines: list[str], joiner: LineJoiner) -> Iterator[Block]:
 
 def _items(lines: list[str]) -> list[list[str]]:
     """The lines of each list item. Lines that start no list are one item."""
-    items = [[lines[0]]]
+    items, in_list = [[lines[0]]], _starts_item(lines[0])
     for line in lines[1:]:
-        in_list = _starts_item(items[-1][0]) or items[-1][-1].endswith(":")
-        if in_list and _starts_item(line):
+        if (in_list or items[-1][-1].endswith(":")) and _starts_item(line):
             items.append([])
+            in_list = True
         items[-1].append(line)
     return items
 
@@ -97,6 +97,8 @@ def _without_marker(line: str) -> str:
 
 
 def _is_wrapped(lines: list[str], width: int) -> bool:
-    """Whether the lines end because their next words did not fit, unlike those of a poem or an address."""
+    """Whether the lines end because their next words did not fit, unlike those of a poem or a log."""
     filled = (len(line) + len(after.split()[0]) + 1 >= 0.8 * width for line, after in itertools.pairwise(lines))
-    return width in WRAPPED_WIDTHS and all(filled)
+    starts = [line.lstrip()[:4] for line in lines]
+    goes_on = any(start[0].isalpha() and not start[0].isupper() for start in starts[1:]) and len(set(starts)) > 1
+    return width in WRAPPED_WIDTHS and (goes_on or len(lines) == 2) and all(filled)

@@ -220,7 +220,7 @@ class HostQueue:
         self.files.record(reply, verdict)
         self._requeue_waiting()
         is_silent = reply.http_status is None and ours and not self.robots.has_answered(origin)
-        if is_silent and not reply.outage and self._try_other_addresses(origin, error):
+        if is_silent and not (reply.outage or reply.refused_by_proxy) and self._try_other_addresses(origin, error):
             return False
         if verdict.status != Status.QUEUED:
             if reply.http_status not in REDIRECTS:

@@ -17,9 +17,11 @@ class OutageDetector:
         self._silent_servers: set[str] = set()
         self.answered_at = self.unanswered_at = 0.0  # when the last request began that had an answer, or had none
         self.outage: str | None = None
+        self._proxy_refusal: str | None = None
 
     def observe(self, host: Host, reply: Reply) -> None:
         """Take note of a reply. Call this before the reply is recorded in the host's state."""
+        self._proxy_refusal = reply.detail if reply.refused_by_proxy else self._proxy_refusal
         if reply.outage:
             self.outage, self.unanswered_at = reply.detail, reply.started_at
         elif reply.http_status is not None:
@@ -32,6 +34,11 @@ class OutageDetector:
                 self.outage = (
                     f"{SILENT_SERVERS_FOR_OUTAGE} servers that were well fell silent at once, and no other answers"
                 )
+
+    def conclude(self) -> None:
+        """At the slot's end: a proxy that has refused some hosts, and has brought no answer at all, is an outage."""
+        if not (self.outage or self.answered_at):
+            self.outage = self._proxy_refusal
 
 
 def _was_healthy(host: Host) -> bool:

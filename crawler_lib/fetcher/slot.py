@@ -82,6 +82,7 @@ class Slot:
     def run(self) -> SlotProgress:
         try:
             self._fetch()
+            self._outages.conclude()
             self._flush_at = self._save_hosts_at = 0
             self._unsaved.update(self._hosts.values())
             self._save()

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable
 
 from crawler_lib.errors import InputError
-from crawler_lib.frontier.inbox import RetryRequest
+from crawler_lib.frontier.inbox import Inbox, RetryRequest
 from crawler_lib.frontier.pending_work import pending_work
 from crawler_lib.frontier.requeue import requeue
 from crawler_lib.frontier.seeds import sources
@@ -13,6 +13,7 @@ from crawler_lib.frontier.seeds.files import SeedReport
 from crawler_lib.logs import log
 from crawler_lib.records.vocabulary import Reason, http_reason
 from crawler_lib.settings.model import Settings
+from crawler_lib.storage import steps
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.store import Store
 from crawler_lib.web.media import wanted_types
@@ -57,10 +58,13 @@ def adopt_settings(store: Store, before: Settings, settings: Settings) -> None:
     if settings.block_file and (report := sources.load_block_list(store, settings.block_file)):
         _warn_of_bad_lines(report)
         changed.add("block_file")
-    for reason in {reason for name in changed for reason in _DECIDES[name]}:
-        requeue(store, RetryRequest(reason, None))
+    requests = [RetryRequest(reason, None) for reason in {reason for name in changed for reason in _DECIDES[name]}]
     if new_types := wanted_types(settings.media) - wanted_types(before.media):
-        requeue(store, RetryRequest(Reason.NOT_HTML, None, sorted(new_types)))
+        requests.append(RetryRequest(Reason.NOT_HTML, None, sorted(new_types)))
+    # What an open round has turned away is not in the frontier yet.
+    has_open_round = requests and pending_work(store, before, time.time()).work.is_done(steps.OPEN)
+    for request in requests:
+        Inbox(store).add_request(request) if has_open_round else requeue(store, request)
     Control(store).save_settings(settings.model_dump(mode="json"))
 
 

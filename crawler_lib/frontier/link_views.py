@@ -30,13 +30,13 @@ BROKEN_LINKS = f"""
     where status in ('gone', 'failed')
 """
 
-_DOWNLOADS = f"""
-    select distinct known_as, one['value'] as address, one['name'] as name, one['alt'] as alt, one['value'] as target
+_FIELD_VALUES = f"""
+    select known_as, one['name'] as field, one['value'] as url, one['alt'] as alt, one['value'] as target
     from (select known_as, $explode(fields) as one from ({CURRENT_DOCUMENTS}) d) d
 """
 IMAGES = f"""
-    select known_as as source, name as field, address as url, alt, p.fetched_at, p.body_hash, p.body
-    from ({resolved(_DOWNLOADS, "target", REDIRECT_ENDS)}) i
+    select known_as as source, field, i.url, alt, p.fetched_at, p.body_hash, p.body
+    from ({resolved(_FIELD_VALUES, "target", REDIRECT_ENDS)}) i
     join $frontier f on {place("i.target")} = {place("f.url")} and f.kind = 'image'
     join $pages p on {same_key("f", "p")} and f.read_round = p.round and p.body is not null
 """

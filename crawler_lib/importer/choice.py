@@ -23,10 +23,11 @@ def chosen_by_file(captures: DataFrame, frontier: DataFrame, most_rows: int) -> 
     best = Window.partitionBy(*KEY).orderBy(F.desc(is_page), F.desc("fetched_at"), "body_hash", "file", "number")
     rows = captures.withColumn("place", F.row_number().over(best)).where("place = 1")
     known = among(frontier, captures.select(*KEY), most_rows).select(*KEY, struct_of(ENTRY_COLUMNS).alias("stored"))
-    was_never_answered = F.col("stored.fetched_at").isNull()
     is_newer = F.col("fetched_at") > F.col("stored.fetched_at")
     never_had_a_copy = F.col("stored.changed_at").isNull()
     is_closed = F.col("stored.reason").isin(Reason.ROBOTS_TXT, Reason.FORGOTTEN)
-    is_news = (was_never_answered | (is_page & (is_newer | never_had_a_copy))) & ~F.coalesce(is_closed, F.lit(False))
+    is_news = (F.col("stored").isNull() | (is_page & (is_newer | never_had_a_copy))) & ~F.coalesce(
+        is_closed, F.lit(False)
+    )
     chosen = rows.join(known, KEY, "left").where(is_news)
     return chosen.groupBy("file").agg(F.collect_list(F.struct("number", "stored")).alias("chosen"))

@@ -33,7 +33,7 @@ def find_files(given: Iterable[str | os.PathLike[str]], settings: Settings) -> l
     for name in (os.fspath(one) for one in given):
         is_list = _LIST_NAME.search(without_query(name))
         for source, size, version in _listed_in(name, settings) if is_list else _files_at(name):
-            fingerprint = hashlib.sha256(f"{without_query(source)} {version} {chosen}".encode(errors="replace"))
+            fingerprint = hashlib.sha256(f"{source} {version} {chosen}".encode(errors="replace"))
             files[source] = WarcFile(source, size, fingerprint.hexdigest()[:32])
     if not files:
         raise InputError("There is nothing to import. Give WARC files, or a folder of them.")

@@ -97,7 +97,7 @@ def _entry(page: Page, known: dict[Key, Entry], round_number: int) -> Entry:
         verdict = verdict_for(Reason.MOVED_PERMANENTLY if page.http_status in PERMANENT else Reason.MOVED_TEMPORARILY)
         entry.final_url = normalize_url(page.redirect_to)
     else:
-        verdict = verdict_for(page.error, last_try=True) if page.error else transitions.judge(page.http_status, None)
+        verdict = transitions.judge(page.http_status, page.error)  # one that was cut is queued, for `run` to fetch
     entry = transitions.after(entry, verdict, page.fetched_at, tries=1, charged=True)
     if verdict.status == Status.REDIRECTED:
         entry.read_round = round_number
@@ -106,6 +106,7 @@ def _entry(page: Page, known: dict[Key, Entry], round_number: int) -> Entry:
         entry.etag, entry.last_modified = (
             revisits.validator(entry, headers.get(name)) for name in ("etag", "last-modified")
         )
+        revisits.take_site_terms(entry, page)
         revisits.note_new_copy(entry, page)
     return entry
 

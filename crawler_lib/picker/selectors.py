@@ -83,7 +83,12 @@ class _Names:
         outer = next((name for name, _ in self._around(node)), None)
         if own and (node.tag != "a" or not outer or self._count(own[0]) <= 2 * self._count(f"{outer} {own[0]}")):
             return own[0]
-        return f"{outer} {own[0] if own else _tag(node)}" if outer else _tag(node)
+        if outer:
+            return f"{outer} {own[0] if own else _tag(node)}"
+        # The bare tag would match all of the page's, so it takes those in the nearest element that has several.
+        holder = next((one for one in ancestors(node) if len(one.css(_tag(node))) > 1), None)
+        is_narrower = holder and holder.tag != "body"
+        return f"{self.by_position(holder)} {_tag(node)}" if holder and is_narrower else self.only(node) or _tag(node)
 
     def by_position(self, node: LexborNode) -> str:
         steps = []
@@ -113,7 +118,7 @@ class _Names:
 
 def ancestors(node: LexborNode) -> Iterator[LexborNode]:
     """Up to the body."""
-    while node.tag != "body" and (parent := node.parent) and parent.tag != "html":
+    while node.tag not in ("body", "html") and (parent := node.parent) and parent.tag != "html":
         yield (node := parent)
 
 

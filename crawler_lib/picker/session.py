@@ -62,6 +62,7 @@ class Session:
         self._settings, self._config = unaimed(settings), config
         self._web, self._sandbox = Web(self._settings), Sandbox()
         self.loaded: LoadedPage
+        self._edited: str | None = None  # the pattern of the stored rule that the browser has
 
     def load(self, what: str, url: str | None = None) -> Json:
         page = self._web.page(what.strip(), url or None)
@@ -70,9 +71,15 @@ class Session:
             self.loaded.assets.stop()
         self.loaded = loaded
         loaded.assets.start()
-        return self.page()
+        return self._described()
 
     def page(self) -> Json:
+        """For a browser that starts: it will edit the rule that has the page now."""
+        rule = self._settings.rule_for(self.loaded.url or NO_URL)
+        self._edited = rule.url if rule else None
+        return self._described()
+
+    def _described(self) -> Json:
         """The loaded page, with the rule that has it now, or else an empty one for its folder."""
         loaded = self.loaded
         rule = self._settings.rule_for(loaded.url or NO_URL)
@@ -102,7 +109,8 @@ class Session:
 
     def choose(self, number: int, exactly: bool = False) -> Json:
         loaded = self.loaded
-        node = loaded.elements[number] if exactly else offers.meant_by(loaded.elements[number])
+        node = loaded.elements[number] if number else loaded.parsed.tree.body or loaded.elements[0]  # 0 is `html`
+        node = node if exactly else offers.meant_by(node)
         kind, selectors = offers.kind_of(node, loaded.base), selectors_for(loaded.parsed.tree, node)
         selector, parent = selectors.like if selectors.prefers_like else selectors.one, next(ancestors(node), None)
         return {
@@ -146,17 +154,19 @@ class Session:
             "link_count": len(document.links),
             "kept": self._numbers(kept_elements(loaded.parsed, parser)) if parser and text else [],
             "warnings": warnings,
-            "toml": rule_file.with_rule("", _unless_empty(wanted.rules[0]), wanted.access, None),
+            "toml": rule_file.with_rule("", _unless_empty(wanted.rules[0]), wanted.access, None, True),
         }
 
     def save(self, rule: Json, access: Json) -> Json:
         if not rule.get("url"):
             raise InputError("Say which pages the rule is for, as in example.org/products/*.")
         wanted = self._validated({"rules": [rule], "access": access})
-        had_one = any(one.url == wanted.rules[0].url for one in self._settings.rules)
-        if not (chosen := wanted.rules[0] if had_one else _unless_empty(wanted.rules[0])) and not access:
+        replaces = wanted.rules[0].url == self._edited  # another rule of that pattern was never shown, and is added to
+        if not (chosen := wanted.rules[0] if replaces else _unless_empty(wanted.rules[0])) and not access:
             raise InputError("The rule is empty. Choose something on the page first.")
-        rule_file.save(self._config, chosen, wanted.access, self.loaded.url)
+        rule_file.save(self._config, chosen, wanted.access, self.loaded.url, replaces)
+        is_new = all(one.url != wanted.rules[0].url for one in self._settings.rules)
+        self._edited = chosen.url if chosen and (is_new or replaces) else self._edited
         others = (one for one in self._settings.rules if one.url != wanted.rules[0].url)
         self._settings = self._settings.model_copy(update={"rules": (*filter(None, [chosen]), *others)})
         return {"message": f"Saved in {self._config}."}

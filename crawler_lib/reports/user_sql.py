@@ -18,7 +18,7 @@ from crawler_lib.tables.sql import for_deltalake, tables_in
 
 NAMES = (*VIEWS, *HISTORY_VIEWS, *TABLES)
 _PUBLISHED = "published_"
-_STRING_OR_COMMENT = re.compile(r"'[^']*'|--.*|/\*(?s:.*?)\*/")
+_STRING_OR_COMMENT = re.compile(r"""("[^"]*")|'[^']*'|--.*|/\*(?s:.*?)\*/""")  # a quoted name is neither
 _QUERY = re.compile(r"[\s(]*(?:select|with|values|from)\b|\s*desc(?:ribe)?\s+\w+[\s;]*$", re.IGNORECASE)
 _NOT_THE_QUERYS_FAULT = re.compile(r"object store|parquet error|io error", re.IGNORECASE)
 _PREFIXES = re.compile(
@@ -28,7 +28,7 @@ _PREFIXES = re.compile(
 
 def names_in(query: str) -> list[str]:
     """The tables and views that a query may read."""
-    words = set(re.findall(r"\w+", _STRING_OR_COMMENT.sub(" ", query).lower()))
+    words = set(re.findall(r"\w+", _STRING_OR_COMMENT.sub(r" \1", query).lower()))
     return [name for name in NAMES if name in words]
 
 

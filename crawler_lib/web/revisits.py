@@ -4,7 +4,9 @@ It does if the body is the same, and so are its *terms*: all that the site says 
 opt-out in robots.txt or in a header has to reach the corpus even though the page has not changed.
 """
 
-from crawler_lib.records.rows import Entry, Header, Page, Prior
+import re
+
+from crawler_lib.records.rows import Entry, Header, Page, Prior, Signal
 from crawler_lib.web.consent import CONTENT_SIGNAL, CONTENT_USAGE, MAX_EVIDENCE, TDM
 from crawler_lib.web.urls import normalize_url, url_key
 
@@ -32,6 +34,16 @@ def terms_of(page: Page) -> str | None:
     lines = [f"{source} {name}: {value}" for name, source, value in page.signals] + [RESTRICTED] * page.restricted
     lines += [f"header {name}: {value[:MAX_EVIDENCE]}" for name, value in page.headers if name in _HEADERS]
     return "\n".join(sorted(lines)) or None
+
+
+def take_site_terms(entry: Entry, page: Page) -> None:
+    """Give an imported page what the site's files said of the stored copy, since a WARC record has only headers."""
+    lines = (entry.terms or "").splitlines()
+    page.restricted = RESTRICTED in lines
+    parts = (re.fullmatch(r"(.+?) (\S+): (.*)", line) for line in lines)
+    page.signals = [
+        Signal(one[2], one[1], one[3]) for one in parts if one and (one[1] != "header" or one[2] not in _HEADERS)
+    ]
 
 
 def note_new_copy(entry: Entry, page: Page) -> None:

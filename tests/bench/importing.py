@@ -44,5 +44,5 @@ def measure(options):
 
 
 def report(name, root, cost):
-    pages = sum(row["pages"] for row in table(root, "rounds", "pages"))
-    print(f"{name:7} {pages:,} pages, {1000 * cost.cpu_s / pages:.1f} CPU ms/page, {pages / cost.seconds:.0f} pages/s")
+    (seconds, cpu_s, _), pages = cost, sum(row["pages"] for row in table(root, "rounds", "pages"))
+    print(f"{name:7} {pages:,} pages, {1000 * cpu_s / pages:.1f} CPU ms/page, {pages / seconds:.0f} pages/s")

@@ -35,9 +35,8 @@ def measure(options):
             sizes = {table: sum(file.size for file in data_files(store, table)) for table in TABLES}
             now = (sizes["pages"], sum(sizes.values()))
             first = one_version.setdefault("sizes", now)
-            print(
-                f"{label:32} pages {now[0]:>11,} ({now[0] / first[0]:.2f}x)  all tables {now[1]:>11,} ({now[1] / first[1]:.2f}x)"
-            )
+            shown = (f"{size:>11,} bytes ({size / one:.2f}x)" for size, one in zip(now, first, strict=True))
+            print("{:22} pages {}, all tables {}".format(label, *shown))
 
         def compact():
             started, done = time.monotonic(), crawl.compact()

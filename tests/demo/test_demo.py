@@ -6,7 +6,8 @@ from tests.support.crawls import cli, table, verdicts
 def test_the_demo(tmp_path):
     status, output = cli("demo", tmp_path)
     assert (status, "Fresh water is densest" in output) == (0, True)
-    assert "/ /" not in output
+    assert "/ /" not in output and "mirror.localhost" not in output
+    assert all(f"\n  http://{host}.localhost" in output for host in ("almanac", "kitchen", "workshop"))
     assert Counter(status for status, _ in verdicts(tmp_path).values()) == {
         "parsed": 14, "redirected": 2, "blocked": 2, "gone": 2, "skipped": 2,
     }  # fmt: skip

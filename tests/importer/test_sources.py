@@ -75,3 +75,15 @@ def test_a_download_is_tried_again_and_its_error_does_not_name_a_signed_url(web)
 def test_a_round_has_a_file_for_each_core_and_a_bounded_size():
     files = [WarcFile(str(number), 3 << 30, "") for number in range(9)]
     assert list(map(len, in_rounds(files, cores=4))) == [4, 4, 1]
+
+
+def test_urls_that_differ_in_their_query_are_two_files():
+    assert (
+        len(
+            {
+                file.fingerprint
+                for file in find_files(["http://a.localhost/?id=1", "http://a.localhost/?id=2"], Settings())
+            }
+        )
+        == 2
+    )

@@ -54,8 +54,11 @@ def test_a_run_goes_on_from_what_wget_has_saved(web, tmp_path):
     )
     assert "1 file had been imported already" in cli("import", root, tmp_path)[1] and Crawl(root).status().rounds == 1
 
-    assert Crawl(root).run(**QUICK).state == "finished"
-    assert sorted(site.targets) == ["/deep", "/logo.png", "/robots.txt"] and site.url("/deep") in texts(root)
+    # Seeds take over imported rows: a page is not fetched again, and what only failed in the archive is.
+    (seeds := tmp_path / "seeds.csv").write_text(f"url,source\n{site.url()},archive\n{site.url('/gone')},other\n")
+    assert Crawl(root).run(seeds=seeds, **QUICK).state == "finished"
+    assert sorted(site.targets) == ["/deep", "/gone", "/logo.png", "/robots.txt"] and site.url("/deep") in texts(root)
+    assert Crawl(root).sql("select distinct metadata['source'] as s from corpus").to_pylist() == [{"s": "archive"}]
 
 
 def test_only_a_newer_page_replaces_one_and_a_killed_import_goes_on(s3_root):

@@ -1,6 +1,8 @@
 """Fetching through a real tinyproxy."""
 
+import socketserver
 import subprocess
+import threading
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -92,6 +94,27 @@ def test_a_proxy_that_refuses_us_is_our_outage_and_no_robots_txt(it, tmp_path, m
         fetched = fetch([(site := getattr(it, which)).url()], **settings)
     assert f"the proxy at 127.0.0.1:{it.port} refuses" in fetched.outage
     assert (fetched.hosts[site.host].robots, fetched.entries, site.all_hits) == ([], {}, [])
+
+
+def test_a_port_that_the_proxy_closes_stops_a_slot_only_if_nothing_else_answers(it, tmp_path):
+    with tinyproxy(tmp_path, it.port, "ConnectPort 443"):
+        alone, beside = (fetch(urls, seconds=2, **it.settings) for urls in ([it.secure.url()], it.urls))
+    assert "refuses localhost (403" in alone.outage and alone.entries == {}
+    assert (beside.outage, beside.verdict(it.plain.url("/a"))[0]) == (None, "fetched")
+
+
+@pytest.mark.parametrize("answer", [b"", b"HTTP/1.1 503 Too many clients\r\nContent-Length: 0\r\n\r\n"])
+def test_a_proxy_that_fails_every_request_is_our_outage(it, answer):
+    class Failing(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.recv(9999)
+            self.request.sendall(answer)
+
+    with socketserver.TCPServer(("127.0.0.1", it.port), Failing) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=[0.02], daemon=True).start()
+        outages = [fetch([url], **it.settings).outage for url in it.urls]
+        proxy.shutdown()
+    assert all(f"the proxy at 127.0.0.1:{it.port}" in outage for outage in outages)
 
 
 def test_a_sites_own_faults_are_no_outage(it, tmp_path):

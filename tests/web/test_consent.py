@@ -5,11 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler_lib.extract.document import read_page
-from crawler_lib.records.rows import Header, Page
+from crawler_lib.records.rows import Header, Page, Signal
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.consent import site_signals, tdm_rules
+from crawler_lib.web.revisits import take_site_terms, terms_of
 from crawler_lib.web.robots import Robots
 from tests.support.pages import page
+from tests.support.slots import entry
 
 RESERVED = [{"location": "/open/", "tdm-reservation": 0}, {"location": "/", "tdm-reservation": 1}]
 EVERYONE = "User-agent: *\n"
@@ -102,3 +104,21 @@ def test_any_files_can_be_read(body, line, location):
     tdm = tdm_rules(body) or tdm_rules(json.dumps([{"location": location, "tdm-reservation": 1}]).encode())
     signals = site_signals(Robots(f"{EVERYONE}Content-Usage: {line}"), tdm, "/a?b")
     assert all(signal.value == "1" or signal.name != "tdm-reservation" for signal in signals)
+
+
+def test_an_imported_page_keeps_what_the_sites_files_said_of_the_stored_copy():
+    signals = [Signal("content-signal", "robots.txt", "ai-train=no"), Signal("rsl", "header", "pay: yes")]
+    stored = Page(
+        "http://a.test/",
+        "a.test",
+        "page",
+        0,
+        0,
+        headers=[Header("x-robots-tag", "noai")],
+        signals=signals,
+        restricted=True,
+    )
+    known, imported = entry(stored.url), Page(stored.url, "a.test", "page", 1, 0)
+    known.terms = terms_of(stored)
+    take_site_terms(known, imported)
+    assert (set(imported.signals), imported.restricted) == (set(signals), True)

@@ -35,7 +35,7 @@ class Choice(NamedTuple):
 class Scorer(NamedTuple):
     name: str
     choice: Choice
-    file_hash: str  # of the model, or of the function's module
+    file_hash: str  # of the model, or of the function's module or package
     model: str | None = None  # a local file. Without one, `choice` names a function.
     label: str | None = None
 
@@ -68,7 +68,11 @@ def find_scorer(name: str, choice: Choice) -> Scorer:
     """A model is fetched if it is not here yet. No code of a function's module runs."""
     if _FUNCTION.fullmatch(choice.source):
         folder, file = _find_module(choice.source.partition(":")[0], choice.folder)
-        return Scorer(name, choice._replace(folder=folder), _hash_of(file))
+        top = Path(folder, choice.source.partition(":")[0].partition(".")[0])
+        sources = sorted(top.rglob("*.py")) if top in file.parents else [file]  # a function may call the rest
+        return Scorer(
+            name, choice._replace(folder=folder), xxhash.xxh3_64_hexdigest("".join(map(_hash_of, sources)).encode())
+        )
     place, _, label = choice.source.rpartition("#") if re.search("#[^/]*$", choice.source) else (choice.source, "", "")
     if not (file := _model_file(place)).is_file():
         raise InputError(f"There is no model file {place}. Give a fastText model or a function, {_EXAMPLES}.")

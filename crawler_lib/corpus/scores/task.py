@@ -83,7 +83,8 @@ def _function(scorer: Scorer) -> Score:
     try:
         if _MODULE_VERSIONS.setdefault(name, scorer.file_hash) != scorer.file_hash:  # edited while this worker lived
             _MODULE_VERSIONS[name] = scorer.file_hash
-            sys.modules.pop(name, None)
+            for loaded in [one for one in sys.modules if one.partition(".")[0] == name.partition(".")[0]]:
+                del sys.modules[loaded]
         module = importlib.import_module(name)
     finally:
         sys.path = [*search_path, *(folder for folder in sys.path if folder not in search_path)]

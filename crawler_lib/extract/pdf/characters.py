@@ -3,15 +3,17 @@
 import re
 import unicodedata
 
-_LIGATURES = {
-    code: unicodedata.normalize("NFKC", chr(code)) for code in (*range(0xFB00, 0xFB07), *range(0x2F00, 0x2FD6))
-}
+# Ligatures, radicals that stand for their ideographs, and the shapes of Arabic letters
+_SHAPES = (*range(0xFB00, 0xFB07), *range(0x2F00, 0x2FD6), *range(0xFB50, 0xFDC8), *range(0xFE70, 0xFEFD))
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in _SHAPES}
 _SYMBOL_BULLETS = dict.fromkeys(map(ord, "\uf0b7\uf0a7\uf0d8\uf0fc\uf076"), "•")  # as Word writes them
 _REPLACED = _LIGATURES | _SYMBOL_BULLETS | {0xA0: " ", 0x09: " "}
 _ACCENTS = dict(zip("¨´ˆ˜ˇ˘˚˝", "\u0308\u0301\u0302\u0303\u030c\u0306\u030a\u030b", strict=True))
 _ACCENT_THEN_LETTER = re.compile(f"([{''.join(_ACCENTS)}])([A-Za-zı])")
 _UNUSUAL = re.compile("[^ -~\u00c0-\u02af\u0370-\u052f\u2013-\u2026\u3000-\ud7a3]")
 NO_CHARACTER = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]")
+_NUMBER = re.compile(r"[-−–+]?\d+(?:[.,]\d+)?")
+_ENDS_A_WORD = re.compile(r"(?:[^\W\d]{3}|[.,;:!?”’\"])$")
 _INVISIBLE = re.compile("[\u200b\ufeff]|\u00ad(?!$)")
 
 
@@ -26,3 +28,10 @@ def clean_text(text: str) -> str:
 def _accented(match: re.Match[str]) -> str:
     letter = unicodedata.normalize("NFC", match[2].replace("ı", "i") + _ACCENTS[match[1]])
     return letter if len(letter) == 1 else match[0]
+
+
+def with_superscript(before: str, raised: str) -> str:
+    """As in HTML: `10^6` and `m^2`, but `4th`, and `[3]` for a footnote's mark after a word."""
+    if not (before and _NUMBER.fullmatch(raised)):
+        return before + raised
+    return f"{before}[{raised}]" if _ENDS_A_WORD.search(before[-4:]) and raised.isdigit() else f"{before}^{raised}"

@@ -4,20 +4,18 @@ A gutter is a strip that no run crosses for several rows, with prose on both sid
 cells are short, so it is read row by row.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from statistics import median
 
 from crawler_lib.extract.pdf.rows import Row, main_run, rows_of, text_of
-from crawler_lib.extract.pdf.runs import Run
+from crawler_lib.extract.pdf.runs import RIGHT_TO_LEFT, Run
 
 LEAST_ROWS = 3
 LEAST_PROSE_WIDTH = 9.0  # times the font's size
 MOST_GUTTERS = 6  # that are tried
 NEW_SECTION = 3.0  # times the font's size: a gap across both columns
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufeff]")
 
 
 def columns_of(rows: list[Row], depth: int = 0) -> Iterator[list[Row]]:
@@ -36,7 +34,7 @@ def columns_of(rows: list[Row], depth: int = 0) -> Iterator[list[Row]]:
 
 
 def is_right_to_left(text: str) -> bool:
-    return not text.isascii() and 3 * len(_RIGHT_TO_LEFT.findall(text)) > len(text)
+    return not text.isascii() and 3 * len(RIGHT_TO_LEFT.findall(text)) > len(text)
 
 
 def _gutters(rows: list[Row]) -> list[float]:
@@ -53,23 +51,23 @@ def _gutters(rows: list[Row]) -> list[float]:
 
 def _bands(rows: list[Row], x: float) -> Iterator[list[Row]]:
     """Each row that crosses `x` alone, and the others in groups."""
-    band: list[Row] = []
-    for row in rows:
-        crosses, run = any(run.left < x < run.right for run in row), main_run(row)
-        if band and (crosses or (run.y - main_run(band[-1]).y > NEW_SECTION * run.size and _starts_section(band, row))):
-            yield band
-            band = []
-        if crosses:
-            yield [row]
-        else:
-            band.append(row)
-    if band:
-        yield band
+    for crosses, group in groupby(rows, lambda row: any(run.left < x < run.right for run in row)):
+        band = list(group)
+        yield from ([row] for row in band) if crosses else _sections(band, x)
 
 
-def _starts_section(band: list[Row], row: Row) -> bool:
-    """After a gap in both columns, a heading starts both anew. Else the gap is chance, and each column goes on."""
-    return len(row) == 1 and row[0].size > 1.3 * main_run(band[-1]).size and len(band[-1]) > 1
+def _sections(band: list[Row], x: float) -> Iterator[list[Row]]:
+    """A short heading starts a section if the columns have just ended together: at a gap, or for good."""
+    two_sided = [place for place, row in enumerate(band) if row[0].left < x < row[-1].right]
+    start = 0
+    for place, (above, row) in enumerate(pairwise(band), 1):
+        run, before = main_run(row), main_run(above)
+        is_heading = len(row) == 1 and run.size > 1.1 * before.size
+        is_after_all = bool(two_sided) and 0 < place - two_sided[-1] <= LEAST_ROWS
+        if is_heading and (is_after_all or (place - 1 in two_sided and run.y - before.y > NEW_SECTION * run.size)):
+            yield band[start:place]
+            start = place
+    yield band[start:]
 
 
 def _sides(band: list[Row], x: float) -> list[list[Row]] | None:

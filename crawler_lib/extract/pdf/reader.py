@@ -31,7 +31,7 @@ from crawler_lib.settings.model import LONGEST_URL, Settings
 VERSION = "1"
 MAX_PAGES = 2_000
 MOST_UNMAPPED = 0.1  # of the characters. Fewer are symbols or a figure's labels, and only they are left out.
-STAMP_CHARACTERS = 150  # a scanned page can have this much text, such as its scanner's name
+STAMP_CHARACTERS, STAMP_SIZE = 150, 14  # a scanned page can have such text, as its scanner's name. A slide's is larger.
 _MAY_COPY = 1 << 4
 # A file's name, or an editor's default
 _NO_TITLE = re.compile(r"(?i)untitled.*|microsoft \w+ - .*|.*\.(?:docx?|dvi|pdf|tex|odt|indd|qxd|rtf|ps|pptx?)|[\W\d]*")
@@ -79,8 +79,8 @@ def _read_pages(document: pdfium.PdfDocument) -> tuple[list[list[Run]], list[tup
     by_character = "Ghostscript" in _property(document, "Producer")
     for number in range(len(document)):
         with closing(document[number]) as page, closing(page.get_textpage()) as text_page:
-            pages.append(runs_of(text_page, by_character))
-            scanned += _is_scanned(page, sum(len(run.text) for run in pages[-1]))
+            pages.append(runs_of(text_page, page.get_bbox(), by_character))
+            scanned += _is_scanned(page, pages[-1])
             for target, box in _links(document, page):
                 if target not in anchors:
                     anchors[target] = " ".join(clean_text(text_page.get_text_bounded(*box)).split())
@@ -101,17 +101,17 @@ def _blocks(pages: list[list[Run]]) -> list[Block]:
         return []
     body_size = sizes.most_common(1)[0][0]
     rows = without_running_lines(list(map(rows_of, pages)), body_size)
-    lines = [line for page in rows for column in columns_of(page) for line in lines_of(column)]
+    lines = [line for page in rows for column in columns_of(page) for line in lines_of(column, len(pages))]
     return list(blocks_of(Grouper(lines, body_size).groups(), body_size))
 
 
-def _is_scanned(page: pdfium.PdfPage, characters: int) -> bool:
+def _is_scanned(page: pdfium.PdfPage, runs: list[Run]) -> bool:
     """Whether a page has an image and no text, or next to none on images that cover it."""
-    if characters > STAMP_CHARACTERS:
+    if sum(len(run.text) for run in runs) > STAMP_CHARACTERS or any(run.size > STAMP_SIZE for run in runs):
         return False
     boxes = [image.get_bounds() for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE], max_depth=3)]
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
-    return bool(boxes) and (not characters or covered > 0.7 * page.get_width() * page.get_height())
+    return bool(boxes) and (not runs or covered > 0.7 * page.get_width() * page.get_height())
 
 
 def _links(document: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[tuple[str, tuple[float, ...]]]:

@@ -4,15 +4,19 @@ They stand at the top or the bottom of a page, apart from its text. They repeat 
 """
 
 import itertools
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
+from statistics import median
 from typing import NamedTuple
 
 from crawler_lib.extract.pdf.rows import Row, main_run, text_of
 
 MOST_ROWS = 3  # at one edge
 APART = 1.7  # times the font's size, from baseline to baseline
+MARGIN = 0.2  # of the page's height
 NEARBY_PAGES = 4
 SAME_HEIGHT = 3.0
 _NUMBER = re.compile(r"(?<!\d)\d{1,5}(?!\d)")
@@ -50,14 +54,15 @@ def _by_height(pages: Sequence[list[Row]], body_size: float) -> list[list[_EdgeR
 
 
 def _set_apart(inwards: list[Row], body_size: float) -> list[Row]:
-    """The first few rows from an edge, if a gap follows them."""
-    runs = [main_run(row) for row in inwards[: MOST_ROWS + 1]]
-    gaps = (
-        n
-        for n in range(len(runs) - 1, 0, -1)
-        if abs(runs[n].y - runs[n - 1].y) > APART * min(runs[n - 1].size, body_size)
-    )
-    return inwards[: next(gaps, 1 if len(inwards) == 1 else 0)]
+    """The first few rows from an edge, if they are in the margin and a gap follows that is wide for this page."""
+    runs = list(map(main_run, inwards))
+    steps = [abs(after.y - before.y) for before, after in pairwise(runs)] + [math.inf]
+    usual = min(median(steps), median(steps[: 2 * MOST_ROWS + 1])) if len(runs) > 2 * MOST_ROWS else 0
+    count = 0
+    for place, run in enumerate(takewhile(lambda run: run.from_edge <= MARGIN, runs[:MOST_ROWS])):
+        if steps[place] > max(APART * min(run.size, body_size), 1.2 * usual):
+            count = place + 1
+    return inwards[:count]
 
 
 def _running(group: list[_EdgeRow], body_size: float, page_count: int) -> Iterator[_EdgeRow]:
@@ -92,5 +97,6 @@ def _marks(one: _EdgeRow, body_size: float) -> set[object]:
     if main_run(one.row).size > 1.1 * body_size:  # "Chapter 2" is a heading, also on page 2
         return {one.text}
     numbers = [int(number) - one.page for number in _NUMBER.findall(one.text)]
-    ends = [(offset,) for offset in (*numbers[:1], *numbers[-1:])] if one.is_outermost and len(one.text) < 150 else []
+    words = one.text.split() if one.is_outermost and len(one.text) < 150 else []
+    ends = [(int(word) - one.page,) for word in (*words[:1], *words[-1:]) if _NUMBER.fullmatch(word)]
     return {one.text, *ends, *((_NUMBER.sub("#", one.text), offset) for offset in numbers)}

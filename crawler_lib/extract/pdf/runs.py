@@ -11,18 +11,26 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 from statistics import median
 from typing import Any
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-WIDE_GAP = 0.9  # of the font's size. A column's gutter can be that narrow, and a justified line's spaces that wide.
+from crawler_lib.extract.pdf.characters import with_superscript
+
+WIDE_GAP = 0.6  # of the font's size. Two cells can be that near, and a justified line's spaces that wide.
+RAISED = 0.2  # of a character's height
+LEAST_SIDEWAYS = 200  # characters
 NARROW_GAP = 0.13  # and none of a line's spaces is narrower
 _LINE_END_HYPHEN = "\ufffe"  # PDFium gives this in place of the hyphen and the line's end
 _LINE = re.compile(r"[^\r\n\ufffe]+\ufffe?")
+_DIGIT_INSIDE = re.compile(r".\d")
 _WORD = re.compile(r"\S+")
+RIGHT_TO_LEFT = re.compile("[\u05d0-\u05ea\u0620-\u064a\u066e-\u06d3\u0750-\u077f\ufb1d-\ufdff\ufe70-\ufefc]")
+_NUMBER_OR_LATIN = re.compile(r"[\dA-Za-z]+(?:[.,:][\dA-Za-z]+)*")
 _BOLD = re.compile(rb"bold|black|heavy|demi|medi|(?:cm|sf|ec)(?:bx|b\d|ssbx|sx)", re.IGNORECASE)
 _MONOSPACE = re.compile(
     rb"mono|courier|consol|menlo|typewriter|nimbusmon|txtt|t1xtt|(?:cm|sf|ec)\w{0,2}tt", re.IGNORECASE
@@ -51,12 +59,12 @@ class Run:
     is_bold: bool = False
     is_monospace: bool = False
     is_unmapped: bool = False  # its font does not say which characters it draws
-    line: int = 0  # its place in the file's own order
     quarter_turns: int = 0
+    from_edge: float = 0.0  # the top or the bottom, as a share of the page's height
 
 
-def runs_of(text_page: pdfium.PdfTextPage, by_character: bool) -> list[Run]:
-    """The runs that go the way of most of the page's text. Others are watermarks, stamps and labels of axes.
+def runs_of(text_page: pdfium.PdfTextPage, box: Sequence[float], by_character: bool) -> list[Run]:
+    """The runs of a page whose edges are `box`. A little text that goes another way is a stamp or an axis's label.
 
     `by_character` finds the words by the gaps between characters, where the file's spaces cannot be trusted.
     """
@@ -65,13 +73,19 @@ def runs_of(text_page: pdfium.PdfTextPage, by_character: bool) -> list[Run]:
     for run in runs:
         directions[run.quarter_turns] += len(run.text)
     usual = max(directions, key=directions.__getitem__, default=0)
-    return [run for run in runs if run.quarter_turns == usual]
+    left, bottom, right, top = box
+    first, last = ((-top, -bottom), (left, right), (bottom, top), (-right, -left))[usual]
+    for run in runs:
+        run.from_edge = min(run.y - first, last - run.y) / (last - first or 1) if run.quarter_turns == usual else 0.5
+        run.y += (run.quarter_turns - usual) % 4 * 10 * (last - first)  # a sideways table comes after the rest
+    return [run for run in runs if run.quarter_turns == usual or directions[run.quarter_turns] >= LEAST_SIDEWAYS]
 
 
 class _Measurer:
     def __init__(self, text_page: pdfium.PdfTextPage, by_character: bool) -> None:
         self._by_character = by_character
         self._text, self._page = _text_by_index(text_page), text_page.raw
+        self._has_right_to_left = RIGHT_TO_LEFT.search(self._text) is not None
         self._box, self._matrix = (ctypes.c_float * 4)(), (ctypes.c_float * 6)()
         self._x, self._y, self._name = (
             (ctypes.c_double * 1)(),
@@ -80,7 +94,7 @@ class _Measurer:
         )
 
     def runs(self) -> Iterator[Run]:
-        for number, line in enumerate(_LINE.finditer(self._text)):
+        for line in _LINE.finditer(self._text):
             if not (words := [word.span() for word in _WORD.finditer(self._text, *line.span())]):
                 continue
             size, turns = self._size_and_turns(words[len(words) // 2][0])
@@ -91,7 +105,7 @@ class _Measurer:
             edges, start = self._edges(words, turns), 0
             for end in range(1, len(words) + 1):
                 if end == len(words) or not _is_near(edges[end - 1], edges[end], WIDE_GAP * size):
-                    yield self._run(words[start:end], edges[start:end], number, turns)
+                    yield self._run(words[start:end], edges[start:end], turns)
                     start = end
 
     def _parts(self, word: tuple[int, int], turns: int, least_gap: float) -> Iterator[tuple[int, int]]:
@@ -110,7 +124,7 @@ class _Measurer:
             edges.append((left, box[high] * sign) if left <= box[low] * sign else (box[low] * sign, right))
         return edges
 
-    def _run(self, words: list[tuple[int, int]], edges: list[tuple[float, float]], line: int, turns: int) -> Run:
+    def _run(self, words: list[tuple[int, int]], edges: list[tuple[float, float]], turns: int) -> Run:
         """Its font is taken from three places, since a line may start or end with a mark or a name in another."""
         samples = sorted({words[0][0], sum(words[len(words) // 2]) // 2, words[-1][0]})
         sizes, fonts = [self._size_and_turns(index)[0] for index in samples], list(map(self._font, samples))
@@ -120,11 +134,39 @@ class _Measurer:
         )
         y = (-self._y[0], self._x[0], self._y[0], -self._x[0])[turns]
         texts = [self._text[start:end] for start, end in words]
+        for place in [place for place, text in enumerate(texts) if not text.isalpha() and _DIGIT_INSIDE.search(text)]:
+            texts[place] = self._with_superscripts(words[place], turns)
+        if self._has_right_to_left:
+            texts = [self._in_reading_order(text, word, turns) for text, word in zip(texts, words, strict=True)]
         is_bold, is_monospace = (all(traits) for traits in zip(*fonts, strict=True))
         left, right = min(edges)[0], max(edges)[1]
         text = (_spaced(texts, edges) if is_monospace else " ".join(texts)).replace(_LINE_END_HYPHEN, "-")
         is_unmapped = 2 * sum(_MAP_ERROR(self._page, index) == 1 for index in samples) > len(samples)
-        return Run(text, left, right, y, size, is_bold, is_monospace, is_unmapped, line, turns)
+        return Run(text, left, right, y, size, is_bold, is_monospace, is_unmapped, turns)
+
+    def _with_superscripts(self, word: tuple[int, int], turns: int) -> str:
+        """Without its mark, ten to the sixth would read as 106."""
+        page, box, boxes, written = self._page, self._box, [], ""
+        low, high, sign = ((3, 1, 1), (2, 0, -1), (1, 3, -1), (0, 2, 1))[turns]
+        for index in range(*word):
+            _LOOSE_BOX(page, index, box)
+            boxes.append((box[low] * sign, (box[high] - box[low]) * sign))
+        (base, height), text = boxes[0], self._text[word[0] : word[1]]
+        raised = [bottom > base + RAISED * height and own < 0.9 * height for bottom, own in boxes]
+        if not any(raised):
+            return text
+        for is_raised, part in groupby(zip(raised, text, strict=True), itemgetter(0)):
+            characters = "".join(character for _, character in part)
+            written = with_superscript(written, characters) if is_raised else written + characters
+        return written
+
+    def _in_reading_order(self, text: str, word: tuple[int, int], turns: int) -> str:
+        """PDFium gives some files' Arabic from left to right."""
+        letters = [letter.start() for letter in RIGHT_TO_LEFT.finditer(self._text, *word)]
+        if len(letters) < 2:
+            return text
+        first, last = self._edges([(index, index + 1) for index in (letters[0], letters[-1])], turns)
+        return _NUMBER_OR_LATIN.sub(lambda run: run[0][::-1], text[::-1]) if first < last else text
 
     def _size_and_turns(self, index: int) -> tuple[float, int | None]:
         """A character's size as it is drawn, and its direction. That is None if it is slanted across the page."""

@@ -8,7 +8,7 @@ from crawler_lib.extract.lines import BULLET, NUMBERED
 from crawler_lib.extract.pdf.lines import Line
 from crawler_lib.extract.pdf.runs import Run
 
-LEAST_ROWS = 2
+LEAST_ROWS, MOST_COLUMNS = 2, 50
 FAR = 2.6  # times the usual distance of lines
 NEAR = 1.15
 
@@ -30,7 +30,7 @@ def table_rows(lines: Sequence[Line], start: int, leading: float) -> Table | Non
     if BULLET.fullmatch(marker) or (NUMBERED.fullmatch(marker) and len(first.cells) == 2):
         return None
     columns = [[cell.left, cell.right] for cell in first.cells]
-    if columns != sorted(columns):  # from right to left
+    if len(columns) > MOST_COLUMNS or columns != sorted(columns):  # or from right to left
         return None
     placed, end = [_Placed(first, list(range(len(columns))))], start + 1
     while end < len(lines) and not (line := lines[end]).starts_column:
@@ -61,7 +61,12 @@ def _row_starts(placed: list[_Placed]) -> list[int]:
     def gap_above(place: int) -> float:
         return round(placed[place].line.y - placed[place - 1].line.y)
 
-    main = [place for place, one in enumerate(placed) if one.places[0] == 0 and len(one.places) > 1]
+    def is_main(place: int) -> bool:
+        line, above = placed[place].line, placed[place - 1].line
+        goes_on = place and line.text[0].islower() and above.text[0].isupper() and " " in above.cells[0].text[20:]
+        return placed[place].places[0] == 0 and len(line.cells) > 1 and not goes_on
+
+    main = list(filter(is_main, range(len(placed))))
     return [0, *(max(range(below, above, -1), key=gap_above) for above, below in pairwise(main))]
 
 

@@ -12,7 +12,7 @@ from requests.structures import CaseInsensitiveDict
 
 from crawler_lib.fetcher.http.body import ACCEPT_ENCODING, PIECE_BYTES, read_body
 from crawler_lib.fetcher.http.connections import HostAdapter
-from crawler_lib.fetcher.http.messages import FetchError, Reply, Request
+from crawler_lib.fetcher.http.messages import FetchError, ProxyRefusalError, Reply, Request
 from crawler_lib.fetcher.http.proxied import ProxiedAdapter
 from crawler_lib.fetcher.http.resolver import shared_resolver
 from crawler_lib.fetcher.http.tls import MISSING_ISSUER
@@ -136,6 +136,7 @@ class Client:
         except (FetchError, *_WIRE_ERRORS) as error:
             fault = error if isinstance(error, FetchError) else _classify(error)
             reply.error, reply.detail, reply.outage = fault.reason, fault.detail, fault.outage
+            reply.refused_by_proxy = isinstance(fault, ProxyRefusalError)
             if any(getattr(cause, "verify_code", None) in MISSING_ISSUER for cause in _causes(error)):
                 reply.issuer_url = self._adapter.issuer_url()
             self._adapter.close()

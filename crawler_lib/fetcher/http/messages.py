@@ -34,6 +34,7 @@ class Reply:
     error: str | None = None
     detail: str | None = None
     outage: bool = False  # the error is provably on our side
+    refused_by_proxy: bool = False
     issuer_url: str | None = None  # of a certificate that could not be verified for want of its issuer
 
     def header(self, name: str) -> str | None:
@@ -50,6 +51,10 @@ class FetchError(Exception):
     def __init__(self, reason: str, detail: str | None = None, *, outage: bool = False) -> None:
         super().__init__(reason)
         self.reason, self.detail, self.outage = reason, detail, outage
+
+
+class ProxyRefusalError(FetchError):
+    """The proxy will not connect us to this host or port. It is our outage if it does so for all."""
 
 
 class SteadyClock:

@@ -1,12 +1,13 @@
 """A host's adapter that goes through an HTTP proxy, and tells the proxy's faults from the site's.
 
-A proxy that cannot be reached, or that refuses us, is our own outage. One that says that it cannot reach the site
-reports the site's failure.
+A proxy that cannot be reached, or that refuses us, is our own outage. One that works, and says that it cannot reach
+the site, reports the site's failure.
 """
 
 import contextlib
 import http.client
 import socket
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,7 +15,7 @@ from requests import PreparedRequest, Response
 from urllib3 import HTTPConnectionPool
 
 from crawler_lib.fetcher.http.connections import MAX_ADDRESSES, HostAdapter
-from crawler_lib.fetcher.http.messages import FetchError
+from crawler_lib.fetcher.http.messages import FetchError, ProxyRefusalError
 from crawler_lib.fetcher.http.resolver import QUERY_S, Resolver
 from crawler_lib.fetcher.http.response import LenientResponse, time_left_s
 from crawler_lib.records.vocabulary import Reason
@@ -22,8 +23,10 @@ from crawler_lib.settings.proxy import Proxy
 from crawler_lib.web.addresses import AddressRule
 from crawler_lib.web.domains import has_public_suffix
 
-_USUAL_PORTS = (80, 443)
-_WORKING: set[str] = set()  # the proxies that have brought this process an answer
+CHECK_S = 5.0
+TRUST_S = 0.5  # so that many hosts which fail at once cost one check
+_FAILING = (429, 502, 503, 504)
+_WORKS_UNTIL: dict[str, float] = {}
 
 
 class ProxiedAdapter(HostAdapter):
@@ -49,11 +52,16 @@ class ProxiedAdapter(HostAdapter):
             # tinyproxy passes a connection's second request on unread, so the site would get our password.
             self.close()
             request.headers.update(self._proxy.headers | {"Connection": "close"})
-        response = super().send(request, *arguments, **options)
+        try:
+            response = super().send(request, *arguments, **options)
+        except (OSError, http.client.HTTPException):
+            self._require_a_working_proxy()
+            raise
         if not self._tunnels and _is_the_proxys_own(response.status_code, response.headers):
             response.close()
-            raise self._refusal(response.status_code, self._pool.port if self._pool else None)
-        _WORKING.add(str(self._proxy))
+            raise self._refusal(response.status_code)
+        if not self._tunnels and response.status_code in _FAILING and "via" not in response.headers:
+            self._require_a_working_proxy()
         return response
 
     def get_connection_with_tls_context(self, request: PreparedRequest, *_: Any, **__: Any) -> HTTPConnectionPool:
@@ -63,40 +71,56 @@ class ProxiedAdapter(HostAdapter):
 
     def connect(self, port: int) -> "socket.socket":
         self.locate()
-        try:
-            addresses = self._resolver.addresses(self._proxy.host, time_left_s(self.deadline))
-            sock, _ = self._connect_to_any(addresses[:MAX_ADDRESSES], self._proxy.port)
-        except FetchError as error:
-            raise self._outage(f"cannot be reached ({error.detail or error.reason})") from None
+        sock = self._connect_to_proxy()
         if self._tunnels:
             with contextlib.ExitStack() as on_failure:
                 on_failure.callback(sock.close)
-                self._open_tunnel(sock, port)
+                authority = f"{self._host}:{port}"
+                if (status := self._ask(sock, f"CONNECT {authority} HTTP/1.1\r\nHost: {authority}")) >= 300:
+                    raise self._refusal(status)
+                sock.settimeout(time_left_s(self.deadline))
                 on_failure.pop_all()
         return sock
 
-    def _open_tunnel(self, sock: "socket.socket", port: int) -> None:
-        authority = f"{self._host}:{port}"
-        fields = "".join(f"{name}: {value}\r\n" for name, value in {"Host": authority, **self._proxy.headers}.items())
+    def _connect_to_proxy(self) -> "socket.socket":
         try:
-            sock.sendall(f"CONNECT {authority} HTTP/1.1\r\n{fields}\r\n".encode())
-            with LenientResponse(sock, deadline=self.deadline) as answer:
-                answer.begin()
-        except (ConnectionError, http.client.HTTPException):
-            raise self._outage("gives no answer in HTTP") from None
-        if answer.status >= 300:
-            raise self._refusal(answer.status, port)
-        sock.settimeout(time_left_s(self.deadline))
+            addresses = self._resolver.addresses(self._proxy.host, time_left_s(self.deadline))
+            return self._connect_to_any(addresses[:MAX_ADDRESSES], self._proxy.port)[0]
+        except FetchError as error:
+            raise self._outage(f"cannot be reached ({error.detail or error.reason})") from None
 
-    def _refusal(self, status: int, port: int | None) -> FetchError:
+    def _ask(self, sock: "socket.socket", head: str) -> int:
+        """Send the proxy a request of our own, and return the status of its answer."""
+        fields = "".join(f"{name}: {value}\r\n" for name, value in self._proxy.headers.items())
+        sock.sendall(f"{head}\r\n{fields}\r\n".encode())
+        with LenientResponse(sock, deadline=self.deadline) as answer:
+            answer.begin()
+        return answer.status
+
+    def _refusal(self, status: int) -> FetchError:
         if status in (401, 407):
             return self._outage(f"refuses our user or password ({status})")
+        self._require_a_working_proxy()
         if status >= 500:
             return FetchError(Reason.UNREACHABLE, f"the proxy cannot reach it ({status})")
-        # Most proxies close other ports, and one link to such a port must not stop the crawl.
-        if status == 403 and port not in _USUAL_PORTS and str(self._proxy) in _WORKING:
-            return FetchError(Reason.UNREACHABLE, "the proxy refuses its port (403)")
-        return self._outage(f"refuses to connect us to {self._host} ({status})")
+        advice = "if that is its policy, put the host in `block`"
+        return ProxyRefusalError(
+            Reason.UNREACHABLE, f"the proxy at {self._proxy} refuses {self._host} ({status}; {advice})"
+        )
+
+    def _require_a_working_proxy(self) -> None:
+        """Tell the proxy's failure from the site's, by a request for no site. A working one answers 400 or so."""
+        if self.aborted or time.monotonic() < _WORKS_UNTIL.get(str(self._proxy), 0):
+            return
+        self.deadline = time.monotonic() + CHECK_S
+        try:
+            with self._connect_to_proxy() as sock:
+                status = self._ask(sock, "OPTIONS * HTTP/1.0")
+        except (OSError, http.client.HTTPException):
+            raise self._outage("gives no answer") from None
+        if status in (403, *_FAILING):
+            raise self._outage(f"refuses every request ({status})")
+        _WORKS_UNTIL[str(self._proxy)] = time.monotonic() + TRUST_S
 
     def _outage(self, fault: str) -> FetchError:
         return FetchError(Reason.UNREACHABLE, f"the proxy at {self._proxy} {fault}", outage=True)
@@ -104,10 +128,8 @@ class ProxiedAdapter(HostAdapter):
 
 def _is_the_proxys_own(status: int, headers: Mapping[str, str]) -> bool:
     """Whether the proxy made this reply itself. One that it passes on has a Via, and no Proxy-Authenticate."""
-    if status < 400:
-        return False
-    hops = len(headers["via"].split(",")) if "via" in headers else 0
     if status == 407:
-        return "proxy-authenticate" in headers or not hops
-    is_tinyproxys = headers.get("server", "").startswith("tinyproxy") and not hops
-    return is_tinyproxys or (hops <= 1 and ("x-squid-error" in headers or "error=" in headers.get("proxy-status", "")))
+        return "proxy-authenticate" in headers or "via" not in headers
+    if "x-squid-error" in headers:
+        return (status == 403 or status >= 500) and "," not in headers.get("via", "")
+    return status >= 400 and headers.get("server", "").startswith("tinyproxy") and "via" not in headers

@@ -22,6 +22,7 @@ from crawler_lib.frontier.relink import links_of_part
 from crawler_lib.frontier.slots import with_slots
 from crawler_lib.records.bucket import EVERYTHING, Bucket
 from crawler_lib.records.rows import Document, Entry
+from crawler_lib.records.vocabulary import Status
 from crawler_lib.records.work import Assignment, Change, FoundUrl, Outcome, Seed, Snapshot
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage import steps
@@ -164,7 +165,12 @@ class ChangeStager:
         results, found = map(self._with_pinned_domains, (results, found))
         stored = (lake.snapshot("frontier").where(bucket.condition()), hosts.where(bucket.condition()))
         folders = None
-        if self.settings.scope == "path" and not erasing:
+        if erasing:  # a folder can be a seed's whole path, so they are found anew from the seeds that stay
+            hosts = hosts.withColumn("folders", F.lit(None).cast("array<string>"))
+            staying = stored[0].join(results.where(F.col("status") == Status.DELETED), KEY, "left_anti")
+            if self.settings.scope == "path":
+                host_updates = [host_rows.folder_updates(seed_folders(staying.join(results, "host", "left_semi")))]
+        elif self.settings.scope == "path":
             sources = (results, found) if earlier_seeds is None else (results, found, earlier_seeds)
             new_folders = reduce(DataFrame.union, map(seed_folders, sources))
             host_updates = [*host_updates, host_rows.folder_updates(new_folders)]

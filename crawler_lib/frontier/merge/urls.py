@@ -34,7 +34,18 @@ from crawler_lib.tables.sql import literal
 from crawler_lib.web.media import PDF
 
 _KEPT_BY_A_LINK = ("rank", "read_round", "scheduled_at", "skipped_type")
-_OLD = ("status", "reason", "depth", "scheme", "kind", "checked_at", "modified_at", "final_url", *_KEPT_BY_A_LINK)
+_OLD = (
+    "status",
+    "reason",
+    "depth",
+    "scheme",
+    "kind",
+    "checked_at",
+    "modified_at",
+    "final_url",
+    "found_via",
+    *_KEPT_BY_A_LINK,
+)
 _CHANGE = schema_of(Change).names[len(ENTRY_COLUMNS) :]
 _AS_NEW = (
     *(f"cast(null as string) as {name}" for name in ("old_status", "old_kind", "rejected")),
@@ -42,7 +53,14 @@ _AS_NEW = (
     *(f"0L as {name}" for name in ("more_revisits", "more_skipped_pdfs")),
     "0D as more_rank",
 )
-_SPARING_SEEDS = (Reason.BARREN_PATTERN, Reason.BARREN_HOST, Reason.IGNORED_PARAMETER, Reason.NOT_INCLUDED)
+_SPARING_SEEDS = (
+    Reason.BARREN_PATTERN,
+    Reason.BARREN_HOST,
+    Reason.IGNORED_PARAMETER,
+    Reason.NOT_INCLUDED,
+    Reason.OUT_OF_SCOPE,
+)
+_SEEDS = (Via.SEED, Via.CRAWL)
 _BY_WHERE_IT_WAS_FOUND = (Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
 
 
@@ -132,9 +150,11 @@ def _one_row_each(both: DataFrame, known: DataFrame) -> DataFrame:
         "linked", "depth", F.col("kind") == Kind.PAGE, F.col("scheme") != "https", "redirects", "found_on", "url"
     )
     redirected_to = F.col("linked") & (F.col("found_via") == Via.REDIRECT) & (F.col("scheme") == "https")
+    is_image = F.col("linked") & (F.col("kind") == Kind.IMAGE)
     one_each = both.groupBy(*KEY).agg(
         F.min_by(struct_of(ENTRY_COLUMNS, "linked"), preference).alias("entry"),
         F.min(F.when(redirected_to, struct_of(ENTRY_COLUMNS, "false as linked"))).alias("https_twin"),
+        F.min(F.when(is_image, struct_of(ENTRY_COLUMNS, "false as linked"))).alias("image"),
         F.min("depth").alias("least_depth"),
         F.max("modified_at").alias("last_modified_at"),
     )
@@ -145,7 +165,9 @@ def _one_row_each(both: DataFrame, known: DataFrame) -> DataFrame:
         F.when(F.col("entry.linked"), F.col(f"old.{name}")).otherwise(F.col(f"entry.{name}"))
         for name in ("status", "scheme")
     )
-    entry = F.coalesce(F.when((status == Status.REDIRECTED) & (scheme == "http"), F.col("https_twin")), "entry")
+    twin = F.when((status == Status.REDIRECTED) & (scheme == "http"), F.col("https_twin"))
+    # An image that was also linked to may just have been requested as a page.
+    entry = F.coalesce(twin, F.when(F.col("entry.reason") == Reason.NOT_HTML, F.col("image")), "entry")
     rows = one_each.join(known, KEY, "left").withColumn("entry", entry)
     return rows.select("entry.*", "least_depth", "last_modified_at", "old")
 
@@ -156,8 +178,13 @@ def _merged_with_stored(rows: DataFrame) -> DataFrame:
     Links that change nothing are dropped, and `applies` marks those to queue.
     """
     is_new = F.col("old").isNull()
-    shortened = F.col("least_depth") < F.coalesce("old.depth", "depth")
-    seeded_after_all = F.col("old.reason").isin(*_SPARING_SEEDS) & (F.col("least_depth") == 0) & shortened
+    # A seed also takes over the row of a redirect's target or of an import, which have its depth already.
+    is_new_seed = F.col("linked") & F.col("found_via").isin(*_SEEDS) & ~F.col("old.found_via").isin(*_SEEDS)
+    shortened = (F.col("least_depth") < F.coalesce("old.depth", "depth")) | F.coalesce(is_new_seed, F.lit(False))
+    never_tried = (F.col("old.found_via") == Via.IMPORT) & (F.col("old.status") != Status.PARSED)
+    seeded_after_all = (
+        (F.col("old.reason").isin(*_SPARING_SEEDS) | never_tried) & (F.col("least_depth") == 0) & shortened
+    )
     unread = (F.col("old.reason") == Reason.NOT_HTML) | (F.col("old.status") == Status.QUEUED)
     listing_after_all = (F.col("kind") != Kind.PAGE) & (F.col("old.kind") == Kind.PAGE) & unread
     listing_after_all = F.coalesce(listing_after_all & F.col("old.read_round").isNull(), F.lit(False))

@@ -15,7 +15,8 @@ from crawler_lib.tables.parallel import run_in_parallel
 _ENTRY = merges.from_source(schema_of(Entry).names)
 _WAY = ("depth", "status", "reason", "found_via", "found_on", "seed_key", "kind", "modified_at")
 _SHORTER_WAY = merges.from_source(_WAY) | {
-    "score": "case when old.score < 0 then old.score else new.score end"  # a postponed URL stays postponed
+    "score": "case when old.score < 0 then old.score else new.score end",  # a postponed URL stays postponed
+    "final_url": "case when new.status = old.status then old.final_url end",  # one that is queued again starts anew
 }
 _FRONTIER = merges.Merge(
     table="frontier",
@@ -36,7 +37,7 @@ _REPLACEMENTS = merges.insert_only("replacements", "key_hi", "key_lo", "round", 
 
 
 _SEED_METADATA = merges.upsert("seed_metadata", "key_hi", "key_lo")
-_IMPORTS = merges.insert_only("imports", "source", "round")
+_IMPORTS = merges.insert_only("imports", "fingerprint", "round")
 
 
 def merge_changes(lake: Lake, changes: Changes, round_number: int) -> None:

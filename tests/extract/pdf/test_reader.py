@@ -58,6 +58,22 @@ def test_numbers_and_headings_at_the_edge_of_a_page_are_no_running_lines():
     assert all(words in text for words in ("# Chapter 1\n", "# Chapter 4\n", "Total 75", "Total 33"))
 
 
+def test_a_long_table_numbered_steps_and_a_lone_figure_lose_nothing():
+    def page(number):
+        rows = ((f"Boat {n}", str(number + 1), str(n * 37 % 101)) for n in range(30 * number, 30 * number + 30))
+        return [
+            Text(cell, 780 - 22 * place, 60 + 150 * n) for place, row in enumerate(rows) for n, cell in enumerate(row)
+        ]
+
+    assert text_of(*map(page, range(3))).count("| Boat") == 90
+    steps = [
+        [Text(f"Step {n}: {name}", 780, font="B"), *lines(wrap(prose(n)[0], 90))]
+        for n, name in enumerate(("Unplug", "Open", "Oil"), 1)
+    ]
+    assert text_of(*steps).count("# Step") == 3
+    assert text_of([*lines(["Boats lost:"]), Text("42", 620)]).endswith("42")
+
+
 @pytest.mark.parametrize("order", ["by column", "by row", "shuffled"])
 @pytest.mark.parametrize("columns", [2, 3])
 def test_columns_are_read_in_turn_whatever_the_order_in_the_file(order, columns):
@@ -101,6 +117,16 @@ def test_hyphens(end, start, joined):
     assert text_of(lines([f"{first} {end}", f"{start} {second}"])) == f"{first} {joined} {second}"
 
 
+@pytest.mark.parametrize(
+    ("before", "raised", "written"),
+    [("10", "6", "10^6"), ("10", "-3", "10^-3"), ("m", "2", "m^2"), ("tide.", "3", "tide.[3]"), ("4", "th", "4th")],
+)
+@pytest.mark.parametrize("rise", [3.5, 5])
+def test_a_superscript_makes_no_false_number(before, raised, written, rise):
+    drawn = f"BT /F 11 Tf 60 700 Td (It was {before}) Tj /F 7 Tf {rise} Ts ({raised}) Tj /F 11 Tf 0 Ts ( or so) Tj ET"
+    assert text_of([drawn]) == f"It was {written} or so"
+
+
 def test_headings_lists_code_title_and_links():
     paragraph = prose("kinds")[0]
     page = [
@@ -124,9 +150,13 @@ def test_headings_lists_code_title_and_links():
 
 
 def test_a_table_of_contents_loses_its_page_numbers_and_a_price_list_keeps_its_prices():
-    def listed(*numbers):
-        return text_of(lines(f"{name} {'.' * 60} {n}" for name, n in zip(("Cod", "Eel", "Bass"), numbers, strict=True)))
+    def listed(*numbers, pages=25):
+        return text_of(
+            lines(f"{name} {'.' * 60} {n}" for name, n in zip(("Cod", "Eel", "Bass"), numbers, strict=True)),
+            *[[]] * pages,
+        )
 
+    assert listed(5, 8, 24, pages=0) == "Cod … 5\n\nEel … 8\n\nBass … 24"
     assert listed(3, 8, 21) == "Cod\n\nEel\n\nBass"
     assert listed(12, 7, 9) == "Cod … 12\n\nEel … 7\n\nBass … 9"
 

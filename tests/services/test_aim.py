@@ -1,6 +1,7 @@
 """One crawl that is aimed, and aimed again: folders, patterns, media, seeds' columns and nofollow."""
 
 from crawler_lib import Crawl
+from crawler_lib.web.aim import folder_of
 from tests.support.crawls import cli, verdicts
 from tests.support.pdfs import lines, pdf
 from tests.support.server import Answer
@@ -47,3 +48,10 @@ def test_a_change_of_aim_judges_the_stored_links_again(web, tmp_path):
     assert {row.url.split("/", 3)[3]: row.metadata["source"] for row in on_spark} == {
         path: source for path, (_, source) in corpus().items()
     }
+
+    crawl.forget(other.url("/news/"))
+    assert crawl.sql("select folders from hosts order by host")["folders"].to_pylist() == [
+        [folder_of(site.url("/guide/"))],
+        [],
+    ]
+    assert crawl.sql("select url from seed_metadata")["url"].to_pylist() == [site.url("/guide/")]
