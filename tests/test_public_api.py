@@ -144,7 +144,7 @@ def test_the_crawl_object(released):
 def test_queries_versions_and_imports(released):
     crawl = Crawl("finished")
     assert crawl.sql(query="select * from changed_content", since=1, until=2).column_names[0] == "url"
-    assert crawl.page(url=f"{HOME}/story", round=1) != crawl.page(f"{HOME}/story")
+    assert crawl.page(url=f"{HOME}/edited", round=3) != crawl.page(f"{HOME}/edited")
     assert vars(crawl.compact()).keys() == {"versions", "saved_bytes"}
     Path("a.warc").write_bytes(response("http://a.test/", page("a")))
     done = crawl.import_warc(warcs=["a.warc"], config="crawl.toml", on_progress=print, media="html,pdf")

@@ -51,7 +51,6 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_content_flags(importing)
     _add_setting_options(importing)
-    importing.set_defaults(command="import_warc")
     _add_json(command("status", "show a crawl's state and counts"))
     command("pause", "stop requests within 5 s", "The driver saves what it has fetched, and ends.")
     command("resume", "lift a pause", "`run` then goes on with the crawl.")

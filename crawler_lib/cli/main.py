@@ -70,7 +70,7 @@ def _execute(given: argparse.Namespace) -> int:
         logging.getLogger(noisy).addHandler(logging.NullHandler())
     try:
         with logging_at("info" if given.verbose else "warning"):
-            (vars(commands) | vars(corpus_commands))[given.command](given)
+            (vars(commands) | vars(corpus_commands) | {"import": corpus_commands.import_warc})[given.command](given)
     except CrawlError as error:
         print(f"lakecrawl: {error}", file=sys.stderr)
         return _EXIT_STATUS.get(type(error), 1)

@@ -3,11 +3,14 @@
     python -m tests.released.make
 
 `finished` has a recrawl, a rule, curation and ranks. `fetching` and `publishing` were killed in those steps of their
-second round. `expected.json` has what the release itself read from `finished`.
+second round. `compacted` has buckets, seed metadata, an import, a score and patches. `expected.json` has what the
+release itself read from `finished` and `compacted`.
 """
 
+import contextlib
 import json
 import os
+import random
 import re
 import signal
 import subprocess
@@ -19,8 +22,11 @@ from pathlib import Path
 
 from crawler_lib import Crawl
 from tests.released import sites
-from tests.released.readings import all_readings
+from tests.released.readings import all_readings, compacted_readings
 from tests.support.crawls import wait_until
+from tests.support.pages import page
+from tests.support.server import Answer
+from tests.support.warcs import response
 
 
 def make_finished(web, root):
@@ -32,6 +38,21 @@ def make_finished(web, root):
     crawl.refresh()
     crawl.run(recrawl_days=3_000, daily_share=0, realtime_share=0)
     crawl.curate()
+
+
+def make_compacted(web, root):
+    crawl, home = Crawl(root), web.sites["www.home.localhost"]
+    Path("seeds.csv").write_text(f"url,licence\n{home.url()},CC BY\n")
+    script = f"<script>'{random.Random(0).randbytes(2_000).hex()}'</script>"
+    Path("old.warc").write_bytes(response(home.url("/edited"), page("first", head=script)))
+    crawl.import_warc("old.warc", buckets_from_urls=1, **sites.SETTINGS)
+    crawl.run(seeds="seeds.csv", exclude="*/german")
+    home.routes["/edited"] = Answer(page("second", head=script))
+    crawl.refresh(home.url("/edited"))
+    crawl.run()
+    assert crawl.compact().versions == 1
+    Path("mine.py").write_text("def length(texts):\n    return [len(text) for text in texts]\n")
+    crawl.curate(score="length=mine:length")
 
 
 def run_until_killed(root, seed):
@@ -53,6 +74,8 @@ def run_until_killed(root, seed):
 def leave_the_machine_out(folder):
     for path in [*folder.rglob("*-lease.*"), *folder.rglob(".*.crc")]:
         path.unlink()
+    for path in folder.rglob("public_suffix_list.dat"):  # no test site needs the real list
+        path.write_text("com\nco.uk\n")
     for path in folder.rglob("_delta_log/*.json"):
         path.write_text(re.sub(r'file://[^"]*?(/\w+/?")', r"file:///crawl\1", path.read_text()))
 
@@ -64,7 +87,11 @@ def main():
             command = [sys.executable, "-m", __spec__.name, folder / name, web.sites["cover.localhost"].url()]
             subprocess.run(command, start_new_session=True, check=False)
         make_finished(web, folder / "finished")
-        (folder / "expected.json").write_text(json.dumps(all_readings(folder / "finished", Path(scratch, "out"))))
+        expected = all_readings(folder / "finished", Path(scratch, "out"))
+        with contextlib.chdir(scratch):
+            make_compacted(web, folder / "compacted")
+        expected["compacted"] = compacted_readings(folder / "compacted")
+        (folder / "expected.json").write_text(json.dumps(expected))
         leave_the_machine_out(folder)
         version = json.loads((folder / "finished/_control/format.json").read_text())["format_version"]
         with tarfile.open(Path(__file__).with_name(f"format-{version}.tar.xz"), "w:xz") as archive:

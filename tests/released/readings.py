@@ -32,3 +32,13 @@ def all_readings(root, out):
         "export_since": exported_rows(out / "since"),
         "withdrawn": sorted((out / "since/withdrawn.txt").read_text().split()),
     }
+
+
+def compacted_readings(root):
+    crawl = Crawl(root)
+    versions = crawl.sql("select url, round from pages where url like '%/edited' order by round").to_pylist()
+    return {
+        "versions": [crawl.page(row["url"], round=row["round"]).decode() for row in versions],
+        "corpus": repr(crawl.sql("select url, seed, metadata, scores from corpus order by url").to_pylist()),
+        "frontier": crawl.sql("select url, status, reason from frontier order by url").to_pylist(),
+    }

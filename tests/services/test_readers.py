@@ -45,7 +45,8 @@ def test_an_empty_export_loads_no_row(root, tmp_path):
     Crawl(root).export(out := tmp_path / "out", language="xx")
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_HOME": str(tmp_path / "cache")}
     script = "import datasets, sys; print(list(datasets.load_dataset(sys.argv[1], split='train', streaming=True)))"
-    assert subprocess.check_output([sys.executable, "-c", script, out], env=os.environ | offline, text=True) == "[]\n"
+    done = subprocess.run([sys.executable, "-c", script, out], env=os.environ | offline, capture_output=True, text=True)
+    assert not done.stdout and "No (supported) data files found" in done.stderr
 
 
 @pytest.mark.parametrize(

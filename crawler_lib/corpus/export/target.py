@@ -34,7 +34,7 @@ def begin(out: Store) -> None:
 
 
 def publish(out: Store, manifest: dict[str, Any], card: str, withdrawn: Iterable[str] | None) -> None:
-    out.delete_all((MANIFEST, WITHDRAWN))
+    out.delete_all((MANIFEST, CARD, WITHDRAWN))
     out.delete_folder(DATA)
     if withdrawn is not None:
         with out.writing(WITHDRAWN) as draft, draft.open("w") as file:

@@ -15,7 +15,7 @@ from crawler_lib.storage.roots import open_store
 from crawler_lib.tables.queries import rows
 from tests.released import sites
 from tests.released.crawls import FORMATS, files_of, same_rows, unpack, without_scores
-from tests.released.readings import FIRST_PASS_ROUNDS, VIEWS, exported_rows, view_rows
+from tests.released.readings import FIRST_PASS_ROUNDS, VIEWS, compacted_readings, exported_rows, view_rows
 from tests.support.crawls import cli, table
 
 pytestmark = pytest.mark.parametrize("version", FORMATS)
@@ -26,7 +26,7 @@ def expected(tmp_path, version):
     return unpack(tmp_path, version)
 
 
-def test_readers_change_nothing(expected, tmp_path):
+def test_readers_change_nothing(expected, tmp_path, version):
     before = files_of(tmp_path)
     for name, state in (("finished", "waiting stopped"), ("fetching", "stopped"), ("publishing", "stopped")):
         crawl = Crawl(tmp_path / name)
@@ -38,6 +38,8 @@ def test_readers_change_nothing(expected, tmp_path):
     for name in expected["status"].keys() - {"state", "detail", "next_due_at"}:
         assert status[name] == expected["status"][name]
     assert [name for name in VIEWS if not same_rows(view_rows(crawl, name), expected["views"][name])] == []
+    if version >= 2:
+        assert compacted_readings(tmp_path / "compacted") == expected["compacted"]
     assert files_of(tmp_path) == before
 
 
@@ -56,7 +58,8 @@ def test_deltalake_gives_the_same_views_as_spark_did(expected, tmp_path, name):
 
 def test_the_finished_crawl_migrates_exports_the_same_rows_and_goes_on(expected, tmp_path, version):
     crawl = Crawl(root := tmp_path / "finished")
-    assert cli("migrate", root)[1].endswith(f"had format {version}, and now has format {FORMAT_VERSION}.\n")
+    if version < FORMAT_VERSION:
+        assert cli("migrate", root)[1].endswith(f"had format {version}, and now has format {FORMAT_VERSION}.\n")
     assert "already had" in cli("migrate", root)[1]
     crawl.export(tmp_path / "all")
     assert same_rows(exported_rows(tmp_path / "all"), without_scores(expected["export"]))
