@@ -26,13 +26,19 @@ def expected(tmp_path, version):
     return unpack(tmp_path, version)
 
 
+def parser_of(version):
+    return "quick/2" if version == 1 else "quick-markdown/2"
+
+
 def test_readers_change_nothing(expected, tmp_path, version):
     before = files_of(tmp_path)
     for name, state in (("finished", "waiting stopped"), ("fetching", "stopped"), ("publishing", "stopped")):
         crawl = Crawl(tmp_path / name)
         assert crawl.status().state in state.split() and crawl.why() and "From URLs to the corpus" in crawl.report()
     crawl = Crawl(tmp_path / "finished")
-    assert "near_duplicate" in crawl.why(f"http://www.home.localhost:{sites.PORT}/print")
+    assert "near_duplicate" in crawl.why(
+        f"http://www.home.localhost:{sites.PORT}/{'print' if version == 1 else 'story'}"
+    )
     assert [group.reason for group in crawl.failed()] == ["http_403"]
     status = asdict(crawl.status())
     for name in expected["status"].keys() - {"state", "detail", "next_due_at"}:
@@ -76,11 +82,11 @@ def test_the_finished_crawl_migrates_exports_the_same_rows_and_goes_on(expected,
     asked = {hit.target: hit for site in web.sites.values() for hit in site.hits if hit.target != "/robots.txt"}
     assert asked.keys() == {"/later", "/tagged"} and "If-None-Match" in asked["/tagged"].headers
     assert (status.state, status.texts, status.changed) == ("finished", expected["status"]["texts"] + 1, 1)
-    assert table(root, "documents", "parser", "url like '%/later'") == [{"parser": "quick/2"}]
+    assert table(root, "documents", "parser", "url like '%/later'") == [{"parser": parser_of(version)}]
 
 
 @pytest.mark.parametrize("name", ["fetching", "publishing"])
-def test_a_round_that_was_left_open_is_finished_with_no_saved_page_fetched_again(expected, tmp_path, name, monkeypatch):
+def test_an_open_round_is_finished_with_no_saved_page_fetched_again(expected, tmp_path, name, version, monkeypatch):
     monkeypatch.setattr(permit, "QUIET_AFTER_S", 0)
     root = tmp_path / name
     saved = {url for file in root.glob("pages/round=*/*.parquet") for url in pq.read_table(file)["url"].to_pylist()}
@@ -91,5 +97,5 @@ def test_a_round_that_was_left_open_is_finished_with_no_saved_page_fetched_again
     assert len(saved) > 10 and not asked & saved and bool(asked) == (name == "fetching")
     assert (status.state, status.urls["parsed"], status.texts) == ("finished", pages, pages)
     assert len(table(root, "documents")) == len(rows(open_store(root), CORPUS)) == pages
-    assert not table(root, "documents", "url", "parser like '%markdown%'")
+    assert {"markdown" in row["parser"] for row in table(root, "documents", "parser")} == {version > 1}
     assert Control(open_store(root)).format().format_version == FORMAT_VERSION
