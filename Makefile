@@ -8,7 +8,7 @@ SHELL := bash
 add = $(BIN)/uv pip install --quiet --compile-bytecode --python $(1) $(2) || $(BIN)/pip --python $(1) install --quiet $(2)
 add_extras = $(call add,.venv,--constraint requirements.lock --editable '.[$(1)]')
 
-.PHONY: install demo test test-services test-oldest services lint airflow environment bench screenshot lock clean
+.PHONY: install demo test test-services test-oldest soak services lint airflow environment bench screenshot lock clean
 
 install: .venv/archived
 
@@ -17,7 +17,7 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 
-.venv/installed: setup.py requirements.lock | $(BIN)/uv
+.venv/installed: setup.py requirements.lock crawler_lib/tables/jars.py | $(BIN)/uv
 	$(call add,.venv,--constraint requirements.lock --editable .)
 	$(BIN)/python -m compileall -q crawler_lib
 	@# conf/local.properties looks for Delta's jars here.
@@ -48,6 +48,10 @@ test-services: services
 test-oldest: .venv/installed-dev
 	$(BIN)/uv pip install --quiet --python .venv --target build/oldest --no-deps pyspark==4.1.1 delta-spark==4.2.0
 	PYTHONPATH="$(CURDIR)/build/oldest" XDG_CACHE_HOME="$(CURDIR)/build/oldest/cache" $(BIN)/pytest --numprocesses 2 $(ARGS)
+
+# Random commands, changes to the sites and kills, against a model. make soak ARGS="7 --steps 100" runs one seed.
+soak: install .venv/installed-dev
+	$(BIN)/python -m tests.soak $(ARGS)
 
 services: install .venv/installed-dev .services/airflow/installed .services/seaweedfs/bin/weed dist/environment.tar.gz
 	$(call add_extras,notebooks$(,)readers$(,)browser)

@@ -187,7 +187,7 @@ class Crawl:
 
     def page(self, url: str, *, round: int | None = None) -> bytes:
         """The exact body of a URL: its latest, or as it was at the end of a round."""
-        with self._access.opened():
+        with self._access.opened(), self._store.reading("pages"):
             self._access.refuse_unfinished_erasure()
             check_rounds(self._store, round)
             return page_bytes(self._store, url, round)
@@ -274,7 +274,7 @@ class Crawl:
 
     @contextmanager
     def _querying(self, query: str, since: int | None, until: int | None) -> Iterator["pa.RecordBatchReader"]:
-        with self._access.opened():
+        with self._access.opened(), self._store.reading("pages"):
             if not set(names_in(query)) <= set(catalog.TABLES):
                 self._access.refuse_unfinished_erasure()
             yield run_query(self._store, query, since, until)

@@ -22,8 +22,9 @@ class Decoded(NamedTuple):
 
 def decode_page(body: bytes, content_type: str | None = None, url: str | None = None) -> Decoded:
     """Decode a response as a browser does: by its BOM, header or meta tag, as UTF-8, or by Firefox's guess."""
-    codec, text = html_to_unicode(content_type, body, url=url)
-    return Decoded(text, str(resolve_label(codec)).lower())
+    padding = b"\n" if body[-5:].lower() == b"<meta" else b""  # frostwork 0.2.2 panics on a body that ends so
+    codec, text = html_to_unicode(content_type, body + padding, url=url)
+    return Decoded(text.removesuffix(padding.decode()), str(resolve_label(codec)).lower())
 
 
 def encode_as(text: str, charset: str) -> bytes:

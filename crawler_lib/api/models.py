@@ -42,6 +42,13 @@ class Seeds(_Request):
 
 
 class NewCrawl(Seeds):
+    # The docs' page sends this as it is, so it must give a crawl for any seed.
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"seedUrls": ["https://example.org/"], "maxDepth": 10, "targetPageCount": 1000}]
+        }
+    )
+
     max_depth: int | None = Field(default=None, ge=0, lt=2**53, examples=[10])
     target_page_count: int | None = Field(default=None, ge=1, lt=2**53, examples=[1000])
     scope: Scope | None = None

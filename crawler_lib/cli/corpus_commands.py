@@ -32,6 +32,10 @@ def import_warc(given: Namespace) -> None:
     with showing_progress() as show:
         done = crawl.import_warc(given.warcs, config=given.config, on_progress=show, **settings_in(given, "warcs"))
     print(describe_import(done))
+    if done.missing:
+        raise CrawlError(
+            f"{plural(len(done.missing), 'file')} could not be had. The same command tries only those again."
+        )
     if done.damaged and len(done.damaged) == done.files and not (done.pages or done.skipped):
         raise CrawlError("No record could be read. Check the files, and run the same command again.")
     print(next_steps(crawl.status(), given.root))

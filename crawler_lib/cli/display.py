@@ -110,8 +110,13 @@ def describe_import(done: Imported) -> str:
     lines += [f"{plural(done.files_known, 'file')} had been imported already."] * bool(done.files_known)
     lines += ["Records that were left out:"] * bool(done.skipped)
     lines += [f"{count:>12,}  {explain(reason)}" for reason, count in done.skipped.items()]
+    if done.without_site_files:
+        lines.append(
+            f"No robots.txt and no tdmrep.json is known for {plural(done.without_site_files, 'page')}, so only "
+            "their own headers and tags were read for consent."
+        )
     if done.files and not (done.pages or done.skipped or done.damaged):
-        lines.append("The files hold no responses. WET and WAT files have none: give the WARC files.")
+        lines.append("The files hold no pages. WET and WAT files have none: give the WARC files.")
     faults = [f"  {source}: {fault}" for source, fault in done.damaged.items()]
     lines += ["Damaged files, whose whole records were taken:", *faults[:MOST_DAMAGED]] * bool(faults)
     lines += ["  The table `imports` has the others."] * (len(faults) > MOST_DAMAGED)

@@ -4,6 +4,7 @@ import base64
 import csv
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator
 from datetime import date, time
 from decimal import Decimal
@@ -18,7 +19,11 @@ from crawler_lib.reports.wording import printable
 
 SAMPLE_ROWS = 200  # decide a table's widths
 WIDEST_CELL = 80
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Where a cell can start, also for a spreadsheet that splits at semicolons or tabs, and a formula follows.
+_BEFORE_A_FORMULA = re.compile(r"""^(?=[\t\r])|(?:^|(?<=[;\t]))(?=[ "]*[=+@-])""")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+# JSON allows these in a string, but a terminal obeys some, and some readers would end the line at the others.
+_UNSAFE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028\u2029]")
 
 
 def write_rows(result: pa.RecordBatchReader, form: str, out: TextIO) -> None:
@@ -27,7 +32,10 @@ def write_rows(result: pa.RecordBatchReader, form: str, out: TextIO) -> None:
         names = [name if names.index(name) == place else f"{name}_{place + 1}" for place, name in enumerate(names)]
         out.writelines(f"{_as_json(dict(zip(names, row, strict=True)))}\n" for row in rows)
     elif form == "csv":
-        csv.writer(out).writerows([_for_a_spreadsheet(value) for value in row] for row in chain([names], rows))
+        plain, quoting = csv.writer(out), csv.writer(out, quoting=csv.QUOTE_ALL)
+        for row in chain([names], rows):
+            cells = list(map(_for_a_spreadsheet, row))
+            (quoting if any(";" in cell or "\t" in cell for cell in cells) else plain).writerow(cells)
     elif len(names) == 1:  # with no column beside it, a value is shown whole
         out.writelines(f"{printable(_as_text(value))}\n" for (value,) in rows)
     else:
@@ -61,8 +69,8 @@ def _table(schema: pa.Schema, rows: Iterable[tuple[Any, ...]]) -> Iterator[str]:
 
 def _for_a_spreadsheet(value: Any) -> str:
     """A spreadsheet would run text that starts like a formula, unless an apostrophe stands before it."""
-    text = _as_text(value)
-    return f"'{text}" if isinstance(value, str | bytes) and text.startswith(_FORMULA_STARTS) else text
+    text = _CONTROL.sub(" ", _as_text(value))
+    return _BEFORE_A_FORMULA.sub("'", text) if isinstance(value, str | bytes | list | dict) else text
 
 
 def _as_text(value: Any) -> str:
@@ -73,8 +81,7 @@ def _as_text(value: Any) -> str:
 
 def _as_json(value: Any) -> str:
     text = json.dumps(_plain(value), ensure_ascii=False, default=str)
-    # JSON allows these in a string, but some readers would end the line at them.
-    return text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _plain(value: Any) -> Any:

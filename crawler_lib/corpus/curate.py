@@ -17,7 +17,7 @@ from crawler_lib.corpus.labels.label import LABELLER
 from crawler_lib.corpus.labels.minhash import BANDS
 from crawler_lib.corpus.repeats import with_changed_repeats
 from crawler_lib.corpus.scores.scorers import FORGET, Choice
-from crawler_lib.corpus.scores.step import SCORED, drop_score, find_scorers, score_texts
+from crawler_lib.corpus.scores.step import SCORED, drop_score, find_scorers, revised, score_texts
 from crawler_lib.corpus.texts import with_texts
 from crawler_lib.corpus.views import DUPLICATE_ROWS, judged
 from crawler_lib.extract.parsers import MARKDOWN_NAME
@@ -36,6 +36,7 @@ from crawler_lib.tables.queries import data_files, rows, versions_of
 SOURCES = ("frontier", "documents", "texts")
 COMPACT_EVERY = 10
 _DONE = "_control/curation.json"
+_MAINTAINED = "_control/curation-upkeep.json"
 SCRATCH = "_curation"
 LABELLED = "_labelled"  # labels that are not committed yet, which outlast a curation that is killed
 _OUTPUTS = ("labels", "near_pairs", "duplicates", "scores")
@@ -55,7 +56,8 @@ class Curated:
 def run_curation(lake: Lake, source: Published, choices: Mapping[str, Choice]) -> Curated:
     """Label and score the new texts, and bring `duplicates` up to date. The caller holds the curation's lease."""
     store = lake.store
-    scorers, dropped = find_scorers(store, choices), [name for name, one in choices.items() if one.source == FORGET]
+    scorers = [revised(lake, scorer) for scorer in find_scorers(store, choices)]
+    dropped = [name for name, one in choices.items() if one.source == FORGET]
     versions = {name: source.versions[name] for name in SOURCES} | versions_of(store, ["ranks"])
     outputs = [open_delta(store, name).metadata().id for name in _OUTPUTS]
     done = {"versions": versions, "labeller": LABELLER, "outputs": outputs}
@@ -178,8 +180,12 @@ def _write_duplicates(lake: Lake, wanted: DataFrame) -> None:
 
 
 def _maintain_tables(lake: Lake) -> None:
-    """Compact and vacuum the tables that curation writes."""
-    for name in _OUTPUTS:
-        if open_delta(lake.store, name).version() % COMPACT_EVERY == COMPACT_EVERY - 1:
+    """Compact and vacuum each table that curation writes, once it has had enough commits since the last time."""
+    store = lake.store
+    maintained = store.get(_MAINTAINED) or {}
+    for name, version in versions_of(store, _OUTPUTS).items():
+        if not 0 <= version - maintained.get(name, 0) < COMPACT_EVERY:  # a table that was built again starts at 0
             compact(lake, name)
             vacuum(lake, name)
+            maintained |= versions_of(store, [name])
+            store.put(_MAINTAINED, maintained)

@@ -16,7 +16,7 @@ from crawler_lib.records.vocabulary import Status
 from crawler_lib.storage.steps import Erasable
 from crawler_lib.storage.store import SET_ASIDE
 from crawler_lib.storage.workspace import Workspace
-from crawler_lib.tables import merges
+from crawler_lib.tables import catalog, merges
 from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.columns import KEY
 from crawler_lib.tables.commits import swap_rewrites
@@ -61,7 +61,8 @@ def find_erasable(lake: Lake, gone: Forgotten, work: Workspace | None) -> Erasab
         theirs, doomed = texts.agg(F.count_if("theirs"), F.count_if("only_theirs")).collect()[0]
         urls = changed.where(F.col("status") == Status.DELETED).count()
         counts = Counter(urls=urls, texts=doomed, shared_texts=theirs - doomed, pages=0, anchors=0)
-    files = [file for table in REWRITTEN for file in data_files(lake.store, table)]
+    tables = (table for table in REWRITTEN if catalog.exists(lake.store, table))  # a dry run does not migrate
+    files = [file for table in tables for file in data_files(lake.store, table)]
     tasks = lake.spark.sparkContext.parallelize(files, max(min(len(files), TASKS_PER_CORE * lake.cores), 1))
     rewrites = tasks.flatMap(partial(rewrite, lake.store, gone, work is None)).collect()
     for one in rewrites:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from crawler_lib.extract.staging import payload_bytes
 from crawler_lib.records.arrow import from_table, to_table
 from crawler_lib.records.curation import Duplicate, Mirror, Rank
-from crawler_lib.records.rows import Document, Entry, Page, Removal, Replacement, SeedMetadata
+from crawler_lib.records.rows import Document, Entry, Page, Removal, Replacement, SeedMetadata, SiteFile
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.storage.parquet import DataFile, RecordWriter, read_records, read_table
 from crawler_lib.storage.steps import Rewrite
@@ -32,6 +32,7 @@ REWRITTEN: dict[str, tuple[type[Any], list[str]]] = {
     "removals": (Removal, ["url"]),
     "replacements": (Replacement, ["url"]),
     "seed_metadata": (SeedMetadata, ["url"]),
+    "site_files": (SiteFile, ["url", "redirect_to"]),
     "ranks": (Rank, ["url", "counts_for"]),
     "duplicates": (Duplicate, ["url", "canonical_url"]),
     "mirrors": (Mirror, ["host", "original"]),
@@ -89,6 +90,8 @@ def _row(gone: Forgotten, row: Any, removed: Counter[str]) -> Any:
     """The row itself if it holds nothing to erase. Otherwise a cleaned copy, or None."""
     if isinstance(row, Mirror):
         return None if gone.covers_host(row.host) or gone.covers_host(row.original) else row
+    if isinstance(row, SiteFile):
+        return None if gone.covers(row.url) or gone.covers(row.redirect_to) else row
     if isinstance(row, Duplicate):
         return None if gone.covers(row.url) or gone.covers(row.canonical_url) else row
     if isinstance(row, Removal | Replacement | Rank | SeedMetadata):

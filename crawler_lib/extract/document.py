@@ -3,14 +3,14 @@
 import hashlib
 from typing import NamedTuple
 
-from crawler_lib.extract.change import change_between, sketch_of
+from crawler_lib.extract.change import change_between, change_of_fields, sketch_of
 from crawler_lib.extract.content import Content
 from crawler_lib.extract.directives import refusing_directives, robots_directives
 from crawler_lib.extract.listing import read_listing
 from crawler_lib.extract.media import READERS
 from crawler_lib.extract.parsers import Parser
 from crawler_lib.records.rows import Document, Page, Prior
-from crawler_lib.records.vocabulary import ASSETS, IN_FRONTIER, Kind, Reason
+from crawler_lib.records.vocabulary import ASSETS, IN_FRONTIER, Kind, Reason, Via
 from crawler_lib.settings.model import Settings
 from crawler_lib.settings.sections import SiteRule
 from crawler_lib.web.aim import is_included
@@ -40,6 +40,12 @@ def blank_document(page: Page, outcome: str) -> Document:
     return Document(*request, *verdict_for(outcome), page.kind, page.rank, page.restricted, seed_key=page.seed_key)
 
 
+def crashed(page: Page, detail: str) -> ParseResult:
+    document = blank_document(page, Reason.PARSER_CRASH)
+    document.detail = detail
+    return ParseResult(document)
+
+
 def read_page(page: Page, settings: Settings) -> ParseResult:
     if page.body is None:
         reading = ParseResult(_redirect(page, Event.REDIRECTED, normal_forms(str(page.redirect_to), page.url)))
@@ -59,7 +65,8 @@ def _page(page: Page, body: bytes, settings: Settings) -> ParseResult:
     content, url = READERS[media_type](page, body, settings), normalize_url(page.url)
     if content.redirect:
         return ParseResult(_redirect(page, Reason.META_REFRESH, content.redirect))
-    if page.depth == 0 and not is_included(settings, url or page.url):  # a seed is then read only for its links
+    was_wanted = page.included or page.depth != 0 or page.found_via == Via.IMPORT
+    if not (was_wanted or is_included(settings, url or page.url)):  # a seed is then read only for its links
         content.text, content.kept_share, content.read_with, content.reason = None, None, None, Reason.NOT_INCLUDED
     document = blank_document(page, content.reason or (Event.PARSED if content.text else Reason.NO_TEXT))
     document.charset, document.directives = content.charset, robots_directives(content.metas, page.headers)
@@ -76,22 +83,24 @@ def _page(page: Page, body: bytes, settings: Settings) -> ParseResult:
 
 
 def _with_text(document: Document, content: Content, prior: Prior | None, rule: SiteRule | None) -> ParseResult:
-    """Add the text's hashes, and the change since the `prior` copy. An unchanged page keeps that copy's text."""
+    """Add the text's hashes, and the change since the `prior` copy. A text that is that copy's is not given again."""
     field_rules = [(name, one.css, one.attribute, one.image) for name, one in rule.fields.items()] if rule else []
     text, fields = content.text, (repr(field_rules), repr(list(map(tuple, document.fields))))
     document.parser, document.sketch = content.parser, sketch_of(text or "", *fields)
+    document.text_hash = hashlib.sha256(text.encode()).hexdigest()[:32] if text else None
     if prior and prior.sketch and (prior.parser == document.parser or not content.read_with):
-        document.change = change_between(prior.sketch, document.sketch)
-        if not document.change and text and prior.text_hash:
-            document.text_hash = prior.text_hash
-            return ParseResult(document)
+        if text and document.text_hash == prior.text_hash:
+            document.change = change_of_fields(prior.sketch, document.sketch)
+            if not document.change:
+                return ParseResult(document)
+        else:
+            document.change = change_between(prior.sketch, document.sketch)
     elif prior and prior.sketch and prior.parser and content.read_with:  # only one extractor's texts can be compared
         parser, comparable, _ = content.read_with(Parser.named(prior.parser))
         change = change_between(prior.sketch, sketch_of(comparable or "", *fields))
         document.change = change if parser == prior.parser or change > CHANGE_OF_A_RELEASE else 0.0
     if text:
-        document.text_hash = hashlib.sha256(text.encode()).hexdigest()[:32]
-        document.gist = gist_of(text, str(document.pattern), domain_of(document.host))
+        document.gist = gist_of(text, document.url, domain_of(document.host))
     return ParseResult(document, text)
 
 
@@ -107,6 +116,8 @@ def _listing(page: Page, body: bytes) -> Document:
 def _redirect(page: Page, outcome: str, target: tuple[str, str | None] | None) -> Document:
     """A redirect as a document with one link. `target` has that link's normal forms."""
     document = blank_document(page, outcome)
+    if page.prior and (page.prior.text_hash or page.body is None):
+        document.change = 1.0  # a page with text has moved
     if target:
         document.redirect_to, document.links = target[0], [(target[0], "", False, target[1], None)]
     return document

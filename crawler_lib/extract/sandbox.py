@@ -3,7 +3,6 @@
 import contextlib
 import fcntl
 import gc
-import os
 import pickle
 import signal
 import subprocess
@@ -11,9 +10,10 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
-from crawler_lib.extract.document import ParseResult, blank_document, read_page
+from crawler_lib.child_process import CHILD_DIED, exchange, pipes_to_parent, start_child
+from crawler_lib.crashes import containing_crashes
+from crawler_lib.extract.document import ParseResult, blank_document, crashed, read_page
 from crawler_lib.records.rows import Page
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.settings.model import Settings
@@ -35,14 +35,15 @@ class Sandbox:
 
     def read(self, page: Page, settings: Settings, limit_s: float) -> ParseResult:
         if page.body is None:
-            return self._reader(page, settings)
+            return _read(self._reader, page, settings)
         with self._lock:
             result = self._ask(page, settings, limit_s)
             if isinstance(result, int) and result not in _TIMED_OUT:  # the child may have been killed from outside
                 result = self._ask(page, settings, limit_s)
         if isinstance(result, int):
-            reason = Reason.PARSER_TIMEOUT if result in _TIMED_OUT else Reason.PARSER_CRASH
-            return ParseResult(blank_document(page, reason))
+            if result in _TIMED_OUT:
+                return ParseResult(blank_document(page, Reason.PARSER_TIMEOUT))
+            return crashed(page, f"The parser's process ended with status {result}.")
         return result
 
     def _ask(self, page: Page, settings: Settings, limit_s: float) -> ParseResult | int:
@@ -50,21 +51,19 @@ class Sandbox:
         child = self._child or self._start()
         new_settings, self._settings = None if settings is self._settings else settings, settings
         try:
-            reading: ParseResult = _exchange(child, (page, new_settings, limit_s))
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            reading: ParseResult = exchange(child, (page, new_settings, limit_s))
+        except CHILD_DIED:
             self._child = self._settings = None
             child.communicate()
             return child.returncode
         return reading
 
     def _start(self) -> subprocess.Popen[bytes]:
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
-        command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
-        child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+        child = start_child(__name__)
         if sys.platform == "linux" and child.stdin:
             with contextlib.suppress(PermissionError):
                 fcntl.fcntl(child.stdin, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
-        _exchange(child, self._reader)  # a child that cannot start is our fault, and raises
+        exchange(child, self._reader)  # a child that cannot start is our fault, and raises
         self._child = child
         return child
 
@@ -75,11 +74,10 @@ def shared_sandbox() -> Sandbox:
     return Sandbox()
 
 
-def _exchange(child: subprocess.Popen[bytes], message: Any) -> Any:
-    assert child.stdin and child.stdout
-    pickle.dump(message, child.stdin, pickle.HIGHEST_PROTOCOL)
-    child.stdin.flush()
-    return pickle.load(child.stdout)
+def _read(reader: PageParser, page: Page, settings: Settings) -> ParseResult:
+    with containing_crashes(page.url) as crash:
+        return reader(page, settings)
+    return crashed(page, str(crash.traceback))
 
 
 def serve() -> None:
@@ -88,9 +86,7 @@ def serve() -> None:
 
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, resource.getrlimit(resource.RLIMIT_DATA)[1]))
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    questions, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a library prints must not reach the pipe
+    questions, answers = pipes_to_parent()
     reader: PageParser = pickle.load(questions)
     reading, settings = None, Settings()
     gc.set_threshold(50_000)  # reading makes many objects and no cycles
@@ -104,7 +100,7 @@ def serve() -> None:
         settings = new_settings or settings
         _set_timers(limit_s)
         try:
-            reading = reader(page, settings)
+            reading = _read(reader, page, settings)
         finally:
             _set_timers(0)
 

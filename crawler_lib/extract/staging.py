@@ -3,7 +3,8 @@
 import uuid
 from typing import Any
 
-from crawler_lib.extract.document import is_readable
+from crawler_lib.crashes import containing_crashes
+from crawler_lib.extract.document import crashed, is_readable
 from crawler_lib.extract.sandbox import shared_sandbox
 from crawler_lib.logs import log
 from crawler_lib.records.rows import Document, Page, Text
@@ -39,13 +40,17 @@ class PageStager:
             self._counts.compared += page.source == Source.STORE
             return None
         document, text = shared_sandbox().read(page, self._settings, self._settings.parse_timeout_s)
+        found = []
+        with containing_crashes(page.url) as crash:
+            found = list(self._discovery.found_in(document))
+        if crash.traceback:
+            document, text = crashed(page, crash.traceback)
         self._count(page, document)
         if document.status == Status.FAILED:
             log.info("%s could not be parsed (%s).", page.url, document.reason)
         self._documents_of(round_number).add(document, payload_bytes(document))
         if text and document.text_hash and document.gist is not None:
             self._texts.add(Text(document.text_hash, text, document.gist, self._work.round), len(text))
-        found = list(self._discovery.found_in(document))
         for url in found:
             self._found.add(url)
         return document, found

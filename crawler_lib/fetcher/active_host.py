@@ -17,6 +17,13 @@ class ActiveHost:
     lookup_s: float = 0.0  # counts against the next request's deadline
     has_turn: bool = False
     outbox: list[FileRequest] = field(default_factory=list)
+    saved_delay_s: float = 0.0  # the rest that a driver would give the host after a crash
+
+    def __post_init__(self) -> None:
+        self.note_saved()
+
+    def note_saved(self) -> None:
+        self.saved_delay_s = max(self.queue.state.delay_s or 0, self.queue.least_delay_s)
 
 
 class Done(NamedTuple):

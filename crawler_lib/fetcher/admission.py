@@ -4,7 +4,7 @@ from crawler_lib.records.rows import Entry
 from crawler_lib.records.vocabulary import ASSETS, Kind, Reason
 from crawler_lib.records.work import Assignment
 from crawler_lib.settings.model import Settings
-from crawler_lib.web.aim import folder_of, is_in_folders, pattern_refusal
+from crawler_lib.web.aim import folder_of, is_in_folders, is_included, leads_up, pattern_refusal
 from crawler_lib.web.budget import Budget, Wait
 from crawler_lib.web.forgotten import forgotten
 from crawler_lib.web.parameters import ParameterLearner
@@ -51,7 +51,7 @@ class Admission:
             return Reason.FORGOTTEN
         if self._refusal and not (entry.kind in ASSETS and self._refusal == Reason.OUT_OF_SCOPE):
             return self._refusal
-        if reason := self.aim_refusal(url, entry.kind, entry.depth):
+        if reason := self.aim_refusal(entry, url, entry.kind):
             return reason
         if entry.kind in ASSETS:
             return None
@@ -69,17 +69,20 @@ class Admission:
             return Reason.IGNORED_PARAMETER
         return self.over_budget(entry)
 
-    def aim_refusal(self, url: str, kind: str, depth: int) -> Reason | None:
-        """Why the patterns or the scope `path` turn a URL away. A seed adds its folder to that scope."""
+    def includes(self, url: str) -> bool:
+        return not self._settings.include or is_included(self._settings, normalize_url(url) or url)
+
+    def aim_refusal(self, entry: Entry, url: str, kind: str) -> Reason | None:
+        """Why the patterns or the scope `path` turn away an entry at `url`. A seed adds its folder to that scope."""
         settings, folders = self._settings, self._folders
         if folders is None and not (settings.include or settings.exclude):
             return None
         url = normalize_url(url) or url
-        if folders is not None and depth == 0:
-            folders.add(folder_of(url))
+        if folders is not None and entry.depth == 0:
+            folders.add(folder_of(entry.url if leads_up(entry.url, url) else url))
         elif folders is not None and kind == Kind.PAGE and not is_in_folders(url, folders):
             return Reason.OUT_OF_SCOPE
-        return pattern_refusal(settings, url, kind, depth)
+        return pattern_refusal(settings, url, kind, entry.depth)
 
     def over_budget(self, entry: Entry) -> Reason | Wait | None:
         return self._budget.check(entry, self._new_pages)

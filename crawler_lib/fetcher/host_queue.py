@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from http.cookiejar import CookieJar
 
+from crawler_lib.crashes import containing_crashes
 from crawler_lib.fetcher.admission import Admission
 from crawler_lib.fetcher.host_clock import HostClock
 from crawler_lib.fetcher.http.messages import Reply, Request
@@ -88,6 +89,14 @@ class HostQueue:
         self._current = self.urls.visits.popleft() if request.kind in IN_FRONTIER else None
 
     def record(self, request: Request, reply: Reply) -> Page:
+        """Take in a reply, and return its row. One that crashes our rules is taken in as a failure."""
+        errands = list(self.state.errands)
+        with containing_crashes(request.url) as crash:
+            return self._record(request, reply)
+        self.state.errands = errands
+        return self._record(request, reply.crashed(str(crash.traceback)))
+
+    def _record(self, request: Request, reply: Reply) -> Page:
         if login := self._login_at(request.url):
             login.take_cookies(request.url, reply)
             if self._current:  # robots.txt and the login's own pages have to be read as they are
@@ -160,7 +169,7 @@ class HostQueue:
             else:
                 if self.state.needs_cookies:
                     visit.chain.cookies, visit.chain.bounces = self._cookies, True
-                is_wanted = not self._admission.aim_refusal(visit.url, Kind.PAGE, visit.entry.depth)
+                is_wanted = not self._admission.aim_refusal(visit.entry, visit.url, Kind.PAGE)
                 return visit.request(self._timeout_s, is_wanted)
         return request
 
@@ -259,6 +268,7 @@ class HostQueue:
                 return False
             error = page.error = Reason.LOGIN_FAILED
         page.restricted = login is not None
+        page.included = bool(visit.entry.text_hash) or self._admission.includes(page.url)
         own_licenses = licenses_named_by(page)
         if not visit.licenses and self.files.lacks_licenses((url for _, url in own_licenses), reply.ended_at):
             visit.licenses, page.body, page.body_hash, page.detail = own_licenses, None, None, "its licence comes first"

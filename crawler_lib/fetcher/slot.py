@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from crawler_lib.crashes import containing_crashes
 from crawler_lib.extract.document import read_page
 from crawler_lib.extract.staging import PageStager
 from crawler_lib.fetcher.active_host import ActiveHost, Done, download, locate
@@ -217,7 +218,7 @@ class Slot:
         self._progress.requests += 1
         has_body = page.kind in IN_FRONTIER and page.body is not None
         self._progress.pages += has_body and page.kind == Kind.PAGE and page.prior is None
-        if host.queue.ready_at > reply.ended_at + 1.5 * host.queue.least_delay_s + GRACE_S:
+        if host.queue.ready_at > reply.ended_at + 1.5 * host.saved_delay_s + GRACE_S:
             self._save_hosts_soon()
         self._collect(host)  # first, since a page may link to its own sitemap
         self._parser.add(page, host if has_body else None)
@@ -226,7 +227,8 @@ class Slot:
             self._unsaved.add(host)
             return
         if page.redirect_to:
-            self._follow(self._redirects.found_in(read_page(page, self._settings).document))
+            with containing_crashes(page.url):  # the parser's thread records such a crash in the page's document
+                self._follow(self._redirects.found_in(read_page(page, self._settings).document))
         self._release(host)
 
     def _follow(self, found: Iterable[Entry | FoundUrl]) -> None:
@@ -242,8 +244,10 @@ class Slot:
         now = self._clock()
         if self._spool.is_full:
             self._flush_at = now
-        if now >= min(self._save_hosts_at, self._flush_at):
+        if now >= self._flush_at or (now >= self._save_hosts_at and not self._spool.is_saving_hosts):
             self._spool.save_hosts([Snapshot(0, host.queue.state, host.outbox) for host in self._unsaved])
+            for host in self._unsaved:
+                host.note_saved()
             self._unsaved.clear()
             self._save_hosts_at = now + self._spool.flush_s
         if now >= self._flush_at:

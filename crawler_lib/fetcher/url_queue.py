@@ -43,7 +43,7 @@ class UrlQueue:
         if (place := bisect_left(known, key)) < len(known) and known[place] == key:
             return False
         entry = found.entry() if isinstance(found, FoundUrl) else found
-        if self._admission.over_budget(entry) or self._admission.aim_refusal(entry.url, entry.kind, entry.depth):
+        if self._admission.over_budget(entry) or self._admission.aim_refusal(entry, entry.url, entry.kind):
             return False
         self._followed.add(key)
         if self.last_redirect and self.last_redirect[0] == entry.found_on:

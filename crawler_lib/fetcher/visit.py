@@ -56,6 +56,8 @@ class Visit:
         if (verdict := self._judge(reply, error, page)) is None:
             return None
         self.tries += 1
+        if verdict.status == Status.REDIRECTED:
+            revisits.note_move(entry, page)
         self.entry = transitions.after(self.entry, verdict, reply.ended_at, self.tries, self.charged)
         if verdict.status == Status.QUEUED:
             self.charged = self.charged or verdict.reason != TOO_MANY_REQUESTS
@@ -84,11 +86,14 @@ class Visit:
 
     def _note_copy(self, reply: Reply, page: Page, unchanged: bool) -> None:
         entry = self.entry
+        entry.not_modified = (entry.not_modified or 0) + 1 if page.body is None else None
         if page.body is not None:
             entry.etag, entry.last_modified = (
                 revisits.validator(entry, reply.header(name)) for name in ("etag", "last-modified")
             )
         if unchanged:
+            if entry.has_site_files is False:
+                entry.has_site_files = True
             page.source, page.body, page.body_hash = Source.STORE, None, entry.body_hash
             return
         revisits.note_new_copy(entry, page)

@@ -6,7 +6,6 @@ the layout of the files. Sorting the files by domain is what makes them quick to
 
 import math
 
-import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame, DataFrameWriter
 from pyspark.sql import functions as F
@@ -18,7 +17,7 @@ from crawler_lib.storage.parquet import describe, rows_in
 from crawler_lib.storage.steps import Changes
 from crawler_lib.tables.catalog import open_delta
 from crawler_lib.tables.lake import Lake
-from crawler_lib.tables.queries import data_files
+from crawler_lib.tables.queries import add_actions, data_files
 
 CHOICE = 2  # a bucket has this many times the domains that a round takes, so that priorities still count
 LEAST_ROWS_PER_FILE = 50_000
@@ -49,7 +48,7 @@ def update_pending(lake: Lake, changes: Changes, round_number: int) -> None:
 def sort_frontier(lake: Lake, bucket: Bucket) -> None:
     """Write the frontier anew by domain if it is not sorted, or only this bucket if its rounds have left many files."""
     store = lake.store
-    files = pa.table(open_delta(store, "frontier").get_add_actions(flatten=True))
+    files = add_actions(open_delta(store, "frontier"))
     total, covering = pc.sum(files["num_records"]).as_py() or 0, files
     if "min.domain" in files.column_names:
         covers = (pc.field("min.domain") < bucket.last) & (pc.field("max.domain") > bucket.last)

@@ -8,10 +8,16 @@ from crawler_lib.tables.columns import KEY
 
 
 def seed_folders(entries: DataFrame) -> DataFrame:
-    """The `host` and `folder` of each seed among rows of the frontier, and of where it redirects on its host."""
-    seeds = entries.where("depth = 0").select("host", F.explode(F.array("url", "final_url")).alias("url"))
-    is_own = F.regexp_replace(F.split("url", "/")[2], r":\d+$", "") == F.col("host")
-    return seeds.where(is_own).select("host", F.expr(folder_of("url")).alias("folder"))
+    """The `host` and `folder` of each seed among rows of the frontier, and of where it redirects on its host.
+
+    A redirect to a folder above the seed's adds none.
+    """
+    own, target = F.expr(folder_of("url")), F.expr(folder_of("final_url"))
+    on_its_host = F.regexp_replace(F.split("final_url", "/")[2], r":\d+$", "") == F.col("host")
+    own_path, target_path = (F.concat(F.regexp_replace(one, "^[^/]*", ""), F.lit("/")) for one in (own, target))
+    leads_up = own_path.startswith(target_path) & (own_path != target_path)
+    folders = F.array_compact(F.array(own, F.when(on_its_host & ~leads_up, target)))
+    return entries.where("depth = 0").select("host", F.explode(folders).alias("folder"))
 
 
 def stored_folders(hosts: DataFrame) -> DataFrame:

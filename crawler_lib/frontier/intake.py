@@ -1,6 +1,7 @@
 """Takes a user's seeds, settings and retries into a crawl, for the next round to find."""
 
 import os
+import re
 import time
 from collections.abc import Iterable
 
@@ -55,6 +56,11 @@ def add_seeds(
 
 def adopt_settings(store: Store, before: Settings, settings: Settings) -> None:
     changed = {name for name in _DECIDES if getattr(before, name) != getattr(settings, name)}
+    for pattern in {*settings.include, *settings.exclude} - {*before.include, *before.exclude}:
+        if re.fullmatch(r"[^.:]*[^.:*][^.:]*", host := pattern.partition("/")[0]) and host != "localhost":
+            log.warning(
+                "The pattern %s is for a host named %s. For a path on any host, write */%s.", pattern, host, pattern
+            )
     if settings.block_file and (report := sources.load_block_list(store, settings.block_file)):
         _warn_of_bad_lines(report)
         changed.add("block_file")

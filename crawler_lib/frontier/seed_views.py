@@ -6,6 +6,7 @@ or no seed, it belongs to the one whose links led to it. So a link between two s
 
 from crawler_lib.tables.sql import literal, same_key
 from crawler_lib.web.aim import LAST_PART, PATH
+from crawler_lib.web.url_secrets import LAST_SEPARATOR, SECRET_PARAMETERS
 
 DEEPEST_FOLDER = 8  # a seed in a deeper one has the pages that it led to
 
@@ -18,6 +19,12 @@ def path_of(url: str) -> str:
 def folder_of(url: str) -> str:
     """SQL for `web.aim.folder_of`."""
     return f"regexp_replace({path_of(url)}, {literal(LAST_PART)}, '')"
+
+
+def without_secrets(url: str) -> str:
+    """SQL for `web.url_secrets.without_secrets`."""
+    cleaned = f"regexp_replace({url}, {literal(SECRET_PARAMETERS)}, {literal('$1')}$every_match)"
+    return f"regexp_replace({cleaned}, {literal(LAST_SEPARATOR)}, '')"
 
 
 # The seeds, and the targets of their redirects, which stand for them.
@@ -64,7 +71,7 @@ _CHOSEN = f"""
 def with_seeds(pages: str) -> str:
     """A query for `pages`, which have text, with their `seed` and `metadata`. Both are null where there is none."""
     return f"""
-        select p.*, s.url as seed, m.metadata
+        select p.*, {without_secrets("s.url")} as seed, m.metadata
         from ({pages}) p
         left join ({_CHOSEN}) c on {same_key("p", "c")}
         left join ({_STARTS}) s on c.seed_key = s.key_hi

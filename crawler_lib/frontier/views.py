@@ -4,13 +4,13 @@ from crawler_lib.tables.sql import same_key
 
 # The last good document of each URL, at the depth and rank that the URL has now.
 CURRENT_DOCUMENTS = f"""
-    select d.* except (depth, rank, seed_key), f.depth, f.rank, f.seed_key, f.url as known_as
+    select d.* except (depth, rank, seed_key), f.depth, f.rank, f.seed_key, f.url as known_as, f.has_site_files
     from $documents d join $frontier f on {same_key("d", "f")} and d.round = f.read_round
 """
 
 PAGES_WITH_TEXT = f"""
     select key_hi, key_lo, known_as as url, host, title, canonical, landed_on, opt_outs, restricted, fields,
-           text_hash, shape, fetched_at, round, parser, kept_share, directives,
+           text_hash, shape, fetched_at, round, parser, kept_share, directives, has_site_files,
            coalesce(media_type, 'text/html') as media_type
     from ({CURRENT_DOCUMENTS}) d where text_hash is not null
 """

@@ -21,6 +21,8 @@ class Imported:
     pages: int
     skipped: dict[str, int]  # records by reason
     damaged: dict[str, str]  # files, each with its fault
+    missing: list[str]  # those of them that could not be had at all
+    without_site_files: int  # pages for which no robots.txt and no tdmrep.json was known
 
 
 def unread(store: Store, files: Sequence[WarcFile], since_round: int) -> list[WarcFile]:
@@ -51,4 +53,6 @@ def report_since(store: Store, files: Sequence[WarcFile], since_round: int) -> I
         pages=rows(store, sql)[0]["pages"] or 0,
         skipped=dict(sum((Counter(one.skipped) for one in read), Counter[str]()).most_common()),
         damaged={one.source: one.damage for one in read if one.damage},
+        missing=[one.source for one in read if one.is_missing],
+        without_site_files=sum(one.without_site_files or 0 for one in read),
     )

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from crawler_lib.decoding import open_text
 from crawler_lib.errors import InputError
-from crawler_lib.importer.download import download
+from crawler_lib.importer.download import download, origin_of
 from crawler_lib.settings.model import Settings
 from crawler_lib.settings.proxy import Proxy, proxy_of
 from crawler_lib.storage.files import copy_from_s3, s3_files
@@ -21,7 +21,7 @@ from crawler_lib.storage.steps import WarcFile
 
 USUAL_BYTES = 1 << 30  # of a file whose size is not known
 MAX_LISTED = 1_000_000
-_WARC_NAME = re.compile(r"(?i)\.(?:warc(?:\.gz)?(?:\.open)?|wacz)$")
+_WARC_NAME = re.compile(r"(?i)\.(?:w?arc(?:\.gz|\.zst)?(?:\.open)?|wacz)$")
 _LIST_NAME = re.compile(r"(?i)\.paths(?:\.gz)?$")
 
 
@@ -32,12 +32,13 @@ def find_files(given: Iterable[str | os.PathLike[str]], settings: Settings) -> l
     files = {}
     for name in (os.fspath(one) for one in given):
         is_list = _LIST_NAME.search(without_query(name))
+        listed_by = (origin_of(name) or "s3") if is_list and "://" in name else None
         for source, size, version in _listed_in(name, settings) if is_list else _files_at(name):
             fingerprint = hashlib.sha256(f"{source} {version} {chosen}".encode(errors="replace"))
-            files[source] = WarcFile(source, size, fingerprint.hexdigest()[:32])
+            files[source] = WarcFile(source, size, fingerprint.hexdigest()[:32], listed_by)
     if not files:
         raise InputError("There is nothing to import. Give WARC files, or a folder of them.")
-    return list(files.values())
+    return sorted(files.values(), key=lambda file: "robotstxt" not in file.source)  # terms before their pages
 
 
 def without_query(source: str) -> str:
@@ -46,14 +47,17 @@ def without_query(source: str) -> str:
 
 
 @contextmanager
-def local_copy(source: str, settings: Settings, proxy: Proxy | None) -> Iterator[Path]:
+def local_copy(source: str, settings: Settings, proxy: Proxy | None, listed_by: str | None = None) -> Iterator[Path]:
     """The file itself, or a temporary copy of one that lies elsewhere."""
     if "://" not in source:
         yield Path(source)
         return
     with tempfile.TemporaryDirectory(prefix="lakecrawl-") as folder:
         path = Path(folder, "copy")
-        download(source, path, settings, proxy) if _is_url(source) else copy_from_s3(source, path)
+        if _is_url(source):
+            download(source, path, settings, proxy, listed_by)
+        else:
+            copy_from_s3(source, path)
         yield path
 
 
@@ -75,7 +79,7 @@ def _files_at(name: str) -> list[tuple[str, int, str]]:
     else:
         raise InputError(f"There is no file or folder {name}. Give WARC files, a folder of them, s3://… or https://….")
     if not files:
-        raise InputError(f"{name} has no WARC file. Their names end in .warc, .warc.gz or .wacz.")
+        raise InputError(f"{name} has no WARC file. Their names end in .warc, .warc.gz, .warc.zst, .arc.gz or .wacz.")
     return files
 
 
@@ -107,6 +111,8 @@ def _listed_in(name: str, settings: Settings) -> Iterator[tuple[str, int, str]]:
 def _resolved(listed: str, list_name: str) -> str:
     """Where a listed file is. Common Crawl's paths start at a folder above their list, and others beside it."""
     if "://" in listed or (listed.startswith("/") and "://" not in list_name):
+        if _is_url(list_name) and not _is_url(listed):  # it would be read with the user's own keys
+            raise InputError(f"{list_name} lists {listed[:200]!r}, which is not a URL. To trust it, download the list.")
         if "://" in list_name and not listed.startswith(("http://", "https://", "s3://")):
             raise InputError(f"{list_name} lists {listed[:200]!r}, which is neither a URL nor on S3.")
         return listed

@@ -1,27 +1,31 @@
 """Runs the two steps of an import that come before the parse: reading the files, and choosing among their captures."""
 
+import json
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import partial
 
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from crawler_lib.importer.choice import chosen_by_file, without_blocked
+from crawler_lib.importer import choice
+from crawler_lib.importer.keeping import KEPT, KEPT_FILE, KEPT_REVISIT, WITHOUT_SITE_FILES, apply_new_terms, keep_chosen
 from crawler_lib.importer.sources import without_query
-from crawler_lib.importer.task import keep_chosen, read_warc
-from crawler_lib.records.rows import ImportedFile, Page
-from crawler_lib.records.vocabulary import LeftOut
+from crawler_lib.importer.task import read_warc
+from crawler_lib.records.rows import Entry, ImportedFile, Page, SiteFile
+from crawler_lib.records.vocabulary import LeftOut, Reason
 from crawler_lib.settings.model import Settings
 from crawler_lib.settings.proxy import proxy_of
 from crawler_lib.storage.control import BLOCK_LIST
 from crawler_lib.storage.parquet import describe, keys_of, rows_in, write_records
-from crawler_lib.storage.spool import pages_folder
 from crawler_lib.storage.steps import Captures, WarcFile, WarcResult
 from crawler_lib.storage.workspace import Workspace
-from crawler_lib.tables.columns import KEY
-from crawler_lib.tables.lake import Lake
+from crawler_lib.tables.columns import ENTRY_COLUMNS, KEY, among, struct_of
+from crawler_lib.tables.lake import Lake, spark_schema
+from crawler_lib.tables.queries import data_files, rounds_of_imports
 
 TASKS_PER_CORE = 4
+PARTS_OF_A_HOST = 16  # so that a large host's pages make no huge row
 
 
 def read_warcs(lake: Lake, work: Workspace, settings: Settings, files: list[WarcFile]) -> list[WarcResult]:
@@ -32,34 +36,92 @@ def read_warcs(lake: Lake, work: Workspace, settings: Settings, files: list[Warc
 
 
 def choose_captures(lake: Lake, work: Workspace, settings: Settings, results: list[WarcResult]) -> Captures:
-    """Keep each URL's best capture, and stage the rows of `frontier` and `imports` that follow."""
+    """Keep each URL's latest word, and stage the rows of `frontier` and `imports` that follow."""
     store, files = work.store, [file for result in results for file in result.pages]
-    file = F.concat(F.lit(f"{pages_folder(work.round)}/"), F.col("_metadata.file_name")).alias("file")
-    number = F.col("_metadata.row_index").alias("number")
+    site_files = [key for result in results for key in result.site_files]
+    archived = None
+    if site_files or data_files(store, "site_files"):
+        archived = lake.snapshot("site_files").unionByName(lake.read(SiteFile, site_files))
+    earlier_rounds = rounds_of_imports(store)
     kept = []
-    if files:
-        captures = lake.read(Page, keys_of(files)).select(*KEY, "host", "fetched_at", "body_hash", file, number)
-        if settings.block:
-            captures = without_blocked(
-                captures, lake.spark.range(1).select(F.explode(F.lit(list(settings.block))).alias("name"))
+    with lake.tuned_for(rows_in(files)):
+        if files:
+            captures = _unblocked(lake, settings, _placed(lake, keys_of(files)))
+            originals = None
+            if any(result.revisits for result in results):
+                originals = _placed(lake, keys_of([*files, *data_files(store, "pages", earlier_rounds)]))
+            latest = choice.latest_words(
+                choice.with_originals(captures, originals), lake.snapshot("frontier"), rows_in(files)
             )
-        if settings.block_file:
-            captures = without_blocked(captures, lake.spark.read.parquet(store.spark_uri(BLOCK_LIST)))
-        chosen = chosen_by_file(captures, lake.snapshot("frontier"), rows_in(files)).repartition(
-            min(len(files), TASKS_PER_CORE * lake.cores)
-        )
-        with lake.tuned_for(rows_in(files)):
-            kept = chosen.mapInArrow(
-                partial(keep_chosen, work), "file string, pages string, outcomes string, rows long"
-            ).collect()
-    rows_kept = {row.file: row.rows for row in kept}
-    imported = [_row(result, rows_kept, work.round) for result in results]
-    write_records(store, imports := work.key("imports.parquet"), ImportedFile, imported)
-    return Captures(describe(store, [row.pages for row in kept]), [row.outcomes for row in kept], imports)
+            hosts = choice.host_files(
+                captures.select("host").distinct(), archived, lake.snapshot("hosts"), rows_in(files)
+            )
+            chosen = choice.by_file(latest, hosts).repartition(min(len(files), TASKS_PER_CORE * lake.cores))
+            kept = chosen.mapInArrow(partial(keep_chosen, work), KEPT_FILE).collect()
+        outcomes = [row.outcomes for row in kept]
+        if site_files and data_files(store, "frontier"):
+            outcomes += _apply_to_stored_pages(lake, work, site_files, archived, outcomes, earlier_rounds)
+    counts = defaultdict[str, Counter[str]](Counter)
+    for row in kept:
+        for file, more in json.loads(row.counts).items():
+            counts[file].update(more)
+    imports = work.key("imports.parquet")
+    write_records(store, imports, ImportedFile, [_row(result, counts, work.round) for result in results])
+    return Captures(describe(store, [row.pages for row in kept if row.pages]), outcomes, imports, site_files)
 
 
-def _row(result: WarcResult, rows_kept: dict[str, int], round_number: int) -> ImportedFile:
-    dropped = sum(file.rows - rows_kept.get(file.key, 0) for file in result.pages)
-    skipped = dict(Counter(result.skipped) + Counter({str(LeftOut.KNOWN): dropped}))
-    source = without_query(result.file.source)
-    return ImportedFile(source, result.file.fingerprint, round_number, result.records, skipped, result.damage)
+def _placed(lake: Lake, keys: list[str]) -> DataFrame:
+    """The rows of these files of `pages`, each with its `file` and its `number` there."""
+    file = F.concat(F.lit("pages/"), F.substring_index(F.url_decode("_metadata.file_path"), "/", -2))
+    return lake.read(Page, keys).select("*", file.alias("file"), F.col("_metadata.row_index").alias("number"))
+
+
+def _unblocked(lake: Lake, settings: Settings, captures: DataFrame) -> DataFrame:
+    if settings.block:
+        names = lake.spark.range(1).select(F.explode(F.lit(list(settings.block))).alias("name"))
+        captures = choice.without_blocked(captures, names)
+    if settings.block_file:
+        captures = choice.without_blocked(captures, lake.spark.read.parquet(lake.store.spark_uri(BLOCK_LIST)))
+    return captures
+
+
+def _apply_to_stored_pages(
+    lake: Lake,
+    work: Workspace,
+    site_files: list[str],
+    archived: DataFrame | None,
+    outcomes: list[str],
+    import_rounds: list[int],
+) -> list[str]:
+    """Stage the rows of stored pages whose site's files came only with this import, and return their keys."""
+    most_rows = rows_in(describe(lake.store, site_files))
+    hosts = lake.read(SiteFile, site_files).select("host").distinct()
+    stored = among(lake.snapshot("frontier").where(F.col("text_hash").isNotNull()), hosts, most_rows)
+    stored = stored.join(lake.read(Entry, outcomes).select(*KEY), KEY, "left_anti")
+    part = F.pmod("key_lo", F.lit(PARTS_OF_A_HOST))
+    entries = stored.groupBy("host", part).agg(F.collect_list(struct_of(ENTRY_COLUMNS)).alias("entries"))
+    pages = entries.join(choice.host_files(hosts, archived, lake.snapshot("hosts"), most_rows), "host", "inner")
+    changed = pages.select("files", "entries").mapInArrow(
+        partial(apply_new_terms, {*import_rounds}), spark_schema(Entry)
+    )
+    lake.stage(changed, folder := work.key("under_new_terms"))
+    return lake.store.keys(folder)
+
+
+def _row(result: WarcResult, counts_by_file: dict[str, Counter[str]], round_number: int) -> ImportedFile:
+    counts = sum((counts_by_file[file.key] for file in result.pages), Counter[str]())
+    left_out = {
+        Reason.ROBOTS_TXT: counts[Reason.ROBOTS_TXT],
+        LeftOut.REVISIT: result.revisits - counts[KEPT_REVISIT],
+        LeftOut.KNOWN: rows_in(result.pages) - result.revisits - counts[KEPT] - counts[Reason.ROBOTS_TXT],
+    }
+    return ImportedFile(
+        source=without_query(result.file.source),
+        fingerprint=result.file.fingerprint,
+        round=round_number,
+        records=result.records,
+        skipped=dict(Counter(result.skipped) + Counter({str(why): count for why, count in left_out.items()})),
+        damage=result.damage,
+        is_missing=result.is_missing,
+        without_site_files=counts[WITHOUT_SITE_FILES],
+    )

@@ -1,150 +1,121 @@
-"""Reads the whole records of a WARC file, and notes any damage.
+"""Reads the whole records of a WARC or an ARC file, and notes any damage.
 
-warcio parses the records. It does not tell of a file that is cut short, and stops at the first fault. So each gzip
-member is unpacked and checked here first, and after a fault reading goes on with the next member or record.
+warcio parses the headers. Its iterator does not tell of a file that is cut short, and stops at the first fault, so
+records are framed here: one counts if its length leads to the next, and after a fault reading goes on there.
 """
 
-import mmap
-import shutil
-import tempfile
-import zipfile
-import zlib as standard_zlib
+import io
+import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from warcio.archiveiterator import WARCIterator
-from warcio.exceptions import ArchiveLoadFailed
-from warcio.statusandheaders import StatusAndHeadersParserException
-from zlib_ng import zlib_ng as zlib
+from warcio.statusandheaders import StatusAndHeaders, StatusAndHeadersParser
 
-PIECE_BYTES = 1 << 16
-IN_MEMORY_BYTES = 32 << 20
-_GZIP, _ZIP, _WARC = b"\x1f\x8b\x08", b"PK\x03\x04", b"WARC/"
-_NOT_A_RECORD = (ArchiveLoadFailed, StatusAndHeadersParserException, EOFError, ValueError, AttributeError)
+from crawler_lib.importer.containers import Buffer, unpacked_parts
+
+MAX_HEAD_BYTES = 256 << 10
+_WARC_START = re.compile(rb"WARC/[01]\.\d{1,2}\r?\n(?=[\w-]{1,100}:)")
+_BLANK_LINE = re.compile(rb"\r?\n\r?\n")
+_PADDING = re.compile(rb"(?:[\0\r\n]|\xef\xbb\xbf)*+")
+_ARC_HEAD = re.compile(rb"([a-z]{2,8}:\S{1,8192}) (\S{1,64}) (\d{14}) [^\n]{1,10000}? (\d{1,18})\r?\n")
+_PARSER = StatusAndHeadersParser([], verify=False)
 
 
 class Record(NamedTuple):
-    type: str
-    fields: Any  # the WARC's own, as warcio has them
-    http: Any  # the status and the headers, or None
-    payload: bytes  # at most one byte over the limit
+    fields: Any  # the WARC's own headers, as warcio has them
+    block: bytes  # of a long one, only enough to tell that it is over the limit
+
+    @property
+    def type(self) -> str:
+        return self.field("WARC-Type").lower()
+
+    @property
+    def url(self) -> str:
+        return self.field("WARC-Target-URI").strip("<> ")
+
+    def field(self, name: str) -> str:
+        return self.fields.get_header(name) or ""
+
+    def http_message(self) -> tuple[Any, bytes]:
+        """The start line with the headers, and the payload. Interim replies, such as 103, are skipped."""
+        stream = io.BytesIO(self.block)
+        while stream.tell() < len(self.block):
+            head = _PARSER.parse(stream)
+            if not re.fullmatch(r"1\d\d", head.get_statuscode()):
+                return head, stream.read()
+        return None, b""
 
 
 class WarcReader:
     def __init__(self, most_bytes: int) -> None:
-        self._most_bytes = most_bytes
+        self._most_bytes = most_bytes + MAX_HEAD_BYTES
+        self._has_records = False
         self.damage: str | None = None  # the first fault
 
     def records(self, path: Path) -> Iterator[Record]:
-        """Of a WARC, gzipped or not, or of those in a WACZ."""
         with path.open("rb") as file:
-            start = file.read(64)
-            if start.startswith(_ZIP):
-                yield from self._in_wacz(file)
-            elif start.startswith(_GZIP) or (path.suffix == ".gz" and _WARC not in start and start):
-                for member in self._members(file):
-                    yield from self._in_stream(member)
-            elif _WARC in start:
-                yield from self._in_stream(file)
+            for data in unpacked_parts(file, self._note, path.suffix == ".gz"):
+                is_arc = _ARC_HEAD.match(data, _after_padding(data, 0))
+                yield from self._arc_records(data) if is_arc else self._warc_records(data)
+
+    def _warc_records(self, data: Buffer) -> Iterator[Record]:
+        position = _after_padding(data, 0)
+        while position < len(data):
+            if framed := _framed(data, position):
+                fields, start, end = framed
+                self._has_records = True
+                yield Record(fields, data[start : min(end, start + self._most_bytes)])
+                position = _after_padding(data, end)
+            elif following := _WARC_START.search(data, position + 1):
+                self._note("a record in it is damaged")
+                position = following.start()
             else:
-                self._note("it is not a WARC file, plain or gzipped" if start else "it is empty")
-
-    def _in_wacz(self, file: IO[bytes]) -> Iterator[Record]:
-        try:
-            with zipfile.ZipFile(file) as archive, tempfile.TemporaryDirectory(prefix="lakecrawl-") as folder:
-                if not (names := [name for name in archive.namelist() if name.endswith((".warc", ".warc.gz"))]):
-                    self._note("it is a zip archive with no WARC file")
-                for name in names:
-                    with archive.open(name) as packed, (copy := Path(folder, "copy")).open("wb") as unpacked:
-                        shutil.copyfileobj(packed, unpacked)
-                    with copy.open("rb") as warc:
-                        for stream in self._members(warc) if warc.read(3) == _GZIP else [warc]:
-                            yield from self._in_stream(stream)
-        except (zipfile.BadZipFile, standard_zlib.error, EOFError, RuntimeError):
-            self._note("it is a zip archive that is damaged, cut short or locked")
-
-    def _members(self, file: IO[bytes]) -> Iterator[IO[bytes]]:
-        """Each gzip member whose checksum is right, unpacked, and what there is of one that the file ends in."""
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            start = 0
-            while 0 <= start < len(data):
-                with tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES) as member:
-                    if (end := _unpack(data, start, member)) is None:
-                        if data[start : start + PIECE_BYTES].strip(b"\0\r\n"):  # and not just padding
-                            self._note(f"it is damaged after byte {start:,}")
-                        start = data.find(_GZIP, start + 1)
-                        continue
-                    if end > len(data):
-                        self._note("it is cut short")
-                    start = end
-                    yield member
-
-    def _in_stream(self, stream: IO[bytes]) -> Iterator[Record]:
-        start: int | None = 0
-        while start is not None:
-            stream.seek(start)
-            records = WARCIterator(stream)
-            try:
-                for record in records:
-                    payload = record.raw_stream.read(self._most_bytes + 1)
-                    while record.raw_stream.read(PIECE_BYTES):
-                        pass
-                    if record.length is None or record.raw_stream.limit > 0:
-                        raise EOFError
-                    start, errors = records.get_record_offset(), records.err_count
-                    if errors:  # its length is wrong, so it may hold a part of the next
-                        raise ValueError
-                    yield Record(record.rec_type, record.rec_headers, record.http_headers, payload)
-                    start = records.offset
-                if _has_more(stream, start):
-                    raise EOFError
+                is_warc = self._has_records or b"WARC/".startswith(data[position : position + 5])
+                self._note("it is cut short" if is_warc else "it is not a WARC file, plain or packed")
                 return
-            except _NOT_A_RECORD:
-                start = _next_record(stream, start + 1)
-                self._note("it is cut short" if start is None else "a record in it is damaged")
+
+    def _arc_records(self, data: Buffer) -> Iterator[Record]:
+        position = 0
+        while head := _ARC_HEAD.search(data, position):
+            end = head.end() + int(head[4])
+            following = _after_padding(data, end)
+            if end > len(data) or not (following == len(data) or _ARC_HEAD.match(data, following)):
+                self._note("it is cut short" if end > len(data) else "a record in it is damaged")
+                position = head.end()
+                continue
+            url, address, moment = (part.decode(errors="replace") for part in head.groups()[:3])
+            kind = "warcinfo" if url.startswith("filedesc:") else "response"
+            named = {"Type": kind, "Target-URI": url, "IP-Address": address, "Date": f"{moment[:8]}T{moment[8:]}"}
+            fields = StatusAndHeaders("", [(f"WARC-{name}", value) for name, value in named.items()])
+            yield Record(fields, data[head.end() : min(end, head.end() + self._most_bytes)])
+            position = following
 
     def _note(self, fault: str) -> None:
         self.damage = self.damage or fault
 
 
-def _unpack(data: mmap.mmap, start: int, member: IO[bytes]) -> int | None:
-    """Returns where the member ends: beyond the data if that ends first, and None if it is damaged."""
-    inflater = zlib.decompressobj(16 + zlib.MAX_WBITS)
-    for position in range(start, len(data), PIECE_BYTES):
-        try:
-            member.write(inflater.decompress(piece := data[position : position + PIECE_BYTES]))
-        except zlib.error:  # type: ignore[misc]
-            return None
-        if inflater.eof:
-            return position + len(piece) - len(inflater.unused_data)
-    # Damage can also keep a member from ending, and then other members follow.
-    return None if _has_whole_member_after(data, start) else len(data) + 1
+def _framed(data: Buffer, position: int) -> tuple[Any, int, int] | None:
+    """The headers of the record at `position`, and where its block starts and ends. None if it is not whole.
+
+    It looks only at where the length leads, so that a wrong one costs no reading.
+    """
+    blank_line = _WARC_START.match(data, position) and _BLANK_LINE.search(data, position, position + MAX_HEAD_BYTES)
+    if not blank_line or _WARC_START.search(data, position + 1, blank_line.end()):
+        return None
+    start = blank_line.end()
+    fields = _PARSER.parse(io.BytesIO(data[position:start]))
+    length = (fields.get_header("Content-Length") or "").strip()
+    if not re.fullmatch(r"[0-9]{1,18}", length) or (end := start + int(length)) > len(data):
+        return None
+    following = _after_padding(data, end)
+    if following == len(data) or _WARC_START.match(data, following):
+        return fields, start, end
+    is_closed = data[end : end + 4] == b"\r\n\r\n" and not _WARC_START.search(data, start, end)
+    return (fields, start, end) if is_closed else None  # then the damage is in what follows
 
 
-def _has_whole_member_after(data: mmap.mmap, start: int) -> bool:
-    while (start := data.find(_GZIP, start + 1)) >= 0:
-        try:
-            if (
-                zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(data[start : start + PIECE_BYTES], len(_WARC))
-                == _WARC
-            ):
-                return True
-        except zlib.error:  # type: ignore[misc]
-            continue
-    return False
-
-
-def _has_more(stream: IO[bytes], position: int) -> bool:
-    stream.seek(position)
-    return bool(stream.read(PIECE_BYTES).strip(b"\0\r\n"))
-
-
-def _next_record(stream: IO[bytes], position: int) -> int | None:
-    mark = b"\nWARC/1."
-    stream.seek(position)
-    while len(piece := stream.read(PIECE_BYTES)) >= len(mark):
-        if (found := piece.find(mark)) >= 0:
-            return position + found + 1
-        position = stream.seek(position + len(piece) - len(mark) + 1)
-    return None
+def _after_padding(data: Buffer, position: int) -> int:
+    padding = _PADDING.match(data, min(position, len(data)))
+    assert padding, "it also matches nothing"
+    return padding.end()

@@ -1,18 +1,21 @@
 """Fetches a page's styles and images in the background, by the crawler's client and so under all its rules."""
 
 import threading
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 
 from crawler_lib.decoding import decode_page
 from crawler_lib.picker.shown_page import clean_css
 from crawler_lib.records.hosts import Host
-from crawler_lib.records.rows import Page
+from crawler_lib.records.rows import Entry, Page
 from crawler_lib.records.vocabulary import Kind, Status, Via
 from crawler_lib.reports.one_page import get_page
 from crawler_lib.reports.probe import probe
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.discovery import new_entry
 from crawler_lib.web.media import CSS, media_type_of
+from crawler_lib.web.pacing import FAILURES_TO_PARK
+from crawler_lib.web.transitions import TOO_MANY_REQUESTS
 from crawler_lib.web.urls import normal_forms
 
 MOST = {Kind.STYLE: 15, Kind.IMAGE: 40}  # for one page
@@ -24,6 +27,7 @@ class Web:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._hosts, self._lock = settings, dict[str, Host](), threading.Lock()
         self._assets: dict[str, Page | None] = {}
+        self._failures = Counter[str]()  # of each host's assets, in a row
 
     def page(self, what: str, url: str | None) -> Page:
         with self._lock:
@@ -32,9 +36,20 @@ class Web:
     def asset(self, url: str, kind: Kind) -> Page | None:
         with self._lock:
             if url not in self._assets and (forms := normal_forms(url)):
-                entry, requests = probe(new_entry(*forms, 1, Via.FIELD, kind=kind), self._settings, self._hosts)
-                self._assets[url] = requests[-1] if entry.status == Status.FETCHED else None
+                self._assets[url] = self._fetch(new_entry(*forms, 1, Via.FIELD, kind=kind))
             return self._assets.get(url)
+
+    def _fetch(self, entry: Entry) -> Page | None:
+        """An asset gets one try. Those that fail end their host's assets, and do not park it for its pages."""
+        if self._failures[entry.host] >= FAILURES_TO_PARK:
+            return None
+        before = {name: host.failures for name, host in self._hosts.items()}
+        last, requests = probe(replace(entry, attempts=1), self._settings, self._hosts)
+        self._failures[entry.host] = self._failures[entry.host] + 1 if last.status == Status.QUEUED else 0
+        if last.reason != TOO_MANY_REQUESTS:
+            for name, host in self._hosts.items():
+                host.failures = min(host.failures, before.get(name, 0))
+        return requests[-1] if last.status == Status.FETCHED else None
 
 
 @dataclass
@@ -62,6 +77,7 @@ class Assets:
         return len(self.all) - 1
 
     def start(self) -> None:
+        self._is_stopped = False
         threading.Thread(target=self._fetch_all, daemon=True).start()
 
     def stop(self) -> None:

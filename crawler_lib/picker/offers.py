@@ -11,7 +11,7 @@ from crawler_lib.web.urls import host_of, split_origin
 
 OFFERS = {
     "text": ("text", "field"),
-    "link": ("follow", "avoid", "address"),
+    "link": ("follow", "avoid", "address", "field"),
     "image": ("image", "download"),
     "login": ("login",),
     "empty": (),
@@ -26,9 +26,15 @@ def meant_by(node: LexborNode) -> LexborNode:
     around = [node, *ancestors(node)]
     is_control = node.tag in ("input", "button", "label", "form")  # some sites put a whole page in one form
     form = next((one for one in around if is_control and _is_login(one)), None)
-    link = next((one for one in around if node.tag != "img" and _is_link(one)), None)
+    link = link_around(node) if node.tag != "img" else None
+    if link and node.text().strip() not in ("", link.text().strip()):  # such as a price on a card that is one link
+        link = None
     heading = next((one for one in around if one.tag in _HEADINGS and one.text().strip() == node.text().strip()), None)
     return form or link or (heading if node.tag != "img" else None) or node
+
+
+def link_around(node: LexborNode) -> LexborNode | None:
+    return next(filter(_is_link, [node, *ancestors(node)]), None)
 
 
 def kind_of(node: LexborNode, base: str) -> str:

@@ -16,14 +16,15 @@ from pathlib import Path
 from typing import Any
 
 from crawler_lib.errors import CrawlError
-from crawler_lib.picker.session import STATIC, Session
+from crawler_lib.picker.loaded_page import STATIC
+from crawler_lib.picker.session import Session
 from crawler_lib.settings.model import Settings
 
 MAX_REQUEST_BYTES = 1 << 20
 _HTML = "text/html; charset=utf-8"
 _FILES = {"": ("index.html", _HTML), "picker.css": ("picker.css", "text/css")}
 _FILES |= {name: (name, "text/javascript") for name in ("picker.js", "frame.js", "rule.js")}
-_CALLS = ("page", "load", "assets", "choose", "matches", "preview", "save")
+_CALLS = ("page", "load", "revisit", "another_rule", "assets", "choose", "matches", "preview", "save")
 _NOTHING = "default-src 'none'; base-uri 'none'; form-action 'none'"
 _OWN_POLICY = f"{_NOTHING}; script-src 'self'; style-src 'self'; connect-src 'self'; frame-ancestors 'none'"
 
@@ -61,7 +62,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         name, loaded = self._after(f"/{self.server.token}/"), self.server.session.loaded
-        origin, view = f"http://{self.server.authority}", f"/view/{loaded.key}/"
+        origin, view = f"http://{self.server.authority}", loaded.view
         if name in _FILES:
             file, media_type = _FILES[str(name)]
             self._send(200, (STATIC / file).read_bytes(), media_type, f"{_OWN_POLICY}; frame-src {origin}/view/")

@@ -1,98 +1,105 @@
 """The picker's state, and the answers to the browser's questions. Each method takes and gives plain JSON values."""
 
-import secrets
+from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from crawler_lib.decoding import decode_page
 from crawler_lib.errors import CrawlError, InputError
-from crawler_lib.extract.html.links import base_of
-from crawler_lib.extract.html.parsing import xhtml_as_html
-from crawler_lib.extract.html.text import HtmlPage
+from crawler_lib.extract.document import ParseResult
 from crawler_lib.extract.parsers import Parser
 from crawler_lib.extract.sandbox import Sandbox
 from crawler_lib.picker import offers, rule_file
-from crawler_lib.picker.assets import Assets, Web
+from crawler_lib.picker.assets import Web
 from crawler_lib.picker.kept import kept_elements
+from crawler_lib.picker.loaded_page import LoadedPage
 from crawler_lib.picker.selectors import ancestors, selectors_for
-from crawler_lib.picker.shown_page import elements_of, shown_html
 from crawler_lib.records.rows import Page
-from crawler_lib.records.vocabulary import Kind
 from crawler_lib.reports.one_page import NO_URL, unaimed
 from crawler_lib.reports.wording import explain
+from crawler_lib.settings.access import Access
 from crawler_lib.settings.model import Settings
+from crawler_lib.settings.patterns import is_within
 from crawler_lib.settings.readiness import check_ready_to_fetch
 from crawler_lib.settings.sections import SiteRule
 from crawler_lib.settings.sources import resolve
-from crawler_lib.web.media import HTML, XHTML, media_type_of
-from crawler_lib.web.urls import normalize_url
 
 Json = dict[str, Any]
-STATIC = Path(__file__).with_name("static")
+MOST_REMEMBERED_PAGES = 20
 MOST_LISTED = 200
 SAMPLE_CHARACTERS = 100
-
-
-class LoadedPage:
-    """A page as the crawler parses it, and its copy for the browser."""
-
-    def __init__(self, page: Page, web: Web | None) -> None:
-        body = page.body or b""
-        if page.kind != Kind.PAGE or (media_type := media_type_of(body, page.content_type) or HTML) not in (
-            HTML,
-            XHTML,
-        ):
-            raise InputError(
-                "Rules are for HTML pages, and that is none. `inspect` without --pick shows what it gives."
-            )
-        html = decode_page(body, page.content_type, page.url).text
-        self.page, self.parsed = page, HtmlPage(xhtml_as_html(html) if media_type == XHTML else html)
-        self.url = None if page.url == NO_URL else normalize_url(page.url)
-        self.base, self.elements = base_of(self.parsed.tree, page.url), elements_of(self.parsed.tree)
-        self.number_of = {node.mem_id: number for number, node in enumerate(self.elements)}
-        self.assets, self.key = Assets(web), secrets.token_urlsafe(16)
-        self.shown = shown_html(self.parsed.html, self.base, self.assets.register, (STATIC / "page.css").read_text())
 
 
 class Session:
     def __init__(self, settings: Settings, config: Path) -> None:
         self._settings, self._config = unaimed(settings), config
         self._web, self._sandbox = Web(self._settings), Sandbox()
+        self._in_file = Settings()
         self.loaded: LoadedPage
-        self._edited: str | None = None  # the pattern of the stored rule that the browser has
+        self._earlier: deque[LoadedPage] = deque(maxlen=MOST_REMEMBERED_PAGES)  # for the browser's Back
+        # What the browser was given to edit, as the file had it.
+        self._shown_rule: SiteRule | None = None
+        self._shown_logins: dict[str, Access] = {}
+        self._was_told_of_conflict = False
 
     def load(self, what: str, url: str | None = None) -> Json:
         page = self._web.page(what.strip(), url or None)
         loaded = LoadedPage(page, None if self._why_no_assets(page) else self._web)
+        self._earlier.append(loaded)
+        return self._show(loaded)
+
+    def revisit(self, view: str) -> Json:
+        if not (loaded := next((one for one in self._earlier if one.view == view), None)):
+            raise InputError("That page is no longer kept. Load it again.")
+        return self._show(loaded)
+
+    def page(self) -> Json:
+        """For a browser that starts: it will edit the rule that has the page now, or else a new one."""
+        self._read_file()
+        rule = self._settings.rule_for(self.loaded.url or NO_URL)
+        return self._described() | self._to_edit(rule.url if rule else self.loaded.patterns()[0])
+
+    def another_rule(self) -> Json:
+        """A rule for the loaded page, other than the one that was being edited."""
+        self._read_file()
+        rule, edited = self._settings.rule_for(self.loaded.url or NO_URL), self._shown_rule and self._shown_rule.url
+        patterns = [*([rule.url] if rule else []), *self.loaded.patterns()]
+        return self._to_edit(next((pattern for pattern in patterns if pattern != edited), ""))
+
+    def _show(self, loaded: LoadedPage) -> Json:
         if hasattr(self, "loaded"):
             self.loaded.assets.stop()
         self.loaded = loaded
         loaded.assets.start()
         return self._described()
 
-    def page(self) -> Json:
-        """For a browser that starts: it will edit the rule that has the page now."""
-        rule = self._settings.rule_for(self.loaded.url or NO_URL)
-        self._edited = rule.url if rule else None
-        return self._described()
-
     def _described(self) -> Json:
-        """The loaded page, with the rule that has it now, or else an empty one for its folder."""
         loaded = self.loaded
-        rule = self._settings.rule_for(loaded.url or NO_URL)
-        folder = (loaded.url or "").partition("://")[2].partition("?")[0].rstrip("/").split("/")
-        pattern = "/".join([*folder[: 1 + (len(folder) > 2 and not folder[1].isdigit())], "*"]) if loaded.url else ""
         return {
             "url": loaded.url,
             "title": loaded.parsed.title,
-            "view": f"/view/{loaded.key}/",
+            "view": loaded.view,
             "config": str(self._config),
-            "rule": rule.model_dump(exclude_defaults=True) if rule else {"url": pattern},
             "note": self._why_no_assets(loaded.page),
         }
+
+    def _to_edit(self, pattern: str) -> Json:
+        """The file's rule of that pattern, or an empty one, and the file's logins."""
+        rule = self._shown_rule = next((one for one in self._settings.rules if one.url == pattern), None)
+        self._shown_logins = {
+            origin: Access(login=one.login, form=one.form) for origin, one in self._in_file.access.items() if one.login
+        }
+        return {
+            "rule": rule.model_dump(exclude_defaults=True) if rule else {"url": pattern},
+            "access": {origin: one.model_dump(exclude_defaults=True) for origin, one in self._shown_logins.items()},
+        }
+
+    def _read_file(self) -> None:
+        if self._config.exists():
+            self._in_file = resolve({}, self._config, {}, {"network": self._settings.network})
+            self._settings = self._settings.model_copy(update={"rules": self._in_file.rules or self._settings.rules})
 
     def assets(self) -> Json:
         listed = [
@@ -105,7 +112,7 @@ class Session:
             }
             for number, one in enumerate(self.loaded.assets.all)
         ]
-        return {"view": f"/view/{self.loaded.key}/", "assets": listed}
+        return {"view": self.loaded.view, "assets": listed}
 
     def choose(self, number: int, exactly: bool = False) -> Json:
         loaded = self.loaded
@@ -113,8 +120,10 @@ class Session:
         node = node if exactly else offers.meant_by(node)
         kind, selectors = offers.kind_of(node, loaded.base), selectors_for(loaded.parsed.tree, node)
         selector, parent = selectors.like if selectors.prefers_like else selectors.one, next(ancestors(node), None)
+        link = offers.link_around(node) if kind != "link" else None
         return {
             "number": loaded.number_of[node.mem_id],
+            "link": link and loaded.number_of[link.mem_id],
             "parent": parent and loaded.number_of[parent.mem_id],
             "tag": node.tag,
             "kind": kind,
@@ -137,12 +146,21 @@ class Session:
             self.loaded,
             self._validated({"rules": [rule | {"url": rule.get("url") or "*"}], "access": access}),
         )
-        applied = self._settings.model_copy(update={"rules": (SiteRule.model_validate(rule | {"url": "*"}),)})
-        document, text = self._sandbox.read(loaded.page, applied, applied.parse_timeout_s)
+        document, text = self._read_under(rule)
+        links = {link[0] for link in document.links}
+        unfiltered = self._read_under({}).document.links if rule.get("follow") or rule.get("avoid") else []
+        dropped = [link for link in unfiltered if link[0] not in links]
         parser = Parser.named(document.parser) if document.parser else None
         warnings = [f"The page gives no text: {explain(document.reason)}."] if document.reason else []
         if loaded.url and not wanted.rules[0].covers(loaded.url):
             warnings.append("The pattern does not cover this page, so a crawl would not apply the rule to it.")
+        elif (owner := self._settings.rule_for(loaded.url or NO_URL)) and _is_narrower(owner, wanted.rules[0]):
+            warnings.append(f"The file's rule for {owner.url} has this page, so a crawl would apply that one to it.")
+        if rule.get("follow") and dropped:
+            warnings.append(
+                f"Only the chosen links are followed from such pages: {len(dropped):,} of this page's "
+                f"{len(unfiltered):,} are left out. To reach the pages that it lists, follow their links too."
+            )
         if rule.get("text") and parser and not parser.selector:
             warnings.append("The main text's selector finds no text here, so the extractor stands in.")
         found = {field.name for field in document.fields}
@@ -152,24 +170,35 @@ class Session:
             "fields": [field._asdict() for field in document.fields],
             "links": [{"url": link[0], "text": link[1]} for link in document.links[:MOST_LISTED]],
             "link_count": len(document.links),
+            "dropped": [{"url": link[0], "text": link[1]} for link in dropped[:MOST_LISTED]],
+            "dropped_count": len(dropped),
             "kept": self._numbers(kept_elements(loaded.parsed, parser)) if parser and text else [],
             "warnings": warnings,
-            "toml": rule_file.with_rule("", _unless_empty(wanted.rules[0]), wanted.access, None, True),
+            "toml": rule_file.edited("", rule_file.Edit(_unless_empty(wanted.rules[0]), wanted.access)),
         }
 
     def save(self, rule: Json, access: Json) -> Json:
         if not rule.get("url"):
             raise InputError("Say which pages the rule is for, as in example.org/products/*.")
         wanted = self._validated({"rules": [rule], "access": access})
-        replaces = wanted.rules[0].url == self._edited  # another rule of that pattern was never shown, and is added to
-        if not (chosen := wanted.rules[0] if replaces else _unless_empty(wanted.rules[0])) and not access:
+        made = wanted.rules[0]
+        shown = self._shown_rule if self._shown_rule and self._shown_rule.url == made.url else None
+        chosen = made if shown else _unless_empty(made)
+        if not chosen and wanted.access == self._shown_logins:
             raise InputError("The rule is empty. Choose something on the page first.")
-        rule_file.save(self._config, chosen, wanted.access, self.loaded.url, replaces)
-        is_new = all(one.url != wanted.rules[0].url for one in self._settings.rules)
-        self._edited = chosen.url if chosen and (is_new or replaces) else self._edited
-        others = (one for one in self._settings.rules if one.url != wanted.rules[0].url)
-        self._settings = self._settings.model_copy(update={"rules": (*filter(None, [chosen]), *others)})
-        return {"message": f"Saved in {self._config}."}
+        edit = rule_file.Edit(chosen, wanted.access, shown, self._shown_logins, self._was_told_of_conflict)
+        try:
+            rule_file.save(self._config, edit, self.loaded.url)
+        except rule_file.ConflictError:
+            self._was_told_of_conflict = True
+            raise
+        self._was_told_of_conflict = False
+        self._read_file()
+        return {"message": f"Saved in {self._config}."} | self._to_edit(made.url)
+
+    def _read_under(self, rule: Json) -> ParseResult:
+        applied = self._settings.model_copy(update={"rules": (SiteRule.model_validate(rule | {"url": "*"}),)})
+        return self._sandbox.read(self.loaded.page, applied, applied.parse_timeout_s)
 
     def _validated(self, values: Json) -> Settings:
         try:
@@ -190,6 +219,10 @@ class Session:
         except CrawlError as error:
             return f"Styles and images are left out. {error}"
         return None
+
+
+def _is_narrower(rule: SiteRule, other: SiteRule) -> bool:
+    return rule.url != other.url and is_within(rule.url, other.url)
 
 
 def _unless_empty(rule: SiteRule) -> SiteRule | None:

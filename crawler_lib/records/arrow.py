@@ -81,7 +81,19 @@ def _column(hint: Any, values: list[Any]) -> pa.Array:
         offsets = pa.array(accumulate(map(len, values), initial=0), pa.int32())
         items = _column(get_args(hint)[0], list(chain.from_iterable(values)))
         return pa.ListArray.from_arrays(offsets, items, _arrow_type(hint))
-    return pa.array(values, _arrow_type(hint))
+    try:
+        return pa.array(values, _arrow_type(hint))
+    except UnicodeEncodeError:
+        return pa.array(_without_surrogates(values), _arrow_type(hint))
+
+
+def _without_surrogates(value: Any) -> Any:
+    """The value with U+FFFD for each lone surrogate. An escape in a page can give one, and UTF-8 cannot hold it."""
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, dict):
+        return dict(map(_without_surrogates, value.items()))
+    return tuple(map(_without_surrogates, value)) if isinstance(value, list | tuple) else value
 
 
 @cache

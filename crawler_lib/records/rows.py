@@ -59,6 +59,9 @@ class Entry:
     bare: bool | None = None  # a seed without a scheme, which may be http, or mean its twin with or without www
     seed_key: int | None = None  # the `key_hi` of the seed that led here. A seed has none.
     skipped_type: str | None = None  # the media type of one that is `not_html`
+    refusals: int | None = None  # visits in a row that the site has refused, as with 401 or 403
+    not_modified: int | None = None  # visits in a row that were answered with 304
+    has_site_files: bool | None = None  # of an imported copy: whether its robots.txt or tdmrep.json is known
 
     @property
     def key(self) -> Key:
@@ -121,6 +124,8 @@ class Page:
     # After `compact`, an old version has these in place of its body.
     patch: bytes | None = None
     patch_base: str | None = None  # the `body_hash` of the next version
+    included: bool | None = None  # its text was wanted when it was fetched, whatever `include` says later
+    warc_ids: list[str] | None = None  # by which a WARC's `revisit` record can name this capture
 
     @property
     def content_type(self) -> str:
@@ -185,6 +190,7 @@ class Document:
     kept_share: float | None = None
     media_type: str | None = None
     seed_key: int | None = None
+    detail: str | None = None  # the traceback of a `parser_crash`
 
 
 @dataclass(slots=True)
@@ -247,3 +253,18 @@ class ImportedFile:
     records: int
     skipped: dict[str, int]
     damage: str | None
+    is_missing: bool | None = None  # the file could not be had at all
+    without_site_files: int | None = None  # its pages for which no robots.txt and no tdmrep.json is known
+
+
+@dataclass(slots=True)
+class SiteFile:
+    """A robots.txt, a tdmrep.json or a licence that was imported: a row of `site_files`."""
+
+    url: str
+    host: str
+    kind: str
+    fetched_at: Instant
+    round: int
+    rules: str | None = None  # what it says to us. None if it redirects, or could not be read.
+    redirect_to: str | None = None

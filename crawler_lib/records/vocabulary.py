@@ -96,6 +96,8 @@ class Reason(StrEnum):
     MIRROR = "mirror"
     ENDS_SESSION = "ends_session"
     FORGOTTEN = "forgotten"
+    OPTED_OUT = "opted_out"  # by a site's file that was imported after the page
+    OUTDATED = "outdated"  # an archive says that the page has changed since, and lacks the new body
     # Traps and caps
     URL_TOO_LONG = "url_too_long"
     REPEATING_PATH = "repeating_path"
@@ -155,6 +157,8 @@ class LeftOut(StrEnum):
     PDF = "pdf"
     NOT_HTTP = "not_http"
     BAD_RECORD = "bad_record"
+    NOT_GET = "not_get"
+    FRAME = "frame"
 
 
 class Decision(StrEnum):

@@ -15,7 +15,7 @@ def open_table(store: Store, name: str, since: int | None, until: int | None) ->
     """A table as it is, or a view of the last finished round."""
     query = query_for(store, name, since, until)
     versions = {} if name in TABLES else published(store).versions
-    lake = Lake(get_session(store), store)
+    lake = Lake(get_session(store, only_to_read=True), store)
     if name in TABLES:
         return lake.table(name)
     return lake.query(query, **{one: lake.table(one, versions.get(one)) for one in tables_in(query)})

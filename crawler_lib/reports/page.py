@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from crawler_lib.frontier.inbox import RetryRequest
 from crawler_lib.records.arrow import from_table
 from crawler_lib.records.rounds import Round
+from crawler_lib.reports.failing_hosts import failing_hosts
 from crawler_lib.reports.failures import failure_groups
 from crawler_lib.reports.forecast import forecast
 from crawler_lib.reports.funnel import funnel
@@ -52,6 +53,7 @@ def render_report(store: Store, settings: Settings) -> str:
         seconds=_seconds_by_stage(rounds),
         funnel=funnel(store),
         **_hosts(store),
+        failing=failing_hosts(store, MOST_ROWS),
         least_kept=_least_kept(store),
         budgets=_budgets(store),
         layers=_layers(store) if settings.recrawl_days else [],

@@ -19,7 +19,9 @@ from crawler_lib.tables.sql import for_deltalake, tables_in
 NAMES = (*VIEWS, *HISTORY_VIEWS, *TABLES)
 _PUBLISHED = "published_"
 _STRING_OR_COMMENT = re.compile(r"""("[^"]*")|'[^']*'|--.*|/\*(?s:.*?)\*/""")  # a quoted name is neither
-_QUERY = re.compile(r"[\s(]*(?:select|with|values|from)\b|\s*desc(?:ribe)?\s+\w+[\s;]*$", re.IGNORECASE)
+_DESCRIBE = re.compile(r"\s*desc(?:ribe)?\s+\w+[\s;]*", re.IGNORECASE)
+_ONLY_READ = 'Queries only read. Give one SELECT, such as "select url from corpus", or "describe corpus".'
+_NO_SUCH_TABLE = re.compile(r"table 'datafusion\.public\.(.*)' not found")
 _NOT_THE_QUERYS_FAULT = re.compile(r"object store|parquet error|io error", re.IGNORECASE)
 _PREFIXES = re.compile(
     r"^(?:(?:Generic DeltaTable error|SQL error|Error during planning|External error): |C Data.*?: )+"
@@ -34,10 +36,15 @@ def names_in(query: str) -> list[str]:
 
 def run_query(store: Store, query: str, since: int | None = None, until: int | None = None) -> pa.RecordBatchReader:
     """Stream a query's result. Tables are as they are now, and views as the last finished round left them."""
-    if not _QUERY.match(_STRING_OR_COMMENT.sub(" ", query)):
-        raise InputError('Queries only read. Give a SELECT, such as "select url from corpus", or "describe corpus".')
+    if not _DESCRIBE.fullmatch(query):
+        _require_a_query(query)
     check_rounds(store, since, until)
     builder, names = QueryBuilder(), names_in(query)
+    if (since, until) != (None, None) and not HISTORY_VIEWS.keys() & names:
+        raise InputError(
+            "Only changed_content and changed_links take --since and --until, and this query names neither. For the "
+            "corpus, join it to changed_content by url, or use `lakecrawl export --since`."
+        )
     views = {
         name: query_for(store, name, *(since, until) * (name in HISTORY_VIEWS)) for name in names if name not in TABLES
     }
@@ -61,19 +68,36 @@ def run_query(store: Store, query: str, since: int | None = None, until: int | N
     return pa.RecordBatchReader.from_batches(schema, batches())
 
 
+def _require_a_query(text: str) -> None:
+    """Let DataFusion's parser decide: only a query can be the body of a view. No table is there, so nothing runs."""
+    try:
+        QueryBuilder().execute(f"create view checked as\n{text}")
+    except DeltaError as error:
+        if re.search(r"Expected: SELECT, VALUES|Query (?:INSERT|UPDATE|DELETE|MERGE)", str(error)):
+            raise InputError(_ONLY_READ) from None
+        if not _NO_SUCH_TABLE.match(_plain_message(error)):  # which comes only once the whole text is parsed
+            with _explaining_mistakes():
+                raise
+
+
 @contextmanager
 def _explaining_mistakes() -> Iterator[None]:
     try:
         yield
     except (DeltaError, pa.ArrowException) as error:
-        message = _PREFIXES.sub("", re.sub(r"\x1b\[\d+m", "", str(error)).strip())[:1_000].rstrip(".")
+        message = _plain_message(error)
         if _NOT_THE_QUERYS_FAULT.search(message):
             raise
-        if missing := re.search(r"table 'datafusion\.public\.(.*)' not found", message):
+        message = re.sub(r"(?<=Line: )\d+", lambda line: str(max(int(line[0]) - 1, 1)), message)  # without the view's
+        if missing := _NO_SUCH_TABLE.search(message):
             raise InputError(
                 f"There is no table {missing[1]!r}. The views and tables are {', '.join(NAMES)}."
             ) from None
         raise InputError(f'The query failed: {message}. "describe NAME" lists the columns of a table.') from None
+
+
+def _plain_message(error: Exception) -> str:
+    return _PREFIXES.sub("", re.sub(r"\x1b\[\d+m", "", str(error)).strip())[:1_000].rstrip(".")
 
 
 def _without_views(field: pa.Field) -> pa.Field:

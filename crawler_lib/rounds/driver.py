@@ -26,6 +26,7 @@ from crawler_lib.tables import catalog
 from crawler_lib.tables.catalog import ROUND_TABLES
 from crawler_lib.tables.published import check_logs
 from crawler_lib.tables.queries import rows
+from crawler_lib.tables.retention import unmoved_since, vacuum_plain_table
 from crawler_lib.versions.report import Compacted, compacted_since, has_new_versions
 
 if TYPE_CHECKING:
@@ -101,6 +102,8 @@ class Driver:
             self._finish_open_work("compact")
             if (pending := self._pending_work()).last and has_new_versions(self._store, pending.last):
                 self._round(pending, self._stop_reason, Purpose("compact"))
+            if (last := self._pending_work().last) and unmoved_since(self._store, last, ["pages"]):
+                vacuum_plain_table(self._store, "pages")  # what an earlier `compact` had to leave to its readers
         return compacted_since(self._store, before)
 
     def forget(self) -> dict[str, int]:

@@ -12,8 +12,12 @@ from urllib.parse import unquote
 from crawler_lib.errors import BlockedError, CrawlError, DamagedError, StoreError
 from crawler_lib.storage import blocked_round
 from crawler_lib.storage.control import FORMAT_MARKER
+from crawler_lib.storage.parquet import keys_of
 from crawler_lib.storage.store import Store
 from crawler_lib.storage.workspace import Workspace
+from crawler_lib.tables import catalog
+from crawler_lib.tables.catalog import TABLES
+from crawler_lib.tables.queries import data_files, last_round
 
 _GO_ON = "Nothing that was saved is lost: run the same command again to go on."
 _FULL = ("No space left on device", "Disk quota exceeded", "File too large")
@@ -41,6 +45,10 @@ def explaining_faults(store: Store, *outputs: Store) -> Iterator[None]:
         if damage := re.search(r"DamagedError: (.+)", story):  # as a task has raised it
             raise DamagedError(damage[1]) from error
         if unreadable := _UNREADABLE_FILE.search(story):
+            if _has_left_its_table(store, unquote(unreadable[1])):
+                raise CrawlError(
+                    "A file was deleted while it was being read, as by `forget`. The crawl is whole: run this again."
+                ) from error
             raise DamagedError(
                 f"{unquote(unreadable[1])} is damaged or missing. Restore it from a copy of the crawl."
             ) from error
@@ -71,6 +79,15 @@ def refuse_if_blocked(work: Workspace) -> None:
         f"The crawl is blocked: {why}. Its pages are saved, and nothing else of it is published. See "
         "`lakecrawl status`, then choose with `lakecrawl unblock ROOT retry`, `accept` or `discard`."
     )
+
+
+def _has_left_its_table(store: Store, path: str) -> bool:
+    found = re.search(rf"/({'|'.join(TABLES)})/(?:round=\d+/)?[^/]+$", path)
+    if not (found and catalog.exists(store, found[1])):
+        return False
+    recorded = ((last := last_round(store)) and last.versions) or {}
+    versions = {None, recorded.get(found[1])}
+    return all(found[0][1:] not in keys_of(data_files(store, found[1], version=version)) for version in versions)
 
 
 def _fullest(*stores: Store) -> str:

@@ -195,7 +195,8 @@ class OneRound:
         def stage(parsed: Parsed, sealed: Sealed | None, repair: bool = False) -> Changes:
             stager = ChangeStager(lake, work, settings, "decided" if repair else "round", repair)
             if captures:
-                return replace(stager.from_import(captures.outcomes, parsed), imports=[captures.imports])
+                changes = stager.from_import(captures.outcomes, parsed)
+                return replace(changes, imports=[captures.imports], site_files=captures.site_files)
             return stager.from_fetch(sealed, parsed) if sealed else stager.from_reparse(parsed)
 
         readable = {number: [*files, *(restored or {}).get(number, ())] for number, files in pages.items()}

@@ -11,6 +11,7 @@ from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.maintenance import compact, vacuum
 from crawler_lib.tables.page_files import compact_pages
 from crawler_lib.tables.parallel import run_in_parallel
+from crawler_lib.tables.retention import unmoved_since
 
 COMPACT_EVERY = 10
 VACUUM_EVERY = 50
@@ -22,9 +23,10 @@ def run_upkeep(lake: Lake, last: Round) -> None:
     store, bucket = lake.store, last.carry.bucket
     if last.round % VACUUM_EVERY == 0:
         log.info("Deleting the tables' old files after round %s.", last.round)
-        for name in () if lease.side_jobs_since(store) else ROUND_TABLES:
+        unmoved = unmoved_since(store, last, ROUND_TABLES)  # the others were cleaned by an upkeep that was killed
+        for name in () if lease.side_jobs_since(store) else unmoved:
             open_delta(store, name).cleanup_metadata()
-        run_in_parallel(*(partial(vacuum, lake, name) for name in (*ROUND_TABLES, "rounds")))
+        run_in_parallel(*(partial(vacuum, lake, name) for name in (*unmoved, "rounds")))
     if not bucket.is_everything:
         sort_frontier(lake, bucket)
     if last.round % COMPACT_EVERY == 0:

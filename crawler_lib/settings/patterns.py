@@ -12,6 +12,11 @@ _ONLY_IN_A_REGEX = re.compile(r"[$^\\]")
 # A URL can hold these, so the patterns of rules, which have always taken them, still do.
 _LIKE_A_REGEX = re.compile(r"(?:^|[/(|])\.[*+]|\.\*\?|\(\?|\(.*\|.*\)|\[\w-\w.*\]|\{\d*,?\d+,?\}|s\?://")
 _FILE_ENDING = re.compile(r"\*\.(?:pdf|html?|php|aspx?|txt|xml|json|jpe?g|png|gif|svg|docx?|css|js|gz)", re.IGNORECASE)
+_ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
+# A word, a file's name or a query, where a host would have a domain's dot or a port.
+_NO_HOST = re.compile(r"[^/.:]+|[^/:]*[?=&][^/:]*|[^/.:]+\.(?:html?|php|aspx?|jsp|pdf|txt|xml)\*?", re.IGNORECASE)
+# A URL may have each of these as it is, or escaped.
+_EITHER_WAY = re.compile(r"""%(2[127-9BC]|3[ABCE]|40|5[BD]|60|7[B-D])|[!"'()+,:;<>@\[\]`{|}]""")
 _IS_A_REGEX = f"that looks like a regular expression; give a URL with * for any text, {_EXAMPLE}"
 
 
@@ -24,7 +29,13 @@ def _url_pattern(value: str) -> str:
         raise ValueError(f"a pattern starts with a host; for any host, write */{rest}")
     if not host or not host.isascii() or re.search(r"[\s#]", value):
         raise ValueError(f"give a URL with its host in ASCII, and * for any text, {_EXAMPLE}")
-    return f"{host.lower()}/{quote(rest, safe=bytes(range(128))) if slash else '*'}"
+    path = _ESCAPE.sub(_as_in_a_normal_url, quote(rest, safe=bytes(range(128))))
+    return f"{host.lower()}/{path if slash else '*'}"
+
+
+def _as_in_a_normal_url(escape: re.Match[str]) -> str:
+    character = chr(int(escape[1], 16))
+    return character if re.fullmatch(r"[A-Za-z0-9._~-]", character) else escape[0].upper()
 
 
 def _filter_pattern(value: str) -> str:
@@ -32,6 +43,12 @@ def _filter_pattern(value: str) -> str:
         raise ValueError(_IS_A_REGEX)
     if _FILE_ENDING.fullmatch(value):
         raise ValueError(f"what stands before the first slash is the host; for files, write */{value}")
+    if _NO_HOST.fullmatch(value) and value.strip("*").lower() not in ("", "localhost"):
+        word = value.strip("*")
+        raise ValueError(
+            f"what stands before the first slash is the host; for that text in a path, write */*{word}*, and for a "
+            f"host of that name, {value}/*"
+        )
     return _url_pattern(value)
 
 
@@ -53,10 +70,24 @@ def first_match(patterns: tuple[str, ...], url: str) -> str | None:
     return next((pattern for pattern, regex in _compiled(patterns) if regex.match(url)), None)
 
 
+def is_within(pattern: str, wider: str) -> bool:
+    """Whether `wider` matches every URL that `pattern` does."""
+    return first_match((wider,), f"http://{pattern.replace('*', chr(0))}") is not None
+
+
 def _glob(pattern: str, any_character: str) -> str:
-    first, *rest = map(re.escape, pattern.split("*"))
+    first, *rest = map(_literal, pattern.split("*"))
     middle = "".join(f"(?>{any_character}*?{piece})" for piece in rest[:-1])
     return f"{first}{middle}{any_character}*{rest[-1]}" if rest else first
+
+
+def _literal(text: str) -> str:
+    pieces, position = [], 0
+    for found in _EITHER_WAY.finditer(text):
+        character = chr(int(found[1], 16)) if found[1] else found[0]
+        pieces += [re.escape(text[position : found.start()]), f"(?:{re.escape(character)}|%{ord(character):02X})"]
+        position = found.end()
+    return "".join(pieces) + re.escape(text[position:])
 
 
 @lru_cache(maxsize=10_000)

@@ -9,7 +9,7 @@ from crawler_lib.errors import DamagedError, InputError
 from crawler_lib.logs import log
 from crawler_lib.storage.store import Store
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FORMAT_1_SETTINGS = {"text_format": "plain"}  # what such a crawl has in place of later defaults
 BLOCK_LIST = "_control/block_list.parquet"
 FORMAT_MARKER = "_control/format.json"

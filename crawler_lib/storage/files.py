@@ -7,7 +7,6 @@ from typing import NamedTuple
 from crawler_lib.errors import InputError
 from crawler_lib.storage.local import LocalStore
 from crawler_lib.storage.s3 import S3Store
-from crawler_lib.storage.s3_client import client_for, objects_for, translating
 
 
 class S3File(NamedTuple):
@@ -20,22 +19,18 @@ def s3_files(uri: str) -> list[S3File]:
     """The object of this name, or all those below it that are not hidden."""
     store, key = _bucket_and_key(uri)
     files = []
-    with translating(uri):
-        for page in (
-            client_for(store.endpoint).get_paginator("list_objects_v2").paginate(Bucket=store.bucket, Prefix=key)
-        ):
-            for one in page.get("Contents", []):
-                rest = one["Key"].removeprefix(key)
-                if (not rest or not key or rest.startswith("/")) and "/." not in f"/{rest}":
-                    files.append(S3File(f"s3://{store.bucket}/{one['Key']}", one["Size"], one["ETag"]))
+    for page in store.pages_of_keys(key):
+        for one in page.get("Contents", []):
+            rest = one["Key"].removeprefix(key)
+            if (not rest or not key or rest.startswith("/")) and "/." not in f"/{rest}":
+                files.append(S3File(f"s3://{store.bucket}/{one['Key']}", one["Size"], one["ETag"]))
     return files
 
 
 def copy_from_s3(uri: str, path: Path) -> None:
     """Raises FileNotFoundError if there is no such object."""
     store, key = _bucket_and_key(uri)
-    with translating(uri), path.open("wb") as file:
-        file.writelines(objects_for(store.endpoint, store.bucket).get(key).stream())
+    store.call(lambda s3: s3.download_file(store.bucket, key, str(path)))
 
 
 def cached_copy(uri: str, cache_folder: Path) -> Path:

@@ -46,6 +46,7 @@ def is_held(store: S3Store, job: str) -> bool:
 class _Lease:
     def __init__(self, store: S3Store, job: str, holder: str, on_lost: Callable[[], None]) -> None:
         self._store, self._job, self._holder, self._on_lost = store, job, holder, on_lost
+        store.patience_s = TRUSTED_S / 2  # a write that took longer would leave too little of the lease
         self._owner = uuid.uuid4().hex
         self._etag: str | None = None
         self._renewed_at = 0.0

@@ -1,6 +1,7 @@
 """A folder as a store. Writes are atomic and durable."""
 
 import contextlib
+import fcntl
 import os
 import shutil
 import uuid
@@ -92,6 +93,19 @@ class LocalStore(Store):
                 with contextlib.suppress(FileNotFoundError):
                     _sync(self._root / key)
 
+    @contextlib.contextmanager
+    def reading(self, table: str) -> Iterator[None]:
+        """It is a shared lock on the table's folder, which needs no right to write."""
+        with contextlib.ExitStack() as stack:
+            with contextlib.suppress(OSError):
+                stack.enter_context(_locked(self._root / table, fcntl.LOCK_SH))
+            yield
+
+    def may_have_readers(self, table: str) -> bool:
+        with contextlib.suppress(OSError), _locked(self._root / table, fcntl.LOCK_EX | fcntl.LOCK_NB):
+            return False
+        return True
+
     def each(self, action: Callable[[T], U], items: Iterable[T]) -> list[U]:
         return list(map(action, items))
 
@@ -100,5 +114,15 @@ def _sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def _locked(folder: Path, mode: int) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, mode)
+        yield
     finally:
         os.close(descriptor)

@@ -60,6 +60,10 @@ class Spool:
     def is_full(self) -> bool:
         return self._pages.bytes >= FLUSH_BYTES
 
+    @property
+    def is_saving_hosts(self) -> bool:
+        return not self._snapshots.last.done()
+
     def claim(self) -> bool:
         """Claim the slot. Spark may run a partition twice, and only the attempt that gets True may make requests."""
         return self._work.store.create(self._work.key(f"claims/{self._slot}"), True)

@@ -18,6 +18,7 @@ class WarcFile(NamedTuple):
     source: str
     size: int
     fingerprint: str
+    listed_by: str | None = None  # the origin of the remote list that names it, where the user did not
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Changes:
     pending: list[str] | None = None
     seed_metadata: list[str] = field(default_factory=list)
     imports: list[str] = field(default_factory=list)
+    site_files: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -129,15 +131,19 @@ class WarcResult:
     records: int
     skipped: dict[str, int]
     damage: str | None
+    is_missing: bool = False
+    revisits: int = 0  # among the rows of `pages`
+    site_files: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Captures:
-    """What an import keeps: files of pages, of their rows of `frontier`, and of the rows of `imports`."""
+    """What an import keeps: files of pages, of their rows of `frontier`, and of `imports` and `site_files`."""
 
     pages: list[DataFile]
     outcomes: list[str]
     imports: str
+    site_files: list[str] = field(default_factory=list)
 
 
 class Rewrite(NamedTuple):

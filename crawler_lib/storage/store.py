@@ -40,6 +40,10 @@ class Store(ABC):
         """`deltalake`'s storage options."""
         return None
 
+    def delta_variables(self) -> dict[str, str]:
+        """What `deltalake` takes only from the environment."""
+        return {}
+
     @abstractmethod
     def exists(self, key: str) -> bool: ...
 
@@ -120,6 +124,14 @@ class Store(ABC):
     def syncing(self, table: str) -> Iterator[None]:
         """Make durable what a Delta writer adds to a table during the block. An object store needs no help."""
         yield
+
+    @contextmanager
+    def reading(self, table: str) -> Iterator[None]:
+        """Tell `may_have_readers` that a table is being read during the block. An object store cannot."""
+        yield
+
+    def may_have_readers(self, table: str) -> bool:
+        return True
 
     def put(self, key: str, value: Any, *, durable: bool = True) -> None:
         with self.writing(key, durable=durable) as draft:

@@ -31,6 +31,7 @@ from crawler_lib.records.rows import (
     Removal,
     Replacement,
     SeedMetadata,
+    SiteFile,
     Text,
 )
 from crawler_lib.storage.store import Store
@@ -62,6 +63,7 @@ TABLES = {
     "replacements": Table(Replacement, "round"),
     "seed_metadata": Table(SeedMetadata, "key_hi"),
     "imports": Table(ImportedFile, "round"),
+    "site_files": Table(SiteFile, "round"),
     "rounds": Table(Round, "round"),
     "mirrors": Table(Mirror, "pages"),
     "labels": Table(Label, "labeller", side_job="curate"),
@@ -168,14 +170,22 @@ def _storage_options(store: Store) -> Iterator[dict[str, str] | None]:
     """`deltalake`'s options for a store. During the block, it cannot see the variables that it would take for more."""
     options = store.delta_options()
     hidden = {name: value for name, value in os.environ.items() if options and name.lower() in _MISTAKEN_VARIABLES}
-    with _HIDING if hidden else contextlib.nullcontext():
-        for name in hidden:
-            os.unsetenv(name)  # `os.environ` keeps it
+    changed: dict[str, str | None] = {**dict.fromkeys(hidden), **store.delta_variables()}
+    with _HIDING if changed else contextlib.nullcontext():
+        _set_for_libraries(changed)
         try:
             yield options
         finally:
-            for name, value in hidden.items():
-                os.putenv(name, value)
+            _set_for_libraries({name: os.environ.get(name) for name in changed})
+
+
+def _set_for_libraries(variables: dict[str, str | None]) -> None:
+    """Set or unset variables for native code. `os.environ` stays as it is."""
+    for name, value in variables.items():
+        if value is None:
+            os.unsetenv(name)
+        else:
+            os.putenv(name, value)
 
 
 def _field_paths(fields: Iterable[pa.Field], prefix: str = "") -> set[str]:

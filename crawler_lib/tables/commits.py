@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from deltalake import write_deltalake
+from deltalake import CommitProperties, write_deltalake
 from deltalake.transaction import AddAction, RemoveAction
 
 from crawler_lib.records.arrow import to_table
@@ -15,6 +15,9 @@ from crawler_lib.storage.steps import Rewrite
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.catalog import latest_version, open_delta
 from crawler_lib.tables.queries import data_files
+
+# A commit that was held up until its driver lost the lease must fail, and not follow those of the next driver.
+_NEXT_VERSION_ONLY = CommitProperties(max_commit_retries=0)
 
 
 def replace_round(store: Store, name: str, round_number: int, files: Sequence[DataFile]) -> None:
@@ -56,7 +59,12 @@ def swap_rewrites(store: Store, name: str, rewrites: Sequence[Rewrite]) -> None:
 def append_round(store: Store, finished: Round) -> None:
     """Append the round's row. This is the commit point: the round is over, and the next has the next number."""
     with store.syncing("rounds"):
-        write_deltalake(open_delta(store, "rounds"), to_table(Round, [finished]), mode="append")
+        write_deltalake(
+            open_delta(store, "rounds"),
+            to_table(Round, [finished]),
+            mode="append",
+            commit_properties=_NEXT_VERSION_ONLY,
+        )
 
 
 def _not_among(files: Iterable[DataFile], others: Iterable[DataFile]) -> list[DataFile]:
@@ -76,7 +84,11 @@ def _commit(store: Store, name: str, old: Sequence[DataFile], new: Sequence[Data
         table = open_delta(store, name)
         with store.syncing(name):
             table.create_write_transaction(
-                actions, "append", table.schema(), table.metadata().partition_columns or None
+                actions,
+                "append",
+                table.schema(),
+                table.metadata().partition_columns or None,
+                commit_properties=_NEXT_VERSION_ONLY,
             )
 
 

@@ -66,8 +66,13 @@ def delta_artifacts(delta_version: str) -> list[tuple[str, str, str]]:
 
 def spark_jars(s3: bool = False) -> list[Path]:
     own = os.environ.get("LAKECRAWL_JARS")
-    folder = Path(own).absolute() if own else cache_folder() / "jars"
-    wanted = [*delta_artifacts(metadata.version("delta-spark")), *(S3A if s3 else ())]
+    delta_version = metadata.version("delta-spark")
+    # Profiles put a whole folder on the class path, so each set of versions has its own.
+    versions = "-".join([delta_version, *(version for _, _, version in S3A)])
+    folder = Path(own).absolute() if own else cache_folder() / "jars" / versions
+    if len(deltas := sorted(jar.name for jar in folder.glob("delta-spark_*.jar"))) > 1:
+        raise CrawlError(f"{folder} has {' and '.join(deltas)}. Keep only the jars of Delta {delta_version} there.")
+    wanted = [*delta_artifacts(delta_version), *(S3A if s3 else ())]
     jars = {folder / f"{artifact[1]}-{artifact[2]}.jar": artifact for artifact in wanted}
     if missing := {jar: artifact for jar, artifact in jars.items() if not jar.exists()}:
         if own:

@@ -4,12 +4,13 @@ Spark's Delta reader spends about a second on a table's log, and a quarter more 
 So a small table takes a short cut: `deltalake` lists its files, and Spark reads them as plain Parquet.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
 
 from delta.tables import DeltaTable
+from deltalake.exceptions import TableNotFoundError
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
@@ -53,14 +54,20 @@ class Lake:
         """Turn code generation off during the block, if the frontier and `new_rows` are both tiny."""
         limit = self.small_bytes // 16
         tiny = new_rows <= TINY_ROWS and plain_files(self.store, "frontier", limit) is not None
-        before = {name: self.spark.conf.get(name) for name in FOR_TINY_QUERIES if tiny}
-        for name in before:
-            self.spark.conf.set(name, FOR_TINY_QUERIES[name])
+        with self.configured(FOR_TINY_QUERIES if tiny else {}):
+            yield
+
+    @contextmanager
+    def configured(self, options: Mapping[str, str]) -> Iterator[None]:
+        """Set options of the session, which may be the user's own, for the block alone."""
+        before = {name: self.spark.conf.get(name) for name in options}
+        for name, value in options.items():
+            self.spark.conf.set(name, value)
         try:
             yield
         finally:
-            for name, value in before.items():
-                self.spark.conf.set(name, str(value))
+            for name, earlier in before.items():
+                self.spark.conf.set(name, str(earlier))
 
     def table(self, name: str, version: int | None = None) -> DataFrame:
         """A table with today's columns, also if an older release wrote it. Without a version, it follows writes."""
@@ -90,7 +97,10 @@ class Lake:
 
     def small_files(self, name: str, version: int | None = None) -> list[str] | None:
         """A table's files if it is small enough to be read as plain Parquet, and otherwise None."""
-        return plain_files(self.store, name, self.small_bytes, version)
+        try:
+            return plain_files(self.store, name, self.small_bytes, version)
+        except TableNotFoundError:  # an older release had no such table
+            return []
 
     def read(self, record: type, keys: Sequence[str]) -> DataFrame:
         """Plain Parquet files, or folders of them."""

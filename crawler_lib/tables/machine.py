@@ -1,20 +1,20 @@
 """Sizes Spark to the machine or the cluster that it runs on."""
 
 import os
-from pathlib import Path
 
 from pyspark.sql import SparkSession
+
+from crawler_lib.memory import memory_bytes
 
 GB = 1 << 30
 FEW_CORES = 4
 LEAST_HEAP_GB, MOST_HEAP_GB = 2, 31  # with more, Java's pointers double in size
 GB_PER_SLOT = 0.75  # for its Python worker and its parser
-_MEMORY_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
-def sized_for(cores: int, memory_bytes: int) -> dict[str, str]:
+def sized_for(cores: int, machine_bytes: int) -> dict[str, str]:
     """What a machine changes in the local profile. That is for a few cores, with 2 GB for the JVM."""
-    memory_gb = memory_bytes / GB
+    memory_gb = machine_bytes / GB
     heap_gb = int(min(max(min(cores / 2, memory_gb / 4), LEAST_HEAP_GB), MOST_HEAP_GB))
     slots = min(cores, max(int((memory_gb - heap_gb) / GB_PER_SLOT), 2))
     options = {"spark.driver.memory": f"{heap_gb}g"}
@@ -27,9 +27,7 @@ def sized_for(cores: int, memory_bytes: int) -> dict[str, str]:
 
 def sized_for_this_machine() -> dict[str, str]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    limit = _MEMORY_LIMIT.read_text().strip() if _MEMORY_LIMIT.exists() else ""  # of a container
-    return sized_for(cores, min(memory, int(limit)) if limit.isdigit() else memory)
+    return sized_for(cores, memory_bytes())
 
 
 def task_slots(spark: SparkSession) -> int:

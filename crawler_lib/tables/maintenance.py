@@ -1,13 +1,17 @@
 """Compacts and vacuums one table, on the engine that suits its size."""
 
-import math
-import time
+import threading
 
-from crawler_lib.storage import lease
 from crawler_lib.tables.catalog import TABLES, open_delta
 from crawler_lib.tables.lake import Lake
+from crawler_lib.tables.retention import hours_to_keep, vacuum_plain_table
 
-KEEP_HOURS = 6  # that a file stays after it has left its table, for a notebook that still reads it
+# Without these, Spark goes by the table's week in place of the hours that it is given. We know who reads the tables.
+_BY_OUR_HOURS = {
+    "spark.databricks.delta.retentionDurationCheck.enabled": "false",
+    "spark.databricks.delta.vacuum.retentionWindowIgnore.enabled": "false",
+}
+_ONE_AT_A_TIME = threading.Lock()  # since those options are the whole session's
 
 
 def compact(lake: Lake, name: str) -> None:
@@ -21,14 +25,12 @@ def compact(lake: Lake, name: str) -> None:
 
 def vacuum(lake: Lake, name: str) -> None:
     """Delete the files that left the table hours before any running side job began, and those of failed writes."""
-    since = lease.side_jobs_since(lake.store)
-    hours = KEEP_HOURS + (math.ceil((time.time() - since) / 3600) if since else 0)
     # Only a full vacuum finds files that the log has forgotten, and `deltalake`'s would take deletion vectors too.
     if TABLES[name].updated and any(file.endswith(".bin") or "." not in file for file in _beside_log(lake, name)):
-        lake.delta(name).vacuum(hours)
+        with _ONE_AT_A_TIME, lake.configured(_BY_OUR_HOURS):
+            lake.delta(name).vacuum(hours_to_keep(lake.store))
     else:
-        is_full = name != "pages"  # which is too large to list, and whose failed writes each round deletes itself
-        open_delta(lake.store, name).vacuum(hours, dry_run=False, enforce_retention_duration=False, full=is_full)
+        vacuum_plain_table(lake.store, name)
 
 
 def _beside_log(lake: Lake, name: str) -> list[str]:

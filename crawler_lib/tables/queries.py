@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from deltalake import QueryBuilder
+from deltalake import DeltaTable, QueryBuilder
 
 from crawler_lib.records.arrow import from_table
 from crawler_lib.records.rounds import Round
@@ -57,6 +57,10 @@ def last_round(store: Store) -> Round | None:
     return next(from_table(Round, select(store, 'select * from $rounds order by "round" desc limit 1')), None)
 
 
+def rounds_of_imports(store: Store) -> list[int]:
+    return [row["round"] for row in rows(store, 'select distinct "round" from $imports')]
+
+
 def next_due_at(store: Store) -> float | None:
     return _first_due(store, "true")
 
@@ -80,11 +84,19 @@ def data_files(
     store: Store, table: str, rounds: Collection[int] | None = None, version: int | None = None
 ) -> list[DataFile]:
     """A table's current files, or those of some rounds of a table that is partitioned so."""
-    actions = pa.table(catalog.open_delta(store, table, version).get_add_actions(flatten=True))
+    actions = add_actions(catalog.open_delta(store, table, version))
     if rounds is not None and actions.num_rows:
         actions = actions.filter(pc.field("partition.round").isin(list(rounds)))
     files = actions.select(["path", "num_records", "size_bytes"]).to_pylist()
     return [DataFile(f"{table}/{file['path']}", file["num_records"], file["size_bytes"]) for file in files]
+
+
+def add_actions(delta: DeltaTable) -> pa.Table:
+    """A row for each of a table's files, with columns such as `partition.round` and `min.domain`.
+
+    `deltalake`'s own flattening raises where only some of the files have a deletion vector.
+    """
+    return pa.table(delta.get_add_actions(flatten=False)).flatten()
 
 
 def versions_of(store: Store, tables: Iterable[str]) -> dict[str, int]:
@@ -95,7 +107,7 @@ def versions_of(store: Store, tables: Iterable[str]) -> dict[str, int]:
 def plain_files(store: Store, table: str, most_bytes: int, version: int | None = None) -> list[str] | None:
     """The files of a table, if they are few bytes and all their rows count: none has a deletion vector."""
     delta = catalog.open_delta(store, table, version)
-    sizes = pa.table(delta.get_add_actions(flatten=True)).select(["path", "size_bytes"])
+    sizes = add_actions(delta).select(["path", "size_bytes"])
     if (pc.sum(sizes["size_bytes"]).as_py() or 0) >= most_bytes or pa.table(delta.deletion_vectors()).num_rows:
         return None
     return [f"{table}/{path}" for path in sizes["path"].to_pylist()]

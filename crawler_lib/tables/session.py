@@ -30,7 +30,6 @@ PARTITIONS_PER_CORE = 4  # on a cluster, where Spark joins the small ones again
 _REQUIRED = {
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     "spark.sql.session.timeZone": "UTC",
-    "spark.databricks.delta.retentionDurationCheck.enabled": "false",  # upkeep knows who reads the tables
 }
 # Unless the session says otherwise.
 _PREFERRED = {
@@ -48,30 +47,23 @@ _PREFERRED_ON_ONE_MACHINE = {
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "100000",
     "spark.sql.sources.parallelPartitionDiscovery.parallelism": "4",
 }
-_S3A = {
-    "aws.credentials.provider": "software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider",
-    # A driver that is cut off should give up soon, since its lease will be taken.
-    "attempts.maximum": "2",
-    "retry.limit": "3",
-    "connection.timeout": "15s",
-    "connection.establish.timeout": "15s",
-}
 
 
 def log_path() -> Path:
     return cache_folder() / "spark.log"
 
 
-def get_session(*stores: Store) -> SparkSession:
-    """A Spark session that can read and write these stores."""
+def get_session(*stores: Store, only_to_read: bool = False) -> SparkSession:
+    """A Spark session that can read and write these stores. `only_to_read` overrides none of a user's options."""
     on_s3 = [store for store in stores if store.uri().startswith("s3://")]
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     with _keeping_ctrl_c():
         if SparkContext._active_spark_context or "PYSPARK_GATEWAY_PORT" in os.environ:  # a notebook, or spark-submit
             spark = SparkSession.builder.getOrCreate()
             _require_delta(spark)
+            required = {} if only_to_read else _REQUIRED
         else:
-            spark = _start_local(bool(on_s3))
+            spark, required = _start_local(bool(on_s3)), _REQUIRED
     is_local = str(spark.sparkContext.master).startswith("local")
     partitions = task_slots(spark) * (1 if is_local else PARTITIONS_PER_CORE)
     preferred = _PREFERRED | {"spark.sql.shuffle.partitions": str(partitions)}
@@ -79,7 +71,7 @@ def get_session(*stores: Store) -> SparkSession:
     for name, value in preferred.items():
         if spark.conf.get(name, None) is None:
             spark.conf.set(name, value)
-    for name, value in _REQUIRED.items():
+    for name, value in required.items():
         spark.conf.set(name, value)
     _require_unicode_paths(spark, stores)
     for store in on_s3:
@@ -94,22 +86,14 @@ def cancel_jobs() -> None:
 
 
 def _point_s3a_at(spark: SparkSession, store: Store) -> None:
-    """Configure S3A with boto3's endpoint and chain of credentials. No secret enters Spark's settings."""
-    from crawler_lib.storage.s3 import S3Store
+    from crawler_lib.tables import s3a
 
-    assert isinstance(store, S3Store)
     if not _has_class(spark, "org.apache.hadoop.fs.s3a.S3AFileSystem"):
         raise InputError(
             'This Spark session cannot read S3. Give spark-submit `--jars "$(lakecrawl jars --s3)"`, or in a notebook '
             "restart the kernel and open the crawl on S3 first."
         )
-    hadoop = spark.sparkContext._jsc.hadoopConfiguration()
-    options = dict(_S3A, **{"endpoint.region": store.endpoint.region})
-    if store.endpoint.url:
-        options |= {"endpoint": store.endpoint.url, "path.style.access": "true"}
-    chosen = {name.removeprefix("spark.hadoop.fs.s3a.") for name, _ in spark.sparkContext.getConf().getAll()}
-    for name in options.keys() - chosen:
-        hadoop.setIfUnset(f"fs.s3a.bucket.{store.bucket}.{name}", options[name])
+    s3a.configure(spark, store)
 
 
 def _start_local(s3: bool) -> SparkSession:

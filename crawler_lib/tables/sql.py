@@ -1,25 +1,27 @@
 """The SQL that both engines run. A view is a query in it, and can be nested in another as a subquery.
 
-`$name` stands for a table, and `$explode` for the function that gives each element of a list its own row. All else
+`$name` stands for a table, and `$explode` for the function that gives each element of a list its own row.
+`$every_match` ends the arguments of a `regexp_replace` that replaces more than the first match. All else
 keeps to what Spark and DataFusion, the engine of `deltalake`, have in common.
 """
 
 from string import Template
 
-EXPLODE = "explode"
+_FOR_SPARK = {"explode": "explode", "every_match": ""}
+_FOR_DELTALAKE = {"explode": "unnest", "every_match": ", 'g'"}
 
 
 def tables_in(query: str) -> list[str]:
-    return [name for name in Template(query).get_identifiers() if name != EXPLODE]
+    return [name for name in Template(query).get_identifiers() if name not in _FOR_SPARK]
 
 
 def for_spark(query: str) -> str:
     """The query for `spark.sql`, with each table as a `{name}` to be given as a DataFrame."""
-    return Template(query).substitute({name: f"{{{name}}}" for name in tables_in(query)}, explode="explode")
+    return Template(query).substitute({name: f"{{{name}}}" for name in tables_in(query)}, **_FOR_SPARK)
 
 
 def for_deltalake(query: str, prefix: str = "") -> str:
-    return Template(query).substitute({name: prefix + name for name in tables_in(query)}, explode="unnest")
+    return Template(query).substitute({name: prefix + name for name in tables_in(query)}, **_FOR_DELTALAKE)
 
 
 def literal(text: str) -> str:

@@ -5,16 +5,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from crawler_lib.storage import lease
-from crawler_lib.storage.parquet import keys_of
 from crawler_lib.storage.steps import Rewrite
 from crawler_lib.storage.store import Store
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.lake import Lake
-from crawler_lib.tables.queries import data_files
 from crawler_lib.versions.chains import TASKS_PER_CORE, gathered, stored_versions, to_compact
 from crawler_lib.versions.task import make_patches, rewrite
 
-_REWRITING = "rewriting.json"
+_FILES_BEFORE = "files_before.json"
 
 
 def patch_old_versions(lake: Lake, work: Workspace, after_round: int) -> list[Rewrite]:
@@ -27,21 +25,24 @@ def patch_old_versions(lake: Lake, work: Workspace, after_round: int) -> list[Re
     for patch_file, files in spark.parallelize(ranges, len(ranges) or 1).flatMap(patch).collect():
         for file in files:
             patches_for[file].append(patch_file)
-    store.put(work.key(_REWRITING), sorted({file.rpartition("/")[0] for file in patches_for}))
+    folders = {file.rpartition("/")[0] for file in patches_for}
+    store.put(work.key(_FILES_BEFORE), {folder: store.keys(folder) for folder in folders})
     tasks = spark.parallelize(list(patches_for.items()), min(len(patches_for), TASKS_PER_CORE * lake.cores) or 1)
     return tasks.map(partial(rewrite, store)).collect()
 
 
 def delete_replaced(store: Store, rewrites: Sequence[Rewrite]) -> None:
-    """Free the room at once, unless an export may still read the old files. Then upkeep does, some hours later."""
-    if not lease.is_held(store, lease.CURATION):
+    """Free the room at once, unless a query or an export may still read the old files. Then a later vacuum does."""
+    if not _is_read(store):
         store.delete_all(one.old.key for one in rewrites)
+
+
+def _is_read(store: Store) -> bool:
+    return store.may_have_readers("pages") or lease.is_held(store, lease.CURATION)
 
 
 def _delete_abandoned(work: Workspace) -> None:
     """Delete what a try that was killed has written."""
     store = work.store
-    if (folders := store.get(work.key(_REWRITING))) and not lease.is_held(store, lease.CURATION):
-        live = set(keys_of(data_files(store, "pages")))
-        for folder in folders:
-            store.keep_only(folder, live)
+    for folder, earlier in (store.get(work.key(_FILES_BEFORE)) or {}).items():
+        store.keep_only(folder, set(earlier))

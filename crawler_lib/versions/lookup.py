@@ -16,7 +16,7 @@ from crawler_lib.web.urls import normalize_url, url_key
 
 
 def page_bytes(store: Store, text: str, round_number: int | None) -> bytes:
-    """A URL's body as it was at the end of a round, or its latest. One that only ever redirected gives its target's."""
+    """A URL's body as it was at the end of a round, or its latest. One that had only redirected gives its target's."""
     if not (forms := seed_forms(text)):
         raise InputError(f"{without_password(text)!r} is not an http(s) URL.")
     url = forms[0]
@@ -25,8 +25,9 @@ def page_bytes(store: Store, text: str, round_number: int | None) -> bytes:
         columns = '"round", url, body_hash, source, patch_base, redirect_to'
         requests = rows(store, f'select {columns} from $pages where {has_key} order by "round", fetched_at')
         versions = [row for row in requests if row["body_hash"] and row["source"] == Source.WEB]
-        target = next((normalize_url(row["redirect_to"]) for row in reversed(requests) if row["redirect_to"]), None)
-        if versions or not target:
+        by_then = [row for row in requests if round_number is None or row["round"] <= round_number]
+        target = next((normalize_url(row["redirect_to"]) for row in reversed(by_then) if row["redirect_to"]), None)
+        if not target or (versions and versions[0] in by_then):
             break
         url = target
     if not versions:

@@ -13,12 +13,25 @@ from crawler_lib.settings.patterns import first_match
 
 # Regular expressions that Python, Spark and DataFusion read alike.
 PATH = "^https?://([^?]*).*$"
-LAST_PART = "/([^/]*[.][A-Za-z][A-Za-z0-9]{1,4})?$"  # a slash, or a file's name
+# Any other name is a folder's, with or without a dot, as /~ann.lee and /node.js are.
+_FILE_ENDINGS = "[psx]?html?|php[0-9]?|aspx?|jspx?|cfm|cgi|do|action|pdf|txt|md|rst|xml|rss|atom|json|gz|docx?"
+LAST_PART = f"(?i)/([^/]*[.]({_FILE_ENDINGS}))?$"  # a slash, or a file's name
 
 
 def folder_of(seed: str) -> str:
     """A seed's folder, with its host: `example.org/docs` for /docs, /docs/ and /docs/index.html."""
     return re.sub(LAST_PART, "", re.sub(PATH, r"\1", seed))
+
+
+def leads_up(seed: str, target: str) -> bool:
+    """Whether a seed's redirect leads to a folder above its own, as that of /docs/ to / or to /login.php does.
+
+    A section that has moved to a host of its name, as example.org/docs to docs.example.org, has not.
+    """
+    seed_host, *seed_path = folder_of(seed).split("/")
+    host, *path = folder_of(target).split("/")
+    is_above = len(path) < len(seed_path) and seed_path[: len(path)] == path
+    return is_above and (host == seed_host or host.partition(".")[0] != seed_path[-1].lstrip("~"))
 
 
 def is_in_folders(url: str, folders: Collection[str]) -> bool:

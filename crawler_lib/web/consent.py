@@ -13,8 +13,11 @@ from crawler_lib.web.rsl import PERMITS, RSL
 
 TDM_PATH = "/.well-known/tdmrep.json"
 TDM, CONTENT_SIGNAL, CONTENT_USAGE = "tdm-reservation", "content-signal", "content-usage"
+UNREADABLE_FILE = "the file cannot be read"
+UNREAD_TDM = "? /"  # in place of the rules of a tdmrep.json that could not be had
 MAX_TDM_RULES = 1_000
 MAX_EVIDENCE = 200
+UNREAD_ROBOTS = Signal("robots", "robots.txt", UNREADABLE_FILE)  # of an archive. A crawl waits for the file.
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 # All but `train-ai` are from the vocabulary's earlier drafts, or the later spelling of that one.
 _TRAINING = ("train-ai", "ai-train", "train-genai", "genai", "ai")
@@ -46,7 +49,8 @@ def site_signals(robots: Robots, tdm: str, target: str) -> list[Signal]:
 @lru_cache(maxsize=1_000)
 def _parsed_tdm(tdm: str) -> tuple[list[str], RuleIndex]:
     lines = tdm.splitlines()
-    return [line[0] for line in lines], RuleIndex([path_rule(line[2:]) for line in lines])
+    values = [UNREADABLE_FILE if line == UNREAD_TDM else line[0] for line in lines]
+    return values, RuleIndex([path_rule(line[2:]) for line in lines])
 
 
 def opt_outs(site: Sequence[Signal], headers: Sequence[Header], metas: Sequence[tuple[str, str]]) -> Iterator[Signal]:
@@ -56,8 +60,9 @@ def opt_outs(site: Sequence[Signal], headers: Sequence[Header], metas: Sequence[
         values = [part.strip() for name, value in pairs if name == TDM for part in value.split(",")]
         if stated := max((value for value in values if value in ("0", "1")), default=None):
             tdm.append(Signal(TDM, source, stated))
-    if tdm and tdm[-1].value == "1":
+    if tdm and tdm[-1].value != "0":
         yield tdm[-1]
+    yield from (signal for signal in site if signal == UNREAD_ROBOTS)
     # Here the most restrictive statement holds, wherever it stands.
     for name, refuses in ((CONTENT_SIGNAL, _signal_refuses), (CONTENT_USAGE, _usage_refuses)):
         yield from (signal for signal in site if signal.name == name and refuses(signal.value))

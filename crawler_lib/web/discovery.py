@@ -12,7 +12,7 @@ from crawler_lib.records.rows import Document, Entry
 from crawler_lib.records.vocabulary import ASSETS, Kind, Reason, Status, Via
 from crawler_lib.records.work import FoundUrl
 from crawler_lib.settings.model import Settings
-from crawler_lib.web.aim import pattern_refusal
+from crawler_lib.web.aim import leads_up, pattern_refusal
 from crawler_lib.web.domains import domain_of
 from crawler_lib.web.forgotten import forgotten
 from crawler_lib.web.listings import USUAL_SITEMAP, kind_by_name
@@ -112,7 +112,12 @@ class Discovery:
 
     def _redirected_to(self, document: Document) -> Iterator[FoundUrl]:
         for url, _, _, request_url, _ in document.links:
-            found = found_url(url, request_url, document.depth, Via.REDIRECT, document.url, document.kind)
+            depth = document.depth
+            if depth == 0 and self._settings.scope == "path" and leads_up(document.url, url):
+                depth = 1  # it does not stand for the seed
+            found = found_url(url, request_url, depth, Via.REDIRECT, document.url, document.kind)
+            if document.change:  # a page that has moved is no new page, so no page limit holds it back
+                found.scheduled_at = document.fetched_at
             found.redirects, found.rank = document.redirects + 1, document.rank
             yield found
 

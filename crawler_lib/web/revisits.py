@@ -7,18 +7,20 @@ opt-out in robots.txt or in a header has to reach the corpus even though the pag
 import re
 
 from crawler_lib.records.rows import Entry, Header, Page, Prior, Signal
+from crawler_lib.records.vocabulary import Via
 from crawler_lib.web.consent import CONTENT_SIGNAL, CONTENT_USAGE, MAX_EVIDENCE, TDM
 from crawler_lib.web.urls import normalize_url, url_key
 
 NOT_MODIFIED = 304
 RESTRICTED = "restricted"
 LONGEST_VALIDATOR = 256
+MOST_NOT_MODIFIED = 3  # in a row. A 304 need not have the page's headers, so it can hide a new opt-out.
 _HEADERS = ("x-robots-tag", TDM, CONTENT_SIGNAL, CONTENT_USAGE)
 
 
 def conditions(entry: Entry) -> list[Header]:
     """The headers of a conditional GET. After a redirect they would be about another resource."""
-    if entry.body_hash is None or entry.final_url:
+    if entry.body_hash is None or entry.final_url or (entry.not_modified or 0) >= MOST_NOT_MODIFIED:
         return []
     validators = (("If-None-Match", entry.etag), ("If-Modified-Since", entry.last_modified))
     return [Header(name, value) for name, value in validators if value]
@@ -36,14 +38,27 @@ def terms_of(page: Page) -> str | None:
     return "\n".join(sorted(lines)) or None
 
 
-def take_site_terms(entry: Entry, page: Page) -> None:
-    """Give an imported page what the site's files said of the stored copy, since a WARC record has only headers."""
-    lines = (entry.terms or "").splitlines()
-    page.restricted = RESTRICTED in lines
-    parts = (re.fullmatch(r"(.+?) (\S+): (.*)", line) for line in lines)
-    page.signals = [
-        Signal(one[2], one[1], one[3]) for one in parts if one and (one[1] != "header" or one[2] not in _HEADERS)
-    ]
+def stored_signals(entry: Entry) -> list[Signal]:
+    """What the site's files and licences said of the stored copy."""
+    parts = (re.fullmatch(r"(.+?) (\S+): (.*)", line) for line in (entry.terms or "").splitlines())
+    return [Signal(one[2], one[1], one[3]) for one in parts if one and (one[1] != "header" or one[2] not in _HEADERS)]
+
+
+def stored_headers(entry: Entry) -> list[Header]:
+    """The headers of the stored copy that bear on consent."""
+    parts = (re.fullmatch(r"header (\S+): (.*)", line) for line in (entry.terms or "").splitlines())
+    return [Header(one[1], one[2]) for one in parts if one and one[1] in _HEADERS]
+
+
+def is_restricted(entry: Entry) -> bool:
+    return RESTRICTED in (entry.terms or "").splitlines()
+
+
+def note_move(entry: Entry, page: Page) -> None:
+    """Mark a redirect that takes the place of a stored text, or that is a further hop of such a move."""
+    is_further_hop = entry.found_via == Via.REDIRECT and entry.is_revisit and entry.checked_at is None
+    if entry.text_hash or is_further_hop:
+        page.prior = Prior(entry.text_hash, entry.parser, entry.sketch)
 
 
 def note_new_copy(entry: Entry, page: Page) -> None:
@@ -53,6 +68,7 @@ def note_new_copy(entry: Entry, page: Page) -> None:
     if entry.sketch is None:
         entry.checked_at = entry.changed_at = page.fetched_at
     entry.kind, entry.body_hash, entry.terms = page.kind, page.body_hash, terms_of(page)
+    entry.has_site_files = None
 
 
 def is_unchanged(entry: Entry, page: Page) -> bool:

@@ -29,6 +29,7 @@ _FIELDS = {
 }
 _USAGE = ("content-signal", "content-usage")
 MAX_LICENSES = 4
+_LICENSE_FOR_ALL = "license for all"
 _TOKEN = re.compile(r"\*(?!\S)|[a-z_-]*")
 _SECONDS = re.compile(r"\d*[.,]?\d+(e\d+)?")
 _PERCENT_ENCODE = "lakecrawl-percent-encode"
@@ -44,7 +45,7 @@ class Robots:
         self.sitemaps = list(dict.fromkeys(value for name, value in records if name == "sitemap"))[:MAX_SITEMAPS]
         records = [record for record in records if record[0] != "sitemap"]
         self.licenses = _licenses(records)
-        records = [record for record in records if record[0] != "license"]
+        records = [record for record in records if record[0] not in ("license", _LICENSE_FOR_ALL)]
         # RFC 9309 lets only a rule end a list of user agents. Content-Usage is one by its draft, Content-Signal not.
         self._lines = [line for line in _our_lines(records, ("crawl-delay", "content-signal")) if line[0] not in _USAGE]
         # A signal above the first group can only be meant for all.
@@ -86,7 +87,9 @@ class Robots:
         return "\n".join(f"{name}: {value}" for name, value in lines)
 
 
-def _our_lines(records: list[tuple[str, str]], not_rules: tuple[str, ...]) -> list[tuple[str, str]]:
+def _our_lines(
+    records: list[tuple[str, str]], not_rules: tuple[str, ...], our_name: str = PRODUCT_TOKEN
+) -> list[tuple[str, str]]:
     """The lines of the groups that name us, or else of the groups for everyone."""
     groups: dict[str, list[tuple[str, str]]] = {}
     agents: set[str] = set()
@@ -103,20 +106,30 @@ def _our_lines(records: list[tuple[str, str]], not_rules: tuple[str, ...]) -> li
             in_rules = in_rules or name not in not_rules
             for agent in agents:
                 groups[agent].append((name, value))
-    return groups.get(PRODUCT_TOKEN, groups.get("*", []))
+    return groups.get(our_name, groups.get("*", []))
 
 
 def _licenses(records: list[tuple[str, str]]) -> list[str]:
-    """The License lines of our groups, or else the others, since RSL began with lines that hold for all."""
-    ours = [value for name, value in _our_lines(records, ("license",)) if name == "license"]
-    return list(dict.fromkeys(ours or (value for name, value in records if name == "license")))[:MAX_LICENSES]
+    """The License lines of the groups that name us, or else those for everyone. Another bot's never count."""
+    in_groups = [record for record in records if record[0] != _LICENSE_FOR_ALL]
+    ours = [value for name, value in _our_lines(in_groups, ()) if name == "license"]
+    for_any_agent = [value for name, value in _our_lines(in_groups, (), "*") if name == "license"]
+    for_all = [value for name, value in records if name == _LICENSE_FOR_ALL]
+    return list(dict.fromkeys(ours or for_any_agent or for_all))[:MAX_LICENSES]
 
 
 def _records(text: str) -> Iterator[tuple[str, str]]:
-    for line in re.split(r"[\r\n]+", text):
+    """Each line's field and value. A License line in a paragraph of its own is, like a Sitemap line, in no group."""
+    in_group = False
+    last_name = None
+    for line in re.split(r"\r\n|\r|\n", text):
         record = _LINE.fullmatch(" ".join(line.partition("#")[0].split()))
         if record and (name := _FIELDS.get(re.sub("[ _-]", "", record[1].lower()))):
-            yield name, record[2]
+            in_group = in_group or name not in ("license", "sitemap", *_USAGE)
+            last_name = name
+            yield _LICENSE_FOR_ALL if name == "license" and not in_group else name, record[2]
+        elif not line.strip() and last_name != "user-agent":
+            in_group = False
 
 
 def _with_path(value: str) -> tuple[Rule, str]:

@@ -1,6 +1,7 @@
 """Really Simple Licensing: where a site names its licences, and whether one lets us train on a page for free."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from html import unescape
 from typing import Any
@@ -19,8 +20,12 @@ RSL_TYPE = "application/rsl+xml"
 PERMITS = "permits training"
 UNREADABLE = "the licence cannot be read"
 MAX_CONTENTS = 5_000
+_UNKNOWN_TERM = "has a term that we do not know"
 _OUR_USES = {"ai-train", "train-ai", "train-genai", "ai-all", "all"}
 _FREE = ("free", "attribution")
+_ANY_USER = {"commercial", "non-commercial"}
+_OPEN_LICENSE = re.compile(r"creativecommons\.org/(?:publicdomain|licenses/by(?:-sa)?/)", re.IGNORECASE)
+_NARROW_LICENSE = re.compile(r"creativecommons\.org/licenses/by-n[cd]", re.IGNORECASE)
 _LINK_TAG = re.compile(rb"<link\s[^<>]{1,2000}>", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
 
@@ -88,16 +93,50 @@ def _verdict(content: Any) -> str:
     permitting = [one for one in licenses if not (uses := _uses(one, "permits")) or uses & _OUR_USES]
     if not permitting:
         return "does not permit training"
-    if not any(
-        all(payment.get("type", "free").lower() in _FREE for payment in _children(one, "payment")) for one in permitting
-    ):
-        return "asks for payment"
+    conditions = [_unmet_condition(one) for one in permitting]
+    if all(conditions):
+        return str(conditions[0])
     return "needs a licence from its server" if content.get("server") else PERMITS
 
 
+def _unmet_condition(license_element: Any) -> str | None:
+    """What a licence asks that we cannot promise, since we do not know who will train on the page, or where."""
+    for term in license_element.iterchildren(etree.Element):
+        name = _name(term)
+        limited = term.get("type", "usage").strip().lower()
+        if name == "payment":
+            if not _is_free(term):
+                return "asks for payment"
+            if any(_NARROW_LICENSE.search(one.text or "") for one in _children(term, "standard")):
+                return "names a licence that limits its use"
+        elif name in ("permits", "prohibits"):
+            is_for_anyone = name == "permits" and limited == "user" and _words([term]) >= _ANY_USER
+            if limited != "usage" and _words([term]) and not is_for_anyone:
+                return {"user": "is only for some users", "geo": "is only for some places"}.get(limited, _UNKNOWN_TERM)
+        elif name == "reporting":
+            return "asks for reports"
+        elif name not in ("legal", "terms", "copyright", "schema"):
+            return _UNKNOWN_TERM
+    return None
+
+
+def _is_free(payment: Any) -> bool:
+    if any(re.search("[1-9]", amount.text or "") for amount in _children(payment, "amount")):
+        return False
+    if kind := payment.get("type", "").strip().lower():
+        return kind in _FREE
+    terms = (one for one in payment.iterchildren(etree.Element) if _name(one) != "amount")
+    return all(_name(one) == "standard" and _OPEN_LICENSE.search(one.text or "") for one in terms)
+
+
 def _uses(license_element: Any, verb: str) -> set[str]:
-    lists = (one.text or "" for one in _children(license_element, verb) if one.get("type", "usage").lower() == "usage")
-    return set(" ".join(lists).lower().replace(",", " ").split())
+    return _words(
+        one for one in _children(license_element, verb) if one.get("type", "usage").strip().lower() == "usage"
+    )
+
+
+def _words(elements: Iterable[Any]) -> set[str]:
+    return set(" ".join(one.text or "" for one in elements).lower().replace(",", " ").split())
 
 
 def _children(element: Any, name: str) -> list[Any]:

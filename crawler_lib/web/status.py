@@ -26,12 +26,12 @@ class Verdict(NamedTuple):
 _OUTCOMES: dict[Status, tuple[str, ...]] = {
     Status.QUEUED: (
         *(Event.QUEUED, Reason.TIMEOUT, Reason.DNS_FAILURE, Reason.UNREACHABLE, Reason.CONNECTION_FAILED),
-        *(Reason.TLS_FAILURE, Reason.BAD_RESPONSE, Reason.TRUNCATED),
+        *(Reason.TLS_FAILURE, Reason.BAD_RESPONSE, Reason.TRUNCATED, Reason.OUTDATED),
     ),
     Status.FETCHED: (Event.FETCHED,),
     Status.PARSED: (Event.PARSED, Reason.NO_TEXT),
     Status.REDIRECTED: (Event.REDIRECTED, Reason.MOVED_PERMANENTLY, Reason.MOVED_TEMPORARILY, Reason.META_REFRESH),
-    Status.BLOCKED: (Reason.ROBOTS_TXT, Reason.ADDRESS_NOT_ALLOWED),
+    Status.BLOCKED: (Reason.ROBOTS_TXT, Reason.OPTED_OUT, Reason.ADDRESS_NOT_ALLOWED),
     Status.SKIPPED: (
         *(Reason.NOT_HTML, Reason.NOT_A_LISTING, Reason.TOO_LARGE, Reason.TOO_MANY_FEEDS, Reason.ENDS_SESSION),
         *(Reason.DENIED, Reason.OUT_OF_SCOPE, Reason.TOO_DEEP, Reason.HOST_PAGE_LIMIT, Reason.MIRROR),
@@ -44,6 +44,7 @@ _OUTCOMES: dict[Status, tuple[str, ...]] = {
     ),
     Status.DELETED: (Event.ERASED, Reason.FRONTIER_FULL),
 }
+TEMPORARY = _OUTCOMES[Status.QUEUED]
 _STATUS_OF = {outcome: status for status, outcomes in _OUTCOMES.items() for outcome in outcomes}
 
 

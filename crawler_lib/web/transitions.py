@@ -12,10 +12,15 @@ MAX_ATTEMPTS = 5
 TOO_MANY_REQUESTS = http_reason(429)
 
 
+REFUSALS_TO_WITHDRAW = 2  # one may be a firewall's whim
+GONE_CODES = (404, 410, 451)
 # Any other failure may pass, and leaves the last good text in the corpus.
-_WITHDRAWN = (*map(http_reason, (204, 404, 410)), Reason.ROBOTS_TXT, Reason.NOT_HTML, Reason.NOT_A_LISTING)
+_WITHDRAWN = (
+    *map(http_reason, (204, *GONE_CODES)),
+    *(Reason.ROBOTS_TXT, Reason.OPTED_OUT, Reason.OUTDATED, Reason.NOT_HTML, Reason.NOT_A_LISTING),
+)
 _NO_COPY: dict[str, Any] = dict.fromkeys(
-    ("read_round", "text_hash", "etag", "last_modified", "body_hash", "terms", "parser", "sketch")
+    ("read_round", "text_hash", "etag", "last_modified", "body_hash", "terms", "parser", "sketch", "has_site_files")
 )
 
 
@@ -41,7 +46,13 @@ def without_copy(entry: Entry) -> Entry:
 
 def after(entry: Entry, verdict: Verdict, now: float, tries: int, charged: bool) -> Entry:
     """The entry after its `tries`-th request of a round. `charged`: this round has already cost it an attempt."""
-    if verdict.status == Status.REDIRECTED or verdict.reason in _WITHDRAWN:
+    is_refusal = verdict.status == Status.FAILED and str(verdict.reason).startswith("http_4")
+    if is_refusal:
+        entry = replace(entry, refusals=(entry.refusals or 0) + 1)
+    elif entry.refusals and verdict.status != Status.QUEUED:
+        entry = replace(entry, refusals=None)
+    keeps_refusing = is_refusal and (entry.refusals or 0) >= REFUSALS_TO_WITHDRAW
+    if verdict.status == Status.REDIRECTED or verdict.reason in _WITHDRAWN or keeps_refusing:
         entry = replace(without_copy(entry), checked_at=now)
     if verdict.status != Status.QUEUED:
         return with_verdict(entry, verdict)

@@ -31,6 +31,14 @@ _SPECIAL_PAGES = (
 _WIKI_ACTION = re.compile(rf"(?:^|&)(?:action=(?:history|info|raw|credits)(?:&|$)|oldid=|diff=|title={_SPECIAL_PAGES})")
 _ACTION_PATH = re.compile(rf"/wp-login\.php$|/{_SPECIAL_PAGES}")
 _DIGITS = b"0123456789"
+LEAST_FIGURES = 3  # fewer are likely a counter or a token. One in a table counts twice.
+NEAR = 10  # a pager names the pages around its own
+# The numbers of dates, times and pagers, and in the group any other.
+_NUMBER = re.compile(
+    r"(?=\d)(?:\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b|\d\d?:\d\d(?::\d\d)?|(?:\d+ ?(?:-|–|to) ?)?\d+ of [\d,]+"
+    r"|(?:19|20)\d\d\b(?![.,]\d)|(\d+(?:[.,]\d+)*))",
+    re.ASCII,
+)
 
 
 def trap_in(url: str, max_length: int) -> Reason | None:
@@ -72,14 +80,37 @@ def pattern_of(url: str) -> str:
     return _NUMBERED_SEGMENT.sub("*", _ESCAPE.sub("_", path))[:100] + "?&&"[:parameters]
 
 
-def gist_of(text: str, pattern: str, domain: str) -> int:
+def gist_of(text: str, url: str, domain: str) -> int:
     """A hash that is equal for two pages of a domain whose texts differ only in dates, counters and page numbers.
 
     Filter combinations list the same items in ever new selections, so there only the longest line counts.
     """
-    if pattern.endswith("?&&"):
+    if pattern_of(url).endswith("?&&"):
         text = max(text.split("\n"), key=len)
-    return xxhash.xxh3_64_intdigest(domain.encode() + text.encode().translate(None, _DIGITS)) >> 1
+    words = text.encode().translate(None, _DIGITS)
+    return xxhash.xxh3_64_intdigest(domain.encode() + words + _figures(text, url).encode()) >> 1
+
+
+def _figures(text: str, url: str) -> str:
+    """The numbers that are a page's own data, if it has enough of them.
+
+    Those of its URL are not, nor those that count up as a calendar's days and a pager's links do.
+    """
+    in_url = [int(digits) for digits in re.findall(r"[0-9]{1,18}", split_origin(url)[1])]
+    numbers = [
+        (number, "|" in line or "\t" in line) for line in text.split("\n") for number in _NUMBER.findall(line) if number
+    ]
+    values = [int(number) if len(number) <= 18 and number.isdigit() else None for number, _ in numbers]
+    figures, weight = [], 0
+    for (number, in_table), before, value, after in zip(
+        numbers, [None, *values], values, [*values[1:], None], strict=False
+    ):
+        counts_up = value is not None and (before == value - 1 or after == value + 1)
+        is_from_url = value is not None and any(abs(value - own) <= (0 if in_table else NEAR) for own in in_url)
+        if not (counts_up or is_from_url):
+            figures.append(number)
+            weight += 2 if in_table else 1
+    return " ".join(figures) if weight >= LEAST_FIGURES else ""
 
 
 def shape_of(url: str, links: list[Link]) -> int | None:

@@ -20,8 +20,9 @@ def change(old, new, gap="\n"):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("As of 2026-05-01T10:00:07Z it stands.", "As of 2026-11-30T23:59:00Z it stands."),
-        ("Friday, May 1, 2026 at 9:05 am", "Saturday, November 21, 2026 at 11:40 pm"),
+        ("Last modified: 2026-05-01T10:00:07Z", "Last modified: 2026-11-30T23:59:00Z"),
+        ("*Updated Friday, May 1, 2026 at 9:05 am*", "*Updated Saturday, November 21, 2026 at 11:40 pm*"),
+        ("Views: 17", "Views: 1,018"),
         ("Stand: 01.05.2026, 10:00 Uhr", "Stand: 2.6.2026, 9:15 Uhr"),
         ("By Ann, 5 minutes ago, 1,204 views", "By Ann, 2 hours ago, 1,377 views"),
         ("By Ann, 59 minutes ago", "By Ann, an hour ago"),
@@ -39,6 +40,12 @@ def test_a_timestamp_or_an_advert_is_no_change(old, new):
     ("old", "new"),
     [
         ("It costs $10.", "It costs $12."),
+        ("The hearing is on 12 March 2027 at 09:30.", "The hearing is on 28 April 2028 at 14:00."),
+        ("Friday, May 1, 2026 at 9:05 am", "Saturday, November 21, 2026 at 11:40 pm"),
+        ("Dilute it 1:10.", "Dilute it 1:50."),
+        ("It gives 3 mW.", "It gives 3 MW."),
+        ("Updated dose: 1:10", "Updated dose: 1:50"),
+        ("The museum had 900 visitors in May.", "The museum had 1,900 visitors in May."),
         ("On 2026-05-01 it cost $1.50, +5%.", "On 2026-05-01 it cost $150, -5%."),
         ("At 10:30 it was decided.", "At 10:30 it was declined."),
         ("Call 2025550100.", "Call 2025550199."),
@@ -77,8 +84,13 @@ def reread(old, new, before=None, after=None, **prior):
     return document.change, document.text_hash == first.text_hash, text is not None
 
 
-def test_a_page_that_has_not_changed_keeps_its_text():
-    assert reread([GOOD, "It is 10:00 now."], [GOOD, "It is 11:00 now."]) == (0, True, False)
+def test_the_text_is_that_of_the_newest_body_also_where_that_is_no_change():
+    assert reread([GOOD, "By Ann, 10 views"], [GOOD, "By Ann, 11 views"]) == (0, False, True)
+    assert reread([GOOD], [GOOD]) == (0, True, False)
+
+
+def test_the_same_text_is_no_change_whichever_release_made_its_sketch():
+    assert reread([GOOD], [GOOD], sketch=b"an older" + sketch_of("", "[]", "[]")[8:])[0] == 0
 
 
 def test_a_new_extractor_is_no_change_and_hides_none():

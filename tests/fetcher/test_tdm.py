@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler_lib.web.consent import TDM_PATH
+from crawler_lib.web.consent import TDM_PATH, opt_outs
 from tests.support.server import Answer, redirect
 from tests.support.slots import fetch
 
@@ -17,7 +17,6 @@ FILE = Answer(b'[{"location": "/b", "tdm-reservation": 1}]', headers={"Content-T
         ("Disallow: /rights", redirect(301, "/rights.json"), [TDM_PATH], False),
         ("Disallow: /.", FILE, [], False),
         ("", redirect(302, TDM_PATH), [TDM_PATH] * 6, False),
-        ("", Answer(status=503), [TDM_PATH] * 2, False),
         ("", Answer(b"<p>Welcome</p>"), [TDM_PATH], False),
     ],
 )
@@ -29,3 +28,12 @@ def test_it_is_asked_for_once_before_the_pages(web, robots, answer, requests, re
     result = fetch([site.url("/a"), site.url("/b")])
     assert site.targets == ["/robots.txt", *requests, "/a", "/b"]
     assert [page.url for page in result.pages if page.signals] == [site.url("/b")] * reserved
+
+
+def test_while_it_cannot_be_had_the_pages_say_so(web):
+    site = web.site("a")
+    site.page("/a")
+    site.routes[TDM_PATH] = Answer(status=503)
+    result = fetch([site.url("/a")], seconds=20)
+    assert site.targets == ["/robots.txt", *[TDM_PATH] * 3, "/a"]
+    assert [signal.value for signal in opt_outs(result.pages[-1].signals, [], [])] == ["the file cannot be read"]

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import tempfile
 import zipfile
 from itertools import accumulate
@@ -13,11 +14,13 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crawler_lib.importer import warc
 from crawler_lib.importer.captures import capture_of
+from crawler_lib.importer.exchanges import exchanges
 from crawler_lib.importer.warc import WarcReader
 from crawler_lib.settings.model import Settings
 from tests.support.pages import page
-from tests.support.warcs import gzipped, record, response
+from tests.support.warcs import gzipped, record, request, response
 
 URL, BODY = "http://a.test/x", page("x")
 RECORDS = [response(f"http://a.test/{number}", page(number)) for number in range(4)]
@@ -28,7 +31,8 @@ def read(data, **settings):
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "a.warc")).write_bytes(data)
         reader = WarcReader(chosen.max_page_bytes)
-        return [capture_of(one, chosen) for one in reader.records(path)], reader.damage
+        captures = exchanges(reader.records(path), chosen.max_page_bytes)
+        return [capture_of(one, chosen, 1) for one in captures], reader.damage
 
 
 def numbers(data):
@@ -41,7 +45,14 @@ def chunks(body):
     return b"%08X\r\n%b\r\n%x;name=value\r\n%b\r\n0\r\n\r\n" % (10, body[:10], len(body) - 10, body[10:])
 
 
+def continuation(number, block, **fields):
+    return record(
+        "continuation", URL, block, HTTP, **{"Segment-Number": number, "Segment-Origin-ID": "<urn:uuid:0>"}, **fields
+    )
+
+
 CHUNKED = {"Transfer-Encoding": "chunked"}
+HEAD, HTTP = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n", "application/http"
 
 
 @pytest.mark.parametrize(
@@ -56,8 +67,14 @@ CHUNKED = {"Transfer-Encoding": "chunked"}
         response(URL, BODY, {"Content-Encoding": "br", "Content-Length": 99_999}),
         response(URL, BODY, {"X-Crawler-Content-Encoding": "gzip", "Content-Length": len(BODY)}),
         record("resource", URL, BODY, "text/html"),
+        response(URL, BODY, Truncated="length"),
+        response(URL, BODY, {"Content-Range": f"bytes 0-{len(BODY) - 1}/{len(BODY)}"}, 206),
+        record("response", URL, b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n" + HEAD + BODY, HTTP),
+        record("response", URL, HEAD + BODY[:99], HTTP, **{"Segment-Number": 1})
+        + continuation(2, BODY[99:200])
+        + continuation(3, BODY[200:], **{"Segment-Total-Length": 1}),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_a_body_comes_out_as_the_site_meant_it(written):
     [capture], damage = read(gzipped(written))
@@ -67,14 +84,15 @@ def test_a_body_comes_out_as_the_site_meant_it(written):
 @pytest.mark.parametrize(
     ("written", "error"),
     [
-        (response(URL, BODY, Truncated="length"), "truncated"),
+        (response(URL, BODY[:-40], Truncated="length"), "truncated"),
+        (record("response", URL, HEAD + BODY[:99], HTTP, **{"Segment-Number": 1}), "truncated"),
         (response(URL, BODY, {"Content-Length": len(BODY) + 1}), "truncated"),
         (response(URL, chunks(BODY)[:-40], CHUNKED), "truncated"),
         (response(URL, b"\xff" * 40, {"Content-Encoding": "br"}), "bad_response"),
         (response(URL, gzip.compress(b" " * 10**6), {"Content-Encoding": "gzip"}), "too_large"),
         (response(URL, zstandard.compress(b" " * 10**6), {"Content-Encoding": "zstd"}), "too_large"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_body_that_is_not_whole_gives_a_row_with_its_error(written, error):
     [capture], _ = read(written, max_page_bytes=5000)
@@ -84,17 +102,18 @@ def test_a_body_that_is_not_whole_gives_a_row_with_its_error(written, error):
 @pytest.mark.parametrize(
     ("written", "reason"),
     [
-        (record("revisit", URL, b"HTTP/1.1 200 OK\r\n\r\n", "application/http"), "revisit"),
+        (request(URL, method="POST") + response(URL, BODY), "not_get"),
+        (response(URL, BODY) + request(URL, {"Sec-Fetch-Dest": "iframe", "Sec-Fetch-Site": "cross-site"}), "frame"),
+        (response(URL, BODY[:99], {"Content-Range": "bytes 0-98/999"}, 206), "http_206"),
         (record("resource", "urn:pageinfo:http://a.test/", b"{}", "application/json"), "not_http"),
         (record("response", "dns:a.test", b"20240501\na.test. 60 IN A 10.0.0.1", "text/dns"), "not_http"),
         (response(URL, BODY, date="yesterday"), "bad_record"),
         (response(URL, b"", status=503), "http_503"),
         (response(URL, b"", {"Location": "https://a.test/x"}, 301), "http_301"),
         (response(URL, b"%PDF-1.4", {"Content-Type": "application/pdf"}), "pdf"),
-        (response("http://a.test/robots.txt", b"User-agent: *", {"Content-Type": "text/plain"}), "not_html"),
         (response("http://a.test/print/1", BODY), "excluded"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_why_a_record_is_left_out(written, reason):
     assert read(written, media="text", exclude="*/print/*") == ([reason], None)
@@ -102,6 +121,50 @@ def test_why_a_record_is_left_out(written, reason):
 
 def test_no_cookie_is_stored():
     assert "secret" not in str(read(response(URL, BODY, {"Set-Cookie": "id=secret"}))[0][0].headers)
+
+
+def test_a_request_is_matched_to_its_own_response():
+    def linked(number, method, headers=()):
+        return request(URL, headers, method, **{"Concurrent-To": f"<{number}>"})
+
+    answers = b"".join(response(URL, BODY, **{"Record-ID": f"<{number}>"}) for number in range(3))
+    first, second, third = read(answers + linked(1, "POST") + linked(2, "GET", {"Authorization": "Basic YTpi"}))[0]
+    assert (first.restricted, second, third.restricted, "YTpi" in str(third)) == (False, "not_get", True, False)
+    get, post = read(request(URL) + response(URL, BODY) + request(URL, method="POST") + response(URL, BODY))[0]
+    assert (get.body, post) == (BODY, "not_get")
+
+
+def test_common_crawls_mark_on_a_short_body_without_a_length_is_no_cut():
+    info, body = record("warcinfo", "", b"isPartOf: CC-MAIN-2016-07", "text/plain"), BODY.removesuffix(b"</html>")
+    bodies = (body, body.ljust(1 << 20))
+    assert [
+        one.error for one in read(info + b"".join(response(URL, one, Truncated="length") for one in bodies))[0]
+    ] == [None, "truncated"]
+
+
+def test_a_header_whose_name_is_not_ascii_is_dropped():
+    assert [name for name, _ in read(response(URL, BODY, {"Größe": "1"}))[0][0].headers] == ["content-type"]
+
+
+def zipped(**files):
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name.replace("_", "."), data)
+    return out.getvalue()
+
+
+def arc():
+    entries = [("filedesc://a.arc", b"1 0 Ours\n"), *((f"http://a.test/{n}", HEAD + page(n)) for n in range(4))]
+    return [
+        f"{url} 10.0.0.1 20040501100000 text/html {len(block)}\n".encode() + block + b"\n" for url, block in entries
+    ]
+
+
+def zstd_with_a_dictionary():
+    dictionary = zstandard.train_dictionary(2000, [response(URL, page(number)) for number in range(200)])
+    stored = zstandard.compress(dictionary.as_bytes())
+    frames = map(zstandard.ZstdCompressor(dict_data=dictionary).compress, RECORDS)
+    return b"\x5d\x2a\x4d\x18" + len(stored).to_bytes(4, "little") + stored + b"".join(frames)
 
 
 def wacz():
@@ -113,8 +176,20 @@ def wacz():
 
 @pytest.mark.parametrize(
     "data",
-    [b"".join(RECORDS), gzipped(*RECORDS), gzipped(b"".join(RECORDS)), gzipped(*RECORDS) + bytes(99), wacz()],
-    ids=range(5),
+    [
+        b"".join(RECORDS),
+        gzipped(*RECORDS),
+        gzipped(b"".join(RECORDS)),
+        gzipped(*RECORDS) + bytes(99),
+        wacz(),
+        zipped(a_wacz=zipped(a_warc_gz=gzipped(*RECORDS[:2])), b_wacz=zipped(b_warc=b"".join(RECORDS[2:]))),
+        b"".join(map(zstandard.compress, RECORDS)),
+        zstd_with_a_dictionary(),
+        b"".join(arc()),
+        gzipped(*arc()),
+        b"".join(one.removesuffix(b"\r\n\r\n") for one in RECORDS),
+    ],
+    ids=range(11),
 )
 def test_containers(data):
     assert numbers(data) == ([0, 1, 2, 3], None)
@@ -150,3 +225,21 @@ def test_and_after_a_damaged_record(middle):
 def test_what_is_no_warc_says_so(data):
     pages, damage = read(data)
     assert pages == [] and damage
+
+
+@given(st.integers(0, len(zipped(a_warc_gz=gzipped(*RECORDS))) - 1))
+def test_one_bad_byte_in_a_wacz_costs_one_record_or_is_named(place):
+    damaged = bytearray(zipped(a_warc_gz=gzipped(*RECORDS)))
+    damaged[place] ^= 0xFF
+    found, damage = numbers(bytes(damaged))
+    is_in_a_record = 40 <= place < 40 + len(gzipped(*RECORDS))
+    assert len(found) == 4 or (damage and (len(found) == 3 or not is_in_a_record))
+
+
+def test_lengths_that_are_all_too_long_cost_no_second_reading(monkeypatch):
+    too_long = re.sub(rb"Content-Length: \d+", b"Content-Length: 300001", RECORDS[0], count=1)
+    parses = []
+    parse = warc._PARSER.parse
+    monkeypatch.setattr(warc._PARSER, "parse", lambda stream: parses.append(len(stream.getvalue())) or parse(stream))
+    pages, damage = read(too_long * 2000)
+    assert (pages, bool(damage)) == ([], True) and sum(parses) < len(too_long) * 2000

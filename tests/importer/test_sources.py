@@ -1,6 +1,8 @@
 """Finding WARC files, and downloading them."""
 
 import gzip
+import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,7 +11,7 @@ from crawler_lib.importer.report import in_rounds
 from crawler_lib.importer.sources import find_files, local_copy
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.steps import WarcFile
-from tests.support.server import Answer, in_turn
+from tests.support.server import Answer, in_turn, redirect
 
 
 def sources(*given):
@@ -87,3 +89,50 @@ def test_urls_that_differ_in_their_query_are_two_files():
         )
         == 2
     )
+
+
+def test_a_busy_server_is_waited_for_as_it_asks_and_a_cut_download_is_resumed(web, monkeypatch):
+    waits = []
+    monkeypatch.setattr("crawler_lib.importer.download.time", SimpleNamespace(sleep=waits.append, time=time.time))
+    site, data = web.site("127.0.0.1"), bytes(range(256)) * 1024
+    head = f'HTTP/1.1 200 X\r\nETag: "1"\r\nContent-Length: {len(data)}\r\n\r\n'.encode()
+
+    def rest(hit):
+        start = int(hit.headers["Range"].removeprefix("bytes=").rstrip("-"))
+        return Answer(data[start:], 206, {"Content-Range": f"bytes {start}-{len(data) - 1}/{len(data)}"})
+
+    answers = [
+        Answer(status=503, headers={"Retry-After": "90"}),
+        *[Answer(status=503)] * 6,
+        Answer(raw=[head + data[:200_000]]),
+    ]
+    site.routes["/a.warc"] = lambda hit: answers.pop(0) if answers else rest(hit)
+    with local_copy(site.url("/a.warc"), Settings(), None) as path:
+        assert path.read_bytes() == data
+    assert waits[:7] == [90, 2, 4, 8, 16, 30, 30] and site.hits[-1].headers["If-Range"] == '"1"'
+    site.routes["/a.warc"] = Answer(status=503)
+    with pytest.raises(OSError, match="answered 503"), local_copy(site.url("/a.warc"), Settings(), None):
+        pass
+
+
+def test_what_the_user_did_not_type_has_to_be_in_the_network(web):
+    typed, other = web.site("127.0.0.1"), web.site("inner", tls=True)
+    other.routes["/a.warc"] = Answer(b"secret")
+    typed.routes["/moved.warc"] = redirect(302, other.url("/a.warc"))
+    typed.routes["/warc.paths"] = Answer(f"{other.url('/a.warc')}\nmoved.warc".encode())
+    files = find_files([typed.url("/warc.paths")], Settings())
+    for file in files:
+        with (
+            pytest.raises(OSError, match="outside the setting `network`"),
+            local_copy(file.source, Settings(), None, file.listed_by),
+        ):
+            pass
+    assert (len(files), other.all_hits) == (2, [])
+    for file in files:
+        with local_copy(
+            file.source, Settings(network="127.0.0.0/8", ca_file=web.ca_file), None, file.listed_by
+        ) as path:
+            assert path.read_bytes() == b"secret"
+    typed.routes["/warc.paths"] = Answer(b"s3://ours/private.warc")
+    with pytest.raises(InputError, match="not a URL"):
+        sources(typed.url("/warc.paths"))

@@ -64,7 +64,7 @@ def test_every_route_needs_its_secret(picker):
     ("tag", "offers"),
     [
         ("p", ("text", "field")),
-        ("a", ("follow", "avoid", "address")),
+        ("a", ("follow", "avoid", "address", "field")),
         ("img", ("image", "download")),
         ("input", ("login",)),
     ],

@@ -47,7 +47,7 @@ def test_formats_keep_text_as_text(root):
     assert list(csv.reader(io.StringIO(cli("sql", root, query, "--format", "csv")[1])))[1] == [
         "'=1+1",
         "-2",
-        "x\x1b\ny",
+        "x \ny",
         "",
         "AP8=",
     ]
@@ -68,7 +68,10 @@ def test_formats_keep_text_as_text(root):
         ("explain analyze copy texts to 'OUT'", "only read"),
         ("select 1; copy texts to 'OUT'", "query failed"),
         ("with t as (select * from texts) insert into texts select * from t", "query failed"),
-        ("with t as (select 1) delete from texts", "query failed"),
+        ("with t as (select 1) delete from texts", "only read"),
+        ("/* /* */ select */ copy (select 1) to 'OUT'", "only read"),
+        ("-- select\ncreate external table t stored as csv location 'OUT'", "only read"),
+        ("select 1 /* /* */ */; copy (select 1) to 'OUT'", "query failed"),
         ("select * from corpse", "no table 'corpse'"),
         ("select txt from corpus", "txt"),
         ("select cast(url as int) from corpus", "query failed"),
@@ -79,3 +82,15 @@ def test_a_query_cannot_write_and_a_mistake_is_explained(root, tmp_path, query, 
     status, output = cli("sql", root, query.replace("OUT", str(tmp_path / "out.csv")))
     assert (status, words in output) == (2, True), output
     assert files_of(root) == before and not list(tmp_path.iterdir())
+
+
+def test_no_cell_becomes_a_formula_or_controls_a_terminal(root):
+    query = "select 'x;=2+2' as a, ' @b' as b, 'bell' || chr(7) || chr(155) as c, 'a;b - c' as d"
+    assert cli("sql", root, query, "--format", "csv")[1].splitlines()[1] == '"x;\'=2+2","\' @b","bell  ","a;b - c"'
+    assert "\\u0007\\u009b" in cli("sql", root, query, "--format", "jsonl")[1]
+
+
+def test_rounds_are_refused_for_a_view_that_cannot_take_them(root):
+    status, output = cli("sql", root, "select url from corpus", "--since", 1)
+    assert (status, "Only changed_content and changed_links" in output) == (2, True)
+    assert cli("sql", root, "select url from corpus join changed_content using (url)", "--since", 1)[0] == 0

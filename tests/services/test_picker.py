@@ -107,10 +107,11 @@ def test_click_save_crawl_and_export(shop, tmp_path):
             "Follow links like this",
             "Avoid links like this",
             "Take the address as a field",
+            "Take as a field",
         )
         expect(page.locator("#matches li")).to_have_text(["About us", "Jobs"])
         take("Avoid links like this", 4)
-        expect(page.locator("#link-count")).to_have_text("Links: 1")
+        expect(page.locator("#link-count")).to_have_text("Links: 1 followed, 2 left out")
 
         page.locator("#what").fill(site.url("/pots/2"))
         page.get_by_role("button", name="Load", exact=True).click()
@@ -168,3 +169,61 @@ def test_all_of_it_by_keyboard(shop, tmp_path):
     assert saved["access"] == {
         site.origin: {"login": "/pots/1", "form": {"user": "ann", "pw": "${LAKECRAWL_SECRET_SHOP_LOCALHOST}"}}
     }
+
+
+CATALOG = """<!doctype html><title>Pots</title><style>#wall { position: fixed; inset: 0; background: #0008 }</style>
+<div id=wall><p>We use cookies.</p></div><main><h1>All pots</h1><p>{}</p>
+<div class=filters><a href=/catalog?red>Red</a> <a href=/catalog?blue>Blue</a></div>
+<a class=card href=/products/1><b>A pot</b> <span class=cost>10 euros</span></a>
+<img src=/wait.svg data-lazy-src=/pot.svg alt=Lazy><img src=/broken/1.png alt=One><img src=/broken/2.png alt=Two>
+<table><tr><td>Clay<td>Two litres</table><a rel=next href=/catalog?page=2>Next page</a></main>"""
+
+
+def test_two_rules_on_an_awkward_site_beside_an_edit_by_hand(web, tmp_path):
+    site = web.site("shop")
+    site.routes["/catalog"] = Answer(CATALOG.replace("{}", prose("pots")[0]).encode())
+    site.routes["/products/1"] = Answer(product(1, site))
+    site.routes["/pot.svg"] = Answer(SVG % 10, headers={"Content-Type": "image/svg+xml"})
+    site.routes |= {f"/broken/{number}.png": Answer(status=500) for number in (1, 2)}
+    own_rule = f'\n# Products\n[[rules]]\nurl = "{site.origin}/products/*"\ntext = "div.story"\n'
+    (config := tmp_path / "shop.toml").write_text(QUICK + own_rule)
+    with picking(site.url("/catalog"), config) as page:
+        shown = page.frame_locator("#frame")
+
+        def take(locator, offer):
+            parts = page.locator("#parts li").count()
+            locator.click()
+            expect(page.locator("#matches")).to_contain_text(locator.inner_text())
+            page.get_by_role("button", name=offer).click()
+            expect(page.locator("#parts li")).to_have_count(parts + 1)
+
+        def press(name, status):
+            page.get_by_role("button", name=name, exact=True).click()
+            expect(page.locator("#status")).to_contain_text(status)
+
+        expect(page.locator("#assets")).to_have_text("1 of 3 styles and images are shown.")
+        take(shown.get_by_text("Red"), "Avoid links like this")
+        take(shown.get_by_text("10 euros"), "Take as a field")
+        take(shown.get_by_text("Clay"), "Take as a field")
+        take(shown.get_by_text("Two litres"), "Take as a field")
+        take(shown.get_by_text("Next page"), "Follow links like this")
+        expect(page.locator("#warnings")).to_contain_text("3 of this page's 4 are left out")
+        expect(page.locator("#links .dropped").first).to_be_in_viewport()
+
+        page.locator("#what").fill(site.url("/products/1"))
+        page.get_by_role("button", name="Load", exact=True).click()
+        expect(page.locator("#warnings")).to_contain_text("/products/* has this page")
+        press("New rule", "is saved")
+        config.write_text(config.read_text().replace('text = "div.story"', 'text = "div.story"\navoid = "nav a"'))
+        take(shown.get_by_text("10 euros"), "Take as a field")
+        press("Save", "Saved")
+        expect(page.locator("#parts li")).to_have_count(3)
+        page.go_back()
+        expect(shown.get_by_text("All pots")).to_be_visible()
+        page.get_by_role("button", name="Done").click()
+    products, catalog = tomllib.loads(config.read_text())["rules"]
+    assert (products["text"], products["avoid"], products["fields"]) == ("div.story", "nav a", {"price": "span.price"})
+    assert (
+        len(catalog["fields"]) == 3 and catalog["avoid"] and '# Products\n[[rules]]\nurl = "http' in config.read_text()
+    )
+    assert "/wait.svg" not in site.targets and site.targets.count("/broken/1.png") == 1

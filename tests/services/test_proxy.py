@@ -137,3 +137,15 @@ def test_a_crawl_stops_while_its_proxy_is_down_and_no_url_pays_for_it(it, tmp_pa
         assert crawl.run().pages == 4
     assert {row["attempts"] for row in table(root, "frontier")} == {0}
     assert [path for path, content in decoded_files(root) if PASSWORD in content] == []
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [{"Proxy-Status": "p; error=destination_ip_prohibited"}, {"X-Error-Description": "No"}, {"x-brd-err-code": "7"}],
+)
+def test_a_proxys_own_4xx_is_no_robots_txt_and_its_cache_is_not_used(web, mark):
+    site = web.site("127.0.0.1")  # it stands in for the proxy too, which is asked for whole URLs
+    site.routes |= {site.url("/robots.txt"): Answer(status=404, headers=mark), site.url("/a"): Answer(b"<p>Closed")}
+    fetched = fetch([site.url("/a")], seconds=1, proxy=site.origin)
+    assert set(site.targets) == {site.url("/robots.txt")} and not fetched.hosts[site.host].robots
+    assert site.hits[0].headers["Cache-Control"] == "no-cache"

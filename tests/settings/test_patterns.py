@@ -1,14 +1,17 @@
+import re
 import time
 from fnmatch import fnmatchcase
+from urllib.parse import quote
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from crawler_lib.errors import InputError
 from crawler_lib.settings.patterns import first_match
 from crawler_lib.settings.sources import resolve
 from crawler_lib.web.aim import folder_of, is_in_folders
+from crawler_lib.web.urls import normalize_url
 
 
 def excluded(*patterns):
@@ -25,6 +28,8 @@ def excluded(*patterns):
         ("https://a.test/p?id=1+2*", "http://a.test/p?id=1+23", True),
         ("a.test/Köln*", "http://a.test/K%C3%B6ln_Hbf", True),
         ("*/index.*", "http://a.test/index.php", True),
+        ("*/caf%c3%a9", "http://a.test/caf%C3%A9", True),
+        ("*/%7eann/*", "http://a.test/~ann/a", True),
     ],
 )
 def test_what_a_pattern_matches(pattern, url, matches):
@@ -65,3 +70,19 @@ def test_a_folder_has_its_own_page_and_all_below_it(seed):
         if is_in_folders(f"http://a.test{path}", folders)
     ]
     assert inside == ["/docs", "/docs?x", "/docs/a/b"]
+
+
+@pytest.mark.parametrize("pattern", ["private", "*private*", "login.php", "*?print=1"])
+def test_a_word_is_no_host(pattern):
+    with pytest.raises(InputError, match=r"for that text in a path, write \*/\*"):
+        excluded(pattern)
+
+
+@given(
+    st.text(st.characters(min_codepoint=33, max_codepoint=0x17F, exclude_characters="#$^\\*?%./\x7f"), min_size=1),
+    st.booleans(),
+)
+def test_a_path_matches_its_own_url_however_it_is_escaped(name, is_escaped):
+    assume(name.isprintable() and not re.search(r"\s|[(\[{;]", name))
+    path = re.sub("%..", lambda escape: escape[0].lower(), quote(name)) if is_escaped else name
+    assert first_match(excluded(f"*/{path}"), normalize_url(f"http://a.test/{path}"))

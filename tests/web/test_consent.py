@@ -1,16 +1,20 @@
+import io
 import json
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pypdf import PdfWriter
+from pypdf.generic import DecodedStreamObject, NameObject
 
 from crawler_lib.extract.document import read_page
 from crawler_lib.records.rows import Header, Page, Signal
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.consent import site_signals, tdm_rules
-from crawler_lib.web.revisits import take_site_terms, terms_of
+from crawler_lib.web.revisits import is_restricted, stored_headers, stored_signals, terms_of
 from crawler_lib.web.robots import Robots
 from tests.support.pages import page
+from tests.support.pdfs import lines, pdf
 from tests.support.slots import entry
 
 RESERVED = [{"location": "/open/", "tdm-reservation": 0}, {"location": "/", "tdm-reservation": 1}]
@@ -106,7 +110,7 @@ def test_any_files_can_be_read(body, line, location):
     assert all(signal.value == "1" or signal.name != "tdm-reservation" for signal in signals)
 
 
-def test_an_imported_page_keeps_what_the_sites_files_said_of_the_stored_copy():
+def test_the_terms_of_a_stored_copy_can_be_read_back():
     signals = [Signal("content-signal", "robots.txt", "ai-train=no"), Signal("rsl", "header", "pay: yes")]
     stored = Page(
         "http://a.test/",
@@ -118,7 +122,28 @@ def test_an_imported_page_keeps_what_the_sites_files_said_of_the_stored_copy():
         signals=signals,
         restricted=True,
     )
-    known, imported = entry(stored.url), Page(stored.url, "a.test", "page", 1, 0)
+    known = entry(stored.url)
     known.terms = terms_of(stored)
-    take_site_terms(known, imported)
-    assert (set(imported.signals), imported.restricted) == (set(signals), True)
+    assert (set(stored_signals(known)), stored_headers(known), is_restricted(known)) == (
+        set(signals),
+        stored.headers,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("xmp", "is_reserved"),
+    [
+        ("<tdm:reservation>1</tdm:reservation>", True),
+        ('<d xmlns:t="http://www.w3.org/ns/tdmrep/" t:reservation="1"/>', True),
+        ("<tdm:reservation>0</tdm:reservation>", False),
+    ],
+)
+def test_a_pdf_reserves_in_its_metadata(xmp, is_reserved):
+    writer, stream = PdfWriter(clone_from=io.BytesIO(pdf(lines(["The harbour wall"])))), DecodedStreamObject()
+    stream.set_data(xmp.encode())
+    writer.root_object[NameObject("/Metadata")] = writer._add_object(stream.flate_encode())
+    writer.write(file := io.BytesIO())
+    row = Page("http://a.test/a.pdf", "a.test", "page", 0, 0, 1, 1, body=file.getvalue())
+    document, text = read_page(row, Settings())
+    assert (text, bool(document.opt_outs)) == ("The harbour wall", is_reserved)

@@ -64,7 +64,7 @@ def crawl(site, per_round=240):
             count += 1
             fetched.append(path := one.url.removeprefix(ORIGIN))
             text, links = site(path)
-            gist = gist_of(text, pattern_of(one.url), "a.test")
+            gist = gist_of(text, one.url, "a.test")
             host.yields.append(Yield(pattern_of(one.url), 1, gist not in gists))
             host.pages, host.fresh = host.pages + 1, host.fresh + (gist not in gists)
             gists.add(gist)
@@ -125,3 +125,27 @@ def test_a_trap_does_not_crowd_out_the_stories_of_its_own_site():
     fetched, _ = crawl(site)
     assert sum(path.startswith("/story") for path in fetched) == 100
     assert len(fetched) < 500
+
+
+@pytest.mark.parametrize(
+    "row", ["| Cod | {} | {} |", "Cod\t{}\t{}", "They landed {} t of cod, {} t of ling and {} t of hake."]
+)
+def test_a_site_whose_pages_differ_only_in_their_figures_is_not_cut(row):
+    def site(path):
+        dice = random.Random(path)
+        links = [f"/catch/{number}" for number in range(900)] if path == "/" else []
+        return f"Landings\n{row.format(*(dice.randrange(10**4) for _ in range(3)))}", links
+
+    fetched, skipped = crawl(site)
+    assert (len(fetched), skipped) == (901, {})
+
+
+def test_a_calendars_days_and_a_pagers_counts_are_no_figures():
+    def month(number):
+        days = "\n".join(" | ".join(map(str, range(day, day + 7))) for day in range(1, 28, 7))
+        text = f"Month {number} of 2031, at 10:{number:02}\n{days}\nShowing {number}1 to {number + 1}0 of 9,999"
+        return gist_of(
+            f"{text}\nBack to {number - 3}, or on to {number + 5}. Seen {number * 977} times.", f"{ORIGIN}/{number}", ""
+        )
+
+    assert len(set(map(month, range(11, 50)))) == 1

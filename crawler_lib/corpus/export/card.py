@@ -1,6 +1,5 @@
 """An export's dataset card: a README.md with the header that Hugging Face reads."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -56,10 +55,10 @@ def _summary(manifest: Mapping[str, Any], options: ExportOptions) -> Iterator[st
     yield f"{what}, exported by lakecrawl {manifest['lakecrawl']} on {manifest['exported_at'][:10]}."
     facts = [f"Rows: {manifest['rows']:,}, as of round {manifest['round']}"]
     if options.tokenizer:
-        facts.append(f"Tokens: {manifest['tokens']:,}, by the tokenizer {_code(_last_part(options.tokenizer))}")
+        facts.append(f"Tokens: {manifest['tokens']:,}, by the tokenizer {_code(manifest['options']['tokenizer'])}")
     if manifest["rows"]:
         facts.append(f"Fetched: from {manifest['first_fetched_at'][:10]} to {manifest['last_fetched_at'][:10]}")
-    facts += [f"Score {_code(name)}: {_code(_last_part(source))}" for name, source in manifest["scores"].items()]
+    facts += [f"Score {_code(name)}: {_code(source)}" for name, source in manifest["scores"].items()]
     yield _list(facts)
 
 
@@ -77,7 +76,9 @@ def _sources(manifest: Mapping[str, Any]) -> Iterator[str]:
 def _filters(manifest: Mapping[str, Any], options: ExportOptions) -> Iterator[str]:
     yield "## Filters"
     given = options.model_dump(mode="json", exclude_defaults=True, exclude=_NOT_FILTERS)
-    yield _list(f"{name}: {_code(value)}" for name, value in given.items()) or "The export had the default filters."
+    yield (
+        _list(f"{name}: {_code(manifest['options'][name])}" for name in given) or "The export had the default filters."
+    )
     removed = (f"| {step} | {-count:,} |" for step, count in manifest["removed"].items())
     first, last = f"| pages with text | {manifest['pages']:,} |", f"| exported | {manifest['rows']:,} |"
     yield "\n".join(["| step | pages |", "|---|--:|", first, *removed, last])
@@ -95,7 +96,11 @@ def _consent(manifest: Mapping[str, Any], options: ExportOptions) -> Iterator[st
         f"Pages that were fetched with a login or with the operator's own headers are {fate(Keep.RESTRICTED)}.",
     ]
     if manifest["has_imports"]:
-        facts.append("Some pages were imported from WARC files. Only their own headers and tags were read for consent.")
+        facts.append(
+            "Some pages were imported from WARC files, under the robots.txt and tdmrep.json of the archives and of the "
+            f"crawl. For {manifest['rows_without_site_files']:,} of the rows neither file is known, so only their own "
+            "headers and tags were read."
+        )
     yield _list([*facts, "The texts belong to their authors. This card grants no licence."])
 
 
@@ -107,8 +112,3 @@ def _code(value: object) -> str:
     text = " ".join((", ".join(value) if isinstance(value, list) else str(value)).split())
     ticks, padding = backticks_around(text, 1), " " * ("`" in text)
     return f"{ticks}{padding}{text}{padding}{ticks}"
-
-
-def _last_part(source: str) -> str:
-    """A card is published, so it names a local file without its folders."""
-    return re.sub(r"^[/~.].*/", "", source)

@@ -14,6 +14,7 @@ from pyspark.sql import functions as F
 from crawler_lib.corpus.curate import SCRATCH, run_curation
 from crawler_lib.corpus.export import selection, target, where
 from crawler_lib.corpus.export.card import dataset_card
+from crawler_lib.corpus.export.provenance import public_options, public_settings, public_source
 from crawler_lib.corpus.export.summary import Totals, span_of, totals_of
 from crawler_lib.corpus.export.task import COUNTS, ShardFormat, write_shard
 from crawler_lib.corpus.export.text_files import file_schema, jsonl_types
@@ -30,7 +31,7 @@ from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.published import published
-from crawler_lib.tables.queries import data_files, versions_of
+from crawler_lib.tables.queries import rounds_of_imports, versions_of
 from crawler_lib.tables.sql import tables_in
 from crawler_lib.version import VERSION
 
@@ -71,6 +72,9 @@ def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Setting
             raise catalog.damaged(store, "labels", f"it lacks the labels of {unlabelled:,} pages")
         kept, chosen = steps.pop(None, None), rows.where(F.col("removed_by").isNull())
         span = span_of(chosen) if kept else None
+        import_rounds = rounds_of_imports(store)
+        lacks_files = F.col("round").isin(import_rounds) & ~F.col("has_site_files").eqNullSafe(True)
+        without_site_files = chosen.where(lacks_files).count() if import_rounds else 0
         form = ShardFormat(
             options, file_schema(span.metadata_keys if span else [], list(scores), bool(tokenizer)), tokenizer
         )
@@ -89,10 +93,11 @@ def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Setting
         "lakecrawl": VERSION,
         "exported_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "table_versions": versions,
-        "options": options.model_dump(mode="json"),
-        "settings": settings.model_dump(mode="json", exclude={"forgotten"}),
-        "scores": scores,
-        "has_imports": bool(data_files(store, "imports")),
+        "options": public_options(options, totals["rows"].by_host),
+        "settings": public_settings(settings, totals["rows"].by_host),
+        "scores": {name: public_source(source) for name, source in scores.items()},
+        "has_imports": bool(import_rounds),
+        "rows_without_site_files": without_site_files,
         "first_fetched_at": span and span.first_fetched.isoformat(),
         "last_fetched_at": span and span.last_fetched.isoformat(),
         **asdict(report),

@@ -1,15 +1,16 @@
 """Which pages an export takes, and the step that removes each of the others."""
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.corpus.history import REMOVED
 from crawler_lib.corpus.near_duplicates import both_ways
 from crawler_lib.corpus.views import LABELS
+from crawler_lib.frontier.seed_views import without_secrets
 from crawler_lib.settings.export import ExportOptions
 from crawler_lib.settings.patterns import pattern_regex
 from crawler_lib.tables.columns import KEY, MAX_BROADCAST_ROWS, among
-from crawler_lib.tables.sql import literal
+from crawler_lib.tables.sql import for_spark, literal
 
 UNCHANGED = "unchanged"
 
@@ -42,11 +43,16 @@ def withdrawn(rows: DataFrame, changes: DataFrame) -> DataFrame:
     replaced = rows.where(F.col("removed_by") != UNCHANGED).join(written, "group_id", "left_semi").select("url")
     replaced = replaced.join(changes.where(F.col("old_text_hash").isNull()), "url", "left_anti")
     outdated = changes.where(F.col("old_text_hash").isNotNull() | (F.col("change") == REMOVED)).select("url")
-    return outdated.union(replaced).distinct().join(written, "url", "left_anti")
+    return outdated.union(replaced).distinct().join(written, "url", "left_anti").select(_public_url())
+
+
+def _public_url() -> Column:
+    return F.expr(for_spark(without_secrets("url"))).alias("url")
 
 
 def _mattering(changes: DataFrame) -> DataFrame:
-    return changes.where(F.col("change").isNotNull() | F.col("new_terms"))
+    has_new_stamp = F.col("old_text_hash") != F.col("text_hash")
+    return changes.where(F.col("change").isNotNull() | F.col("new_terms") | has_new_stamp)
 
 
 def failed_filter(options: ExportOptions) -> str:
@@ -102,7 +108,7 @@ def text_rows(chosen: DataFrame, texts: DataFrame, count: int, shards: int) -> D
         .coalesce(shards)
         .select(
             F.when(is_canonical, F.col("text_hash")).otherwise(own_id).alias("id"),
-            "url",
+            _public_url(),
             "host",
             F.coalesce("title", F.lit("")).alias("title"),
             "text",

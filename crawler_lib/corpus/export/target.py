@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from crawler_lib.corpus.export.card import CARD, MARK
-from crawler_lib.errors import InputError
+from crawler_lib.errors import DamagedError, InputError
 from crawler_lib.storage.store import Store
 
 MANIFEST = "manifest.json"
 WITHDRAWN = "withdrawn.txt"
 DATA = "data"
 UNFINISHED = ".unfinished"
+_PUBLISHING = ".publishing.json"
 
 
 def check_target(out: Store, root: Store, overwrite: bool) -> None:
@@ -21,11 +23,22 @@ def check_target(out: Store, root: Store, overwrite: bool) -> None:
         raise InputError(f"{out} is a file. Give a folder: an export is several files.")
     names = out.names("")
     is_our_card = CARD in names and MARK.encode() in (out.read(CARD) or b"")
-    foreign = [name for name in names if name not in (MANIFEST, WITHDRAWN, DATA, CARD * is_our_card)]
-    if foreign := foreign or [name for name in out.names(DATA) if not (name.startswith("train-") and "-of-" in name)]:
+    ours = {*_files_written(out), DATA, CARD * is_our_card}
+    found = [*names, *(f"{DATA}/{name}" for name in out.names(DATA))] if DATA in names else names
+    if foreign := [name for name in found if name not in ours]:
         raise InputError(f"{out} holds other files (such as {foreign[0]}). Give a new or empty folder.")
     if names and not overwrite:
         raise InputError(f"{out} holds an export already. Give another folder, or --overwrite to replace it.")
+
+
+def _files_written(out: Store) -> list[str]:
+    """The files that earlier exports have put in the folder, by their manifest or by one that was killed."""
+    files = out.get(_PUBLISHING) or []
+    with suppress(DamagedError):
+        manifest = out.get(MANIFEST)
+        if isinstance(manifest, dict) and "lakecrawl" in manifest:
+            files += [MANIFEST, WITHDRAWN, *manifest["files"]]
+    return list(files)
 
 
 def begin(out: Store) -> None:
@@ -34,6 +47,7 @@ def begin(out: Store) -> None:
 
 
 def publish(out: Store, manifest: dict[str, Any], card: str, withdrawn: Iterable[str] | None) -> None:
+    out.put(_PUBLISHING, sorted({*_files_written(out), MANIFEST, WITHDRAWN, *manifest["files"]}))
     out.delete_all((MANIFEST, CARD, WITHDRAWN))
     out.delete_folder(DATA)
     if withdrawn is not None:
@@ -45,3 +59,4 @@ def publish(out: Store, manifest: dict[str, Any], card: str, withdrawn: Iterable
     with out.writing(CARD) as draft:
         draft.write_text(card, encoding="utf-8")
     out.put(MANIFEST, manifest)
+    out.delete(_PUBLISHING)

@@ -16,7 +16,7 @@ os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # Spark's workers are 
 
 FILE = "tokenizer.json"
 PIECE_CHARACTERS = 20_000  # some tokenizers take quadratic time
-_HUB_NAME = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)?")
+_HUB_NAME = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)?(?:@[\w.%-]+)?")
 # Just before a single space between two words, where tokenizers start a new token anyway.
 _LAST_BREAK = re.compile(r"(?s:.*\w)(?= \w)|(?s:.*\S)(?=\n)")
 

@@ -1,5 +1,6 @@
 """Raw pages as WARC 1.1, each record gzipped by itself."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from http import HTTPStatus
@@ -12,6 +13,7 @@ from warcio.warcwriter import WARCWriter
 
 from crawler_lib.records.rows import Page
 from crawler_lib.version import VERSION
+from crawler_lib.web.url_secrets import without_secrets
 
 # A stored body is decoded, so these no longer describe it.
 _OF_THE_WIRE = ("content-encoding", "transfer-encoding", "content-length")
@@ -25,7 +27,9 @@ def write_warc(path: Path, name: str, pages: Iterable[Page]) -> int:
         for page in pages:
             body, status = page.body or b"", HTTPStatus(page.http_status or 200)
             fields = [
-                (f"x-crawler-{key}" if key in _OF_THE_WIRE else key, _in_ascii(value)) for key, value in page.headers
+                (f"x-crawler-{key}" if key in _OF_THE_WIRE else key, _in_ascii(value))
+                for key, value in page.headers
+                if re.fullmatch(r"[!-9;-~]+", key)  # an import of format 2 kept any name
             ]
             head = StatusAndHeaders(
                 f"{status.value} {status.phrase}", [*fields, ("content-length", str(len(body)))], "HTTP/1.1"
@@ -34,7 +38,12 @@ def write_warc(path: Path, name: str, pages: Iterable[Page]) -> int:
             facts |= {"WARC-IP-Address": page.address} if page.address else {}
             writer.write_record(
                 writer.create_warc_record(
-                    page.url, "response", BytesIO(body), len(body), warc_headers_dict=facts, http_headers=head
+                    without_secrets(page.url),
+                    "response",
+                    BytesIO(body),
+                    len(body),
+                    warc_headers_dict=facts,
+                    http_headers=head,
                 )
             )
             count += 1

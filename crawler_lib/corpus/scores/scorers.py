@@ -13,12 +13,11 @@ from typing import NamedTuple
 
 import xxhash
 
-from crawler_lib.corpus.hub import hub_file
+from crawler_lib.corpus.hub import fasttext_file_of, hub_file
 from crawler_lib.errors import InputError
 from crawler_lib.records.curation import FILTER_COLUMNS
 from crawler_lib.tables.jars import cache_folder
 
-HUB_FILE = "model.bin"
 FORGET = "none"
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
 _FUNCTION = re.compile(r"(?:[^\W\d]\w*\.)*[^\W\d]\w*:[^\W\d][\w.]*")
@@ -30,6 +29,7 @@ class Choice(NamedTuple):
 
     source: str
     folder: str | None = None  # where its module was found
+    revision: int = 0  # goes up when a function gives other scores though its own files are the same
 
 
 class Scorer(NamedTuple):
@@ -42,7 +42,8 @@ class Scorer(NamedTuple):
     @property
     def fingerprint(self) -> str:
         part = self.label if self.model else self.choice.source
-        return xxhash.xxh3_64_hexdigest(f"{self.file_hash} {part or self.name}".encode())
+        revision = f" {self.choice.revision}" if self.choice.revision else ""
+        return xxhash.xxh3_64_hexdigest(f"{self.file_hash} {part or self.name}{revision}".encode())
 
 
 def read_choices(given: str | Iterable[str] | Mapping[str, object]) -> dict[str, Choice]:
@@ -99,8 +100,9 @@ def _find_module(module: str, known_folder: str | None) -> tuple[str, Path]:
 def _model_file(place: str) -> Path:
     if place.startswith("hf://"):
         owner, _, rest = place.removeprefix("hf://").partition("/")
-        repository, _, file = rest.partition("/")
-        return hub_file(f"{owner}/{repository}", file or HUB_FILE)
+        name, _, file = rest.partition("/")
+        repository = f"{owner}/{name}"
+        return hub_file(repository, file or fasttext_file_of(repository))
     if "://" not in place:
         return Path(place)
     from crawler_lib.storage.files import cached_copy

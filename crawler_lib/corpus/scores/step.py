@@ -11,7 +11,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.corpus.scores.scorers import FORGET, Choice, Scorer, find_scorer
-from crawler_lib.corpus.scores.task import TextScore, save_scores
+from crawler_lib.corpus.scores.task import TextScore, gives_other_scores, save_scores
 from crawler_lib.corpus.texts import with_texts
 from crawler_lib.errors import CrawlError, InputError
 from crawler_lib.logs import log
@@ -19,8 +19,12 @@ from crawler_lib.storage.parquet import describe_whole, keys_of
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import merges
 from crawler_lib.tables.lake import Lake
+from crawler_lib.tables.queries import rows
+from crawler_lib.tables.sql import literal
 
 SCORED = "_scored"  # scores that are not committed yet, which outlast a curation that fails or is killed
+TEXTS_TO_LOOK_AT = 256
+TEXTS_TO_SCORE_AGAIN = 64
 _REMEMBERED = "_control/scorers.json"
 _SCORES = merges.upsert("scores", "text_hash")
 
@@ -34,13 +38,46 @@ def find_scorers(store: Store, given: Mapping[str, Choice]) -> list[Scorer]:
     earlier = {name: choice for name, choice in remembered(store).items() if name not in given}
     if len({name.lower() for name in (*earlier, *given)}) < len(earlier) + len(given):
         raise InputError("Two scores have names that differ only in case, which --where cannot tell apart.")
-    scorers = [find_scorer(name, choice) for name, choice in given.items() if choice.source != FORGET]
+    revisions = {name: choice.revision for name, choice in remembered(store).items()}
+    scorers = [
+        find_scorer(name, choice._replace(revision=revisions.get(name, 0)))
+        for name, choice in given.items()
+        if choice.source != FORGET
+    ]
     for name, choice in earlier.items():
         try:
             scorers.append(find_scorer(name, choice))
         except CrawlError as error:
             log.warning("New texts get no score %s. %s To drop that score: --score %s=none.", name, error, name)
     return scorers
+
+
+def revised(lake: Lake, scorer: Scorer) -> Scorer:
+    """The scorer, in a new revision if its function gives stored texts other scores, as when a module has changed."""
+    if scorer.model or not (stored := _scored_texts(lake.store, scorer)):
+        return scorer
+    (has_changed,) = lake.spark.sparkContext.parallelize([stored], 1).map(partial(gives_other_scores, scorer)).collect()
+    if not has_changed:
+        return scorer
+    log.warning(
+        "The function of the score %s gives other scores than before, so all texts are scored again.", scorer.name
+    )
+    choice = scorer.choice._replace(revision=scorer.choice.revision + 1)
+    lake.store.put(_REMEMBERED, remembered(lake.store) | {scorer.name: choice})  # first, since a kill would hide it
+    return scorer._replace(choice=choice)
+
+
+def _scored_texts(store: Store, scorer: Scorer) -> list[tuple[str, float]]:
+    """A few texts with the score that this scorer gave them. They are the first found, so that few files are read."""
+    sample = rows(store, f"select text_hash, text from $texts limit {TEXTS_TO_LOOK_AT}")
+    if not (texts := {row["text_hash"]: row["text"] for row in sample}):
+        return []
+    scored = rows(store, f"select * from $scores where text_hash in ({', '.join(map(literal, texts))}) order by 1")
+    return [
+        (texts[row["text_hash"]], dict(row["scores"])[scorer.name])
+        for row in scored
+        if dict(row["scorers"]).get(scorer.name) == scorer.fingerprint
+    ][:TEXTS_TO_SCORE_AGAIN]
 
 
 def score_texts(lake: Lake, scorer: Scorer, pages: DataFrame, texts: DataFrame, scratch: str) -> int:

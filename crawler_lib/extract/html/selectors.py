@@ -14,6 +14,8 @@ from crawler_lib.web.urls import normalize_url, resolve
 MAX_VALUES_PER_FIELD = 100
 MAX_VALUE_CHARACTERS = 10_000
 _ADDRESSES = ("href", "src")
+_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-echo")
+_LAZY_SETS = ("data-srcset", "data-lazy-srcset")
 
 
 def outermost(tree: LexborHTMLParser, selector: str) -> Iterator[LexborNode]:
@@ -47,11 +49,23 @@ def _value(node: LexborNode, attribute: str | None, base: str) -> str | None:
 
 
 def image_of(node: LexborNode, base: str) -> tuple[str | None, str | None]:
-    """An image's URL and alt. `data-src` comes first, because a lazy image has a placeholder in `src`."""
-    attributes = (node.css_first("img") or node).attributes
-    hrefs = (attributes.get("data-src"), attributes.get("src"), *(attributes.get("srcset") or "").split()[:1])
+    """An image's URL and alt. `src` comes late, because a lazy image has a placeholder there."""
+    image = node.css_first("img") or node
+    attributes = image.attributes
+    source = image.parent.css_first("source") if image.parent and image.parent.tag == "picture" else None
+    of_source = source.attributes if source else {}
+    hrefs = (
+        *(attributes.get(name) for name in _LAZY_SOURCES),
+        *(_first_of_set(one.get(name)) for one in (attributes, of_source) for name in _LAZY_SETS),
+        attributes.get("src"),
+        *(_first_of_set(one.get("srcset")) for one in (attributes, of_source)),
+    )
     address = next(filter(None, (resolve(href, base) for href in hrefs if href)), None)
     return address, _tidy(attributes.get("alt") or "")
+
+
+def _first_of_set(srcset: str | None) -> str | None:
+    return next((word.rstrip(",") for word in (srcset or "").split()), None)
 
 
 def _tidy(value: str) -> str:

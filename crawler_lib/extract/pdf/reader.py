@@ -21,6 +21,7 @@ from crawler_lib.extract.pdf.paragraphs import Grouper
 from crawler_lib.extract.pdf.rows import rows_of
 from crawler_lib.extract.pdf.running import without_running_lines
 from crawler_lib.extract.pdf.runs import Run, runs_of
+from crawler_lib.extract.pdf.xmp import reservations_in
 from crawler_lib.extract.text_links import as_links, urls_in
 from crawler_lib.extract.writers.markdown import write_markdown
 from crawler_lib.extract.writers.plain import write_plain
@@ -55,6 +56,7 @@ def read_pdf(page: Page, body: bytes, settings: Settings) -> Content:
     except _UnreadableError as error:
         content.reason = error.args[0]
         return content
+    content.metas = reservations_in(body)
     visible = sum(len(run.text) + 1 for runs in pages for run in runs)
     blocks = _blocks([[run for run in runs if not run.is_unmapped] for runs in pages])
     content.text = (write_markdown if parser.markdown else write_plain)(blocks) or None

@@ -17,7 +17,7 @@ ACCEPT_ENCODING = "gzip, deflate, br"
 PIECE_BYTES = 1 << 20
 _DAMAGED: tuple[type[Exception], ...] = (zlib.error, brotli.error)  # type: ignore[assignment]
 END_BYTES = 200
-_END_OF_PAGE = re.compile(rb"</html\s*>\s*(?:<!--[^>]*-->\s*)*\Z", re.IGNORECASE)
+END_OF_PAGE = re.compile(rb"</html\s*>\s*(?:<!--[^>]*-->\s*)*\Z", re.IGNORECASE)
 _GZIP = b"\x1f\x8b"
 
 
@@ -64,7 +64,7 @@ def _inflate(pieces: Iterator[bytes], coding: str) -> Iterator[bytes]:
             data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
     is_whole = inflater.eof or _ends_with(inflater, struct.pack("<II", checksum, size % 2**32))
     yield (piece := inflater.flush())
-    if not (is_whole or inflater.eof or _END_OF_PAGE.search(end + piece)):
+    if not (is_whole or inflater.eof or END_OF_PAGE.search(end + piece)):
         raise FetchError(Reason.TRUNCATED, "the compressed body ends early")
 
 

@@ -10,6 +10,7 @@ import requests
 import urllib3
 from requests.structures import CaseInsensitiveDict
 
+from crawler_lib.crashes import containing_crashes
 from crawler_lib.fetcher.http.body import ACCEPT_ENCODING, PIECE_BYTES, read_body
 from crawler_lib.fetcher.http.connections import HostAdapter
 from crawler_lib.fetcher.http.messages import FetchError, ProxyRefusalError, Reply, Request
@@ -131,16 +132,23 @@ class Client:
     def _replying(self, request: Request) -> Iterator[Reply]:
         reply = Reply(self._clock())
         self._adapter.deadline = time.monotonic() + request.timeout_s
-        try:
-            yield reply
-        except (FetchError, *_WIRE_ERRORS) as error:
-            fault = error if isinstance(error, FetchError) else _classify(error)
-            reply.error, reply.detail, reply.outage = fault.reason, fault.detail, fault.outage
-            reply.refused_by_proxy = isinstance(fault, ProxyRefusalError)
-            if any(getattr(cause, "verify_code", None) in MISSING_ISSUER for cause in _causes(error)):
-                reply.issuer_url = self._adapter.issuer_url()
+        with containing_crashes(request.url) as crash:
+            try:
+                yield reply
+            except (FetchError, *_WIRE_ERRORS) as error:
+                self._note_failure(reply, error)
+        if crash.traceback:
+            reply.error, reply.detail = Reason.PARSER_CRASH, crash.traceback
             self._adapter.close()
         reply.ended_at = self._clock()
+
+    def _note_failure(self, reply: Reply, error: Exception) -> None:
+        fault = error if isinstance(error, FetchError) else _classify(error)
+        reply.error, reply.detail, reply.outage = fault.reason, fault.detail, fault.outage
+        reply.refused_by_proxy = isinstance(fault, ProxyRefusalError)
+        if any(getattr(cause, "verify_code", None) in MISSING_ISSUER for cause in _causes(error)):
+            reply.issuer_url = self._adapter.issuer_url()
+        self._adapter.close()
 
 
 def _drain(response: requests.Response) -> None:

@@ -1,10 +1,10 @@
 """The request that goes to a download thread, and the reply that comes back."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from crawler_lib.records.rows import Header
-from crawler_lib.records.vocabulary import Kind
+from crawler_lib.records.vocabulary import Kind, Reason
 from crawler_lib.web.redirects import REDIRECTS, location_of
 
 
@@ -39,6 +39,11 @@ class Reply:
 
     def header(self, name: str) -> str | None:
         return next((value for field_name, value in self.headers if field_name == name), None)
+
+    def crashed(self, traceback: str) -> "Reply":
+        """This reply without what could not be read. It keeps the headers that pace its host."""
+        pacing = [header for header in self.headers if header.name in ("retry-after", "date")]
+        return replace(self, headers=pacing, body=None, issuer_url=None, error=Reason.PARSER_CRASH, detail=traceback)
 
     def location(self, url: str) -> str | None:
         """Where this reply to `url` redirects, if it does."""

@@ -6,6 +6,7 @@ the site, reports the site's failure.
 
 import contextlib
 import http.client
+import re
 import socket
 import time
 from collections.abc import Mapping
@@ -27,6 +28,11 @@ CHECK_S = 5.0
 TRUST_S = 0.5  # so that many hosts which fail at once cost one check
 _FAILING = (429, 502, 503, 504)
 _WORKS_UNTIL: dict[str, float] = {}
+# Over http, a proxy may answer from its cache. These make it ask the site.
+_NOT_FROM_CACHE = {"Cache-Control": "no-cache", "Pragma": "no-cache"}
+# By these, commercial proxies mark an error of their own.
+_ERROR_HEADERS = ("x-brd-err-code", "x-brd-error", "x-luminati-error", "x-error-description", "x-crawlera-error")
+_PROXY_STATUS_ERROR = re.compile(r";\s*error\s*=")  # RFC 9209
 
 
 class ProxiedAdapter(HostAdapter):
@@ -51,7 +57,7 @@ class ProxiedAdapter(HostAdapter):
         if not self._tunnels:
             # tinyproxy passes a connection's second request on unread, so the site would get our password.
             self.close()
-            request.headers.update(self._proxy.headers | {"Connection": "close"})
+            request.headers.update(self._proxy.headers | _NOT_FROM_CACHE | {"Connection": "close"})
         try:
             response = super().send(request, *arguments, **options)
         except (OSError, http.client.HTTPException):
@@ -130,6 +136,10 @@ def _is_the_proxys_own(status: int, headers: Mapping[str, str]) -> bool:
     """Whether the proxy made this reply itself. One that it passes on has a Via, and no Proxy-Authenticate."""
     if status == 407:
         return "proxy-authenticate" in headers or "via" not in headers
+    if any(name in headers for name in _ERROR_HEADERS if status >= 400 or name.startswith("x-brd")):
+        return True
+    if status >= 400 and _PROXY_STATUS_ERROR.search(headers.get("proxy-status", "").rpartition(",")[2]):
+        return True
     if "x-squid-error" in headers:
-        return (status == 403 or status >= 500) and "," not in headers.get("via", "")
+        return status >= 400 and "," not in headers.get("via", "")
     return status >= 400 and headers.get("server", "").startswith("tinyproxy") and "via" not in headers

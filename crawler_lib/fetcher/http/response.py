@@ -9,7 +9,7 @@ from typing import Any
 
 MAX_HEAD_BYTES = 256 * 1024
 _STATUS_LINE = re.compile(rb"\s*HTTP/?(\d)?(?:\.(\d))?\s+(\d{3})", re.IGNORECASE)
-_FIELD_NAME = re.compile(r"[!#-'*+.0-9A-Z^-z|~-]+")
+FIELD_NAME = re.compile(r"[!#-'*+.0-9A-Z^-z|~-]+")
 _CHUNK_SIZE = re.compile(rb"\s*([0-9a-fA-F]{1,15})\b")
 
 
@@ -98,7 +98,7 @@ class LenientResponse(http.client.HTTPResponse):
             name, colon, value = line.replace("\r", " ").partition(":")
             if line[0] in " \t" and fields:
                 fields[-1] = (fields[-1][0], fields[-1][1] + " " + line.strip(" \t"))
-            elif colon and _FIELD_NAME.fullmatch(name := name.strip(" \t").lower()):
+            elif colon and FIELD_NAME.fullmatch(name := name.strip(" \t").lower()):
                 fields.append((name, value.strip(" \t")))
         return fields
 

@@ -12,7 +12,7 @@ from crawler_lib.records.vocabulary import Kind
 from crawler_lib.web.listings import unpacked
 from crawler_lib.web.urls import split_origin
 
-SHORTEST_SECRET = 6  # a shorter one may well be an ordinary word
+SHORT_SECRET = 6  # one that is shorter may be a part of any word, so it is removed only where it stands alone
 # Other cookies hold paths and titles, which are in the links too.
 _SESSION_ID = re.compile(r"(?=.*\d)[\w.=+-]{16,}", re.ASCII)
 _REMOVED = "removed"
@@ -21,7 +21,7 @@ _REMOVED = "removed"
 class Redactor:
     def __init__(self, secrets: Iterable[str]) -> None:
         pieces = {piece.strip() for secret in secrets for piece in (secret, *re.findall(r"=([^;]{16,})", secret))}
-        self._secrets = {one for piece in pieces if len(piece) >= SHORTEST_SECRET for one in _spellings(piece)}
+        self._secrets = {one for piece in pieces if piece for one in _spellings(piece)}
         self._cookies: set[str] = set()
         self._earlier_cookies: set[str] = set()
 
@@ -34,12 +34,15 @@ class Redactor:
             it.body = unpacked(it.body)
         it.headers = [header for header in it.headers if header.name != "set-cookie"]
         for secret in sorted(self._secrets | self._cookies | self._earlier_cookies, key=len, reverse=True):
-            it.headers = [Header(name, value.replace(secret, _REMOVED)) for name, value in it.headers]
-            it.body = it.body and it.body.replace(secret.encode(errors="replace"), _REMOVED.encode())
-            it.detail = it.detail and it.detail.replace(secret, _REMOVED)
+            pattern = re.escape(secret)
+            if len(secret) < SHORT_SECRET:
+                pattern = rf"(?<![A-Za-z0-9]){pattern}(?![A-Za-z0-9])"
+            it.headers = [Header(name, re.sub(pattern, _REMOVED, value)) for name, value in it.headers]
+            it.body = it.body and re.sub(pattern.encode(errors="replace"), _REMOVED.encode(), it.body)
+            it.detail = it.detail and re.sub(pattern, _REMOVED, it.detail)
             if isinstance(it, Page):  # a form's action can have the session in it
                 origin, target = split_origin(it.url)
-                it.url = origin + target.replace(secret, _REMOVED)
+                it.url = f"{origin}/{re.sub(pattern, _REMOVED, target[1:])}"
 
 
 def _spellings(secret: str) -> set[str]:

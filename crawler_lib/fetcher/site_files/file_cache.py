@@ -3,17 +3,18 @@
 from crawler_lib.records.hosts import FileCopy, Host
 from crawler_lib.web.robots import KEEP_S
 
-TRIES = 2
+TRIES = 3
 KEEP_AFTER_FAILURE_S = 600.0
 MOST_COPIES = 20
 
 
 class FileCache:
-    def __init__(self, state: Host, column: str) -> None:
-        self._state, self._column = state, column
+    def __init__(self, state: Host, column: str, unread: str = "") -> None:
+        """`unread` stands for the rules of a file of which no copy has come."""
+        self._state, self._column, self._unread = state, column, unread
 
     def rules(self, name: str) -> str:
-        """What the last copy says. Without one, that is nothing."""
+        """What the last copy says."""
         return self._copy(name).rules
 
     def is_due(self, name: str, now: float) -> bool:
@@ -38,7 +39,7 @@ class FileCache:
         return getattr(self._state, self._column) or []
 
     def _copy(self, name: str) -> FileCopy:
-        return next((copy for copy in self.copies if copy.origin == name), None) or FileCopy(name, "", 0.0)
+        return next((copy for copy in self.copies if copy.origin == name), None) or FileCopy(name, self._unread, 0.0)
 
     def _save(self, copy: FileCopy) -> None:
         others = [old for old in self.copies if old.origin != copy.origin]

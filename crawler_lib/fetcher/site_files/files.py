@@ -10,7 +10,7 @@ from crawler_lib.fetcher.site_files.robots_cache import RobotsCache
 from crawler_lib.records.hosts import FileRequest, Host
 from crawler_lib.records.rows import Signal
 from crawler_lib.records.vocabulary import Kind, Status
-from crawler_lib.web.consent import TDM_PATH, site_signals, tdm_rules
+from crawler_lib.web.consent import TDM_PATH, UNREAD_TDM, site_signals, tdm_rules
 from crawler_lib.web.robots import Robots
 from crawler_lib.web.rsl import LicenseLink, license_rules, license_signal
 from crawler_lib.web.status import Verdict
@@ -24,8 +24,11 @@ class SiteFiles:
     def __init__(self, state: Host, ca_file: str | None, now: float) -> None:
         self._state, self._ca_file = state, ca_file
         self.robots, self.relay = RobotsCache(state), Relay(state, now, self._take_result)
-        columns = {Kind.TDMREP: "tdm", Kind.LICENSE: "licenses", Kind.ISSUER: "issuers"}
-        self._caches: dict[str, FileCache] = {kind: FileCache(state, column) for kind, column in columns.items()}
+        self._caches: dict[str, FileCache] = {
+            Kind.TDMREP: FileCache(state, "tdm", UNREAD_TDM),
+            Kind.LICENSE: FileCache(state, "licenses"),
+            Kind.ISSUER: FileCache(state, "issuers"),
+        }
         self._short_chains: dict[str, str] = {}  # for an origin, the URL of its own certificate's issuer
         self._held: list[FileRequest] = []  # until another file has come
 

@@ -41,6 +41,11 @@ def folder_updates(folders: DataFrame) -> DataFrame:
     return folders.select("host", F.col("folder").alias("new_folder"))
 
 
+def refresh_updates(refreshed: DataFrame) -> DataFrame:
+    """The hosts of refreshed URLs read their robots.txt and their other files again."""
+    return refreshed.select("host", F.lit(True).alias("is_refreshed")).distinct()
+
+
 def fetcher_updates(snapshots: DataFrame) -> DataFrame:
     return snapshots.select("state.host", "step", "state")
 
@@ -92,6 +97,10 @@ def updated_hosts(
     }
     if any("new_folder" in part.columns for part in updates):
         columns["folders"] = F.array_union(F.coalesce("state.folders", F.array()), "new_folders")
+    if any("is_refreshed" in part.columns for part in updates):
+        for name in ("robots", "tdm", "licenses"):
+            expired = F.transform(columns[name], lambda copy: copy.withField("expires_epoch_s", F.lit(now)))
+            columns[name] = F.when(F.col("is_refreshed"), expired).otherwise(columns[name])
     if outage or any("absent_until" in part.columns for part in updates):
         # One failure stays, so that the same hosts cannot prove an outage twice: they may really be down.
         hit_by_outage = F.col("state.last_error").isin(*NO_ANSWER) & (F.col("absent_until").isNotNull() | outage)
@@ -110,6 +119,7 @@ def _summed(updates: list[DataFrame], stored: DataFrame) -> DataFrame:
         **dict.fromkeys(("domain", "new_folder"), F.lit(None).cast("string")),
         "file_request": F.get(F.col("state.errands"), F.lit(-1)),
         "new_yield": F.get(F.col("state.yields"), F.lit(-1)),
+        "is_refreshed": F.lit(False),
         **dict.fromkeys(("quiet_at", "absent_until"), F.lit(None).cast("timestamp")),
     }
     everything = everything.withColumns({name: none for name, none in empty.items() if name not in everything.columns})
@@ -121,6 +131,7 @@ def _summed(updates: list[DataFrame], stored: DataFrame) -> DataFrame:
         F.collect_list("new_yield").alias("new_yields"),
         F.collect_set("new_folder").alias("new_folders"),
         F.collect_set("file_request").alias("new_file_requests"),
+        F.max("is_refreshed").alias("is_refreshed"),
         F.max("quiet_at").alias("quiet_at"),
         F.max("absent_until").alias("absent_until"),
     )

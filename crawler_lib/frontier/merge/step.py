@@ -73,7 +73,8 @@ class ChangeStager:
         found = found.unionByName(lake.table("pending").drop("round")) if opening.take_pending else found
         most_rows = UNKNOWN_SIZE if opening.take_pending or retries or refreshes else most_rows
         requeued = url_rows.requeued(frontier, retries, refreshes, time.time())
-        changes = self._stage(requeued, found, [], most_rows, earlier_seeds=frontier if opening.relink else None)
+        updates = [host_rows.refresh_updates(url_rows.requeued(frontier, [], refreshes, 0))] if refreshes else []
+        changes = self._stage(requeued, found, updates, most_rows, earlier_seeds=frontier if opening.relink else None)
         return replace(changes, pending=[] if opening.take_pending else None)
 
     def _from_seeds(self, seeds: DataFrame, frontier: DataFrame, most_rows: int) -> Changes:
@@ -129,7 +130,7 @@ class ChangeStager:
         entries, most_rows = self.lake.read(Entry, outcomes), rows_in(describe(self.lake.store, outcomes))
         results = outcome_rows.with_parse_results(entries, documents, has_revisits=parsed.counts.compared > 0)
         yields = host_rows.yield_updates(documents, self.lake.snapshot("texts"), rows_in(parsed.documents))
-        return self._stage(results, self._read(Entry, []), [yields], most_rows)
+        return self._stage(results, self._read(Entry, []), [yields], most_rows, logs_removals=True)
 
     def from_reparse(self, parsed: Parsed) -> Changes:
         documents = self.lake.part_of("documents", keys_of(parsed.documents))

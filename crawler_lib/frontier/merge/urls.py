@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from crawler_lib.frontier.folders import in_folders
 from crawler_lib.frontier.inbox import RefreshRequest, RetryRequest
-from crawler_lib.frontier.recrawl import queued_again
+from crawler_lib.frontier.recrawl import queued_again, verdict_columns
 from crawler_lib.frontier.requeue import refresh_condition, retry_condition
 from crawler_lib.records.arrow import schema_of
 from crawler_lib.records.rows import Entry
@@ -32,6 +32,7 @@ from crawler_lib.tables.columns import (
 from crawler_lib.tables.lake import spark_schema
 from crawler_lib.tables.sql import literal
 from crawler_lib.web.media import PDF
+from crawler_lib.web.status import Event
 
 _KEPT_BY_A_LINK = ("rank", "read_round", "scheduled_at", "skipped_type")
 _OLD = (
@@ -61,16 +62,18 @@ _SPARING_SEEDS = (
     Reason.OUT_OF_SCOPE,
 )
 _SEEDS = (Via.SEED, Via.CRAWL)
+_FOR_NEW_PAGES = (Reason.HOST_PAGE_LIMIT, Reason.BARREN_PATTERN, Reason.BARREN_HOST)
 _BY_WHERE_IT_WAS_FOUND = (Reason.TOO_DEEP, Reason.OUT_OF_SCOPE)
 
 
 def requeued(
     frontier: DataFrame, retries: Sequence[RetryRequest], refreshes: Sequence[RefreshRequest], now: float
 ) -> DataFrame:
-    """The rows that the requests select, queued again."""
+    """The rows that the requests select, queued again. A refresh asks for the whole page, with all its headers."""
     retried = reduce(or_, (F.expr(retry_condition(one)) for one in retries), F.lit(False))
     refreshed = reduce(or_, (F.expr(refresh_condition(one)) for one in refreshes), F.lit(False))
-    again = where_true(retried | refreshed, queued_again()) | where_true(refreshed, {"scheduled_at": instant(now)})
+    unconditional = {"scheduled_at": instant(now), "etag": F.lit(None), "last_modified": F.lit(None)}
+    again = where_true(retried | refreshed, queued_again()) | where_true(refreshed, unconditional)
     return frontier.where(retried | refreshed).withColumns(again)
 
 
@@ -157,6 +160,7 @@ def _one_row_each(both: DataFrame, known: DataFrame) -> DataFrame:
         F.min(F.when(is_image, struct_of(ENTRY_COLUMNS, "false as linked"))).alias("image"),
         F.min("depth").alias("least_depth"),
         F.max("modified_at").alias("last_modified_at"),
+        F.max(F.when(F.col("linked") & (F.col("found_via") == Via.REDIRECT), F.col("scheduled_at"))).alias("moved_at"),
     )
     known = known.select(*KEY, struct_of(_OLD).alias("old"))
     # An http URL may redirect to its https twin by way of a meta refresh or another host. The twin has its key,
@@ -169,7 +173,7 @@ def _one_row_each(both: DataFrame, known: DataFrame) -> DataFrame:
     # An image that was also linked to may just have been requested as a page.
     entry = F.coalesce(twin, F.when(F.col("entry.reason") == Reason.NOT_HTML, F.col("image")), "entry")
     rows = one_each.join(known, KEY, "left").withColumn("entry", entry)
-    return rows.select("entry.*", "least_depth", "last_modified_at", "old")
+    return rows.select("entry.*", "least_depth", "last_modified_at", "moved_at", "old")
 
 
 def _merged_with_stored(rows: DataFrame) -> DataFrame:
@@ -195,7 +199,15 @@ def _merged_with_stored(rows: DataFrame) -> DataFrame:
     modified = F.col("old.checked_at").isNotNull() & (
         F.col("last_modified_at") > F.greatest("old.checked_at", "old.modified_at")
     )
-    return rows.where(~only_linked | shortened | revived | modified).withColumns(
+    # A page with text has moved here. Limits on new pages do not hold for it, so it is queued as a revisit.
+    status, reason, scheduled_at = (
+        F.when(only_linked, F.col(f"old.{name}")).otherwise(F.col(name))
+        for name in ("status", "reason", "scheduled_at")
+    )
+    waits = ((status == Status.QUEUED) | reason.isin(*_FOR_NEW_PAGES) | revived) & scheduled_at.isNull()
+    inherits = F.coalesce(F.col("moved_at").isNotNull() & waits, F.lit(False))
+    rows = rows.where(~only_linked | shortened | revived | modified | inherits).withColumn("inherits", inherits)
+    merged = rows.withColumns(
         {
             **where_true(only_linked, {name: F.col(f"old.{name}") for name in _KEPT_BY_A_LINK}),
             **where_true(only_linked & ~listing_after_all, {"kind": F.col("old.kind")}),
@@ -210,6 +222,8 @@ def _merged_with_stored(rows: DataFrame) -> DataFrame:
             "applies": F.col("linked") & (is_new | revived) & (F.col("least_depth") > 0),
         }
     )
+    as_revisit = verdict_columns(Event.QUEUED) | {"scheduled_at": F.col("moved_at")}
+    return merged.withColumns(where_true(F.col("inherits"), as_revisit))
 
 
 def _with_rejections(rows: DataFrame, hosts: DataFrame, settings: Settings, outside_folders: Column) -> DataFrame:

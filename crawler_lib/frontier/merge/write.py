@@ -13,7 +13,7 @@ from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.parallel import run_in_parallel
 
 _ENTRY = merges.from_source(schema_of(Entry).names)
-_WAY = ("depth", "status", "reason", "found_via", "found_on", "seed_key", "kind", "modified_at")
+_WAY = ("depth", "status", "reason", "found_via", "found_on", "seed_key", "kind", "modified_at", "scheduled_at")
 _SHORTER_WAY = merges.from_source(_WAY) | {
     "score": "case when old.score < 0 then old.score else new.score end",  # a postponed URL stays postponed
     "final_url": "case when new.status = old.status then old.final_url end",  # one that is queued again starts anew
@@ -25,7 +25,7 @@ _FRONTIER = merges.Merge(
     insert=_ENTRY,
     updates=(
         ("new.only_linked and (new.shortened or new.status != old.status or new.kind != old.kind)", _SHORTER_WAY),
-        ("new.only_linked", merges.from_source(["modified_at"])),
+        ("new.only_linked", merges.from_source(["modified_at", "scheduled_at"])),
         (None, _ENTRY),
     ),
     delete=f"new.status = '{Status.DELETED}'",
@@ -38,6 +38,7 @@ _REPLACEMENTS = merges.insert_only("replacements", "key_hi", "key_lo", "round", 
 
 _SEED_METADATA = merges.upsert("seed_metadata", "key_hi", "key_lo")
 _IMPORTS = merges.insert_only("imports", "fingerprint", "round")
+_SITE_FILES = merges.insert_only("site_files", "url", "fetched_at")
 
 
 def merge_changes(lake: Lake, changes: Changes, round_number: int) -> None:
@@ -49,4 +50,5 @@ def merge_changes(lake: Lake, changes: Changes, round_number: int) -> None:
         partial(merges.run_merge, lake, _REPLACEMENTS, changes.replacements),
         partial(merges.run_merge, lake, _SEED_METADATA, changes.seed_metadata),
         partial(merges.run_merge, lake, _IMPORTS, changes.imports),
+        partial(merges.run_merge, lake, _SITE_FILES, changes.site_files),
     )

@@ -19,7 +19,15 @@ from crawler_lib.decoding import open_text
 from crawler_lib.errors import InputError
 from crawler_lib.frontier.seeds.address import is_bare, seed_forms, without_password
 from crawler_lib.frontier.seeds.json_records import JSON_START, json_cells
-from crawler_lib.frontier.seeds.layout import choose_column, detect, find_column, is_comment
+from crawler_lib.frontier.seeds.layout import (
+    Layout,
+    choose_column,
+    detect,
+    find_column,
+    is_comment,
+    is_comment_row,
+    without_comments,
+)
 from crawler_lib.frontier.seeds.lines import seeds_in
 from crawler_lib.frontier.seeds.metadata import MAX_CHARACTERS, Cell, column_names, metadata_of
 
@@ -29,6 +37,9 @@ MAX_WORKBOOK_BYTES = 100_000_000
 MAX_PROBLEMS_SHOWN = 20
 
 _UNCLEAR = "has a space, and it is unclear where its URL ends: write a space as %20, and put # before a note"
+
+_TAKEN_FOR_A_COMMENT = "is in a row that starts with #, which was taken for a comment"
+_END = "\x1a\x1a"  # follows a table's last line, so that a cell which is still open there takes it in
 
 Cells = Iterator[Cell]
 
@@ -123,18 +134,46 @@ def _text_cells(lines: Iterator[str], name: str, column: str | None, report: See
             if not is_comment(line):
                 yield from _seeds_at(f"line {number}", line, name, report)
         return
-    rows = csv.reader(lines, delimiter=layout.separator)
-    for row in islice(rows, layout.heading_rows, None):
-        if not is_comment("".join(row)):
-            cell = row[layout.column] if layout.column < len(row) else ""
-            if "\n" in cell.strip():
-                raise InputError(f"{name} has a quotation mark that is not closed, above line {rows.line_num}.")
-            if cell.strip():
-                yield from _seeds_at(
-                    f"line {rows.line_num}", cell, name, report, _Row(row, layout.headings, layout.column)
-                )
-            else:
-                yield Cell(f"line {rows.line_num}", layout.separator.join(row))
+    for place, row in islice(_rows(lines, layout, name), layout.heading_rows, None):
+        cell = row[layout.column] if layout.column < len(row) else ""
+        if is_comment_row(row):
+            if layout.column and seed_forms(cell):
+                report.reject(f"{name}, {place}", cell, _TAKEN_FOR_A_COMMENT)
+        elif cell.strip():
+            yield from _seeds_at(place, cell, name, report, _Row(row, layout.headings, layout.column))
+        else:
+            yield Cell(place, str(layout.separator).join(row))
+
+
+def _rows(lines: Iterator[str], layout: Layout, name: str) -> Iterator[tuple[str, list[str]]]:
+    """A table's rows with their places. A quoted cell may have several lines, but none that is a row itself."""
+    taken: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in chain(lines, ["\n", _END]):
+            taken.append(line)
+            yield line
+
+    def is_a_row(line: str) -> bool:
+        cells = line.replace('"', "").split(layout.separator)
+        return len(cells) > max(layout.column, 1) and bool(seed_forms(cells[layout.column]))
+
+    rows, number = csv.reader(remembered(), delimiter=str(layout.separator)), 1
+    unclosed = "{}, line {}, has a quotation mark that is not closed. Close it, or write it twice inside a quoted cell."
+    try:
+        for row in rows:
+            if taken == [_END]:
+                return
+            runs_on = _END in taken or any(map(is_a_row, taken[1:]))
+            if runs_on or "\n" in "".join(row[layout.column : layout.column + 1]).strip():
+                raise InputError(unclosed.format(name, number))
+            yield f"line {number}", row
+            number = rows.line_num + 1
+            taken.clear()
+    except csv.Error:
+        if len(taken) > 1:  # the cell has grown beyond the reader's limit
+            raise InputError(unclosed.format(name, number)) from None
+        raise
 
 
 def _workbook_cells(file: io.BytesIO, name: str, column: str | None, report: SeedReport) -> Cells:
@@ -151,14 +190,18 @@ def _workbook_cells(file: io.BytesIO, name: str, column: str | None, report: See
             f"{name} is a zip archive, or a workbook that is damaged or locked. Unpack it, or save the sheet as CSV."
         ) from None
     samples = {title: [list(map(str, row)) for row in rows[:SAMPLE_LINES]] for title, rows in sheets.items()}
+    samples = {title: without_comments(sample) for title, sample in samples.items()}
     with_urls = [title for title, sample in samples.items() if any(map(seed_forms, chain(*sample)))]
     for title in with_urls[1:]:
         report.reject(name, title, "is a further sheet with URLs, and was not read: save it as a file of its own")
     for title in with_urls[:1]:
         index, heading_rows, headings = find_column(samples[title], name, column)
         for number, row in islice(enumerate(sheets[title], 1), heading_rows, None):
-            if not is_comment(whole := " ".join(map(str, row))):
-                cell = "".join(map(str, row[index : index + 1])).strip()
+            cell = "".join(map(str, row[index : index + 1])).strip()
+            if is_comment(whole := " ".join(map(str, row))):
+                if index and seed_forms(cell):
+                    report.reject(f"{name}, row {number}", cell, _TAKEN_FOR_A_COMMENT)
+            else:
                 if not cell:
                     report.reject(f"{name}, row {number}", whole, "has nothing in the column of seeds")
                 yield from _seeds_at(f"row {number}", cell, name, report, _Row(row, headings, index)) if cell else ()

@@ -9,11 +9,22 @@ from typing import NamedTuple
 
 from crawler_lib.errors import InputError
 from crawler_lib.frontier.seeds.address import seed_forms
+from crawler_lib.web.domains import has_public_suffix, is_address, is_localhost
+from crawler_lib.web.urls import host_of
 
 SEPARATORS = "\t,;|"
 # A spreadsheet's error values, such as #N/A, start no comment.
 _COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]{3,6}[!?])|// |sep=.?$)")
 _HEADINGS = ("url", "urls", "seed", "seeds", "uri", "link", "website", "homepage", "site", "domain", "host", "origin")
+
+
+# Beside one of those, these words still name the seeds. Any other, as in `license_url`, names something else.
+_OF_THE_SEEDS = {
+    *_HEADINGS,
+    *("page", "web", "home", "start", "base", "root", "main", "full", "final", "target", "source", "original"),
+    *("canonical", "address", "name", "list", "the", "of", "to", "crawl"),
+}
+_NUMBERED = re.compile(r"\s*#\s?\d+(?![\d.:/]\w|\w)")  # as in `#1`, and not as in `#127.0.0.1`
 
 
 class Layout(NamedTuple):
@@ -24,7 +35,13 @@ class Layout(NamedTuple):
 
 
 def is_comment(line: str) -> bool:
+    if _NUMBERED.match(line) and any(map(seed_forms, re.split(r"[\s,;|]+", line)[1:])):
+        return False
     return not line.strip() or _COMMENT.match(line) is not None
+
+
+def is_comment_row(row: Sequence[str]) -> bool:
+    return is_comment(" ".join(row))
 
 
 def detect(lines: list[str], name: str, column: str | None) -> Layout:
@@ -48,9 +65,20 @@ def detect(lines: list[str], name: str, column: str | None) -> Layout:
 
 def find_column(rows: list[list[str]], name: str, column: str | None) -> tuple[int, int, list[str]]:
     """From a table's first rows, which have a URL: the column of seeds, the rows above the data, and the headings."""
-    counts = _url_counts(rows)
-    columns = [index for index, count in sorted(counts.items()) if 2 * count >= max(counts.values())]
-    start = next(number for number, row in enumerate(rows) if any(seed_forms(_cell(row, index)) for index in columns))
+    first = next(number for number, row in enumerate(rows) if any(map(seed_forms, row)))
+    data_from = first + _is_headings_with_dots(rows[first], rows[first + 1 :])
+    counts = _url_counts(rows[data_from:])
+    titles = next((row for row in reversed(rows[:data_from]) if row), [])
+    columns = [
+        index
+        for index, count in sorted(counts.items())
+        if 2 * count >= max(counts.values()) or _names_seeds(_cell(titles, index))
+    ]
+    start = next(
+        number
+        for number, row in enumerate(rows)
+        if number >= data_from and any(seed_forms(_cell(row, index)) for index in columns)
+    )
     above = [row for row in rows[:start] if sum(map(bool, row)) > (len(row) > 1)]
     named = [row for row in above if any(cell == column or _rank(cell) < len(_HEADINGS) for cell in row)]
     headings = (named or above or [[]])[-1]
@@ -67,7 +95,8 @@ def choose_column(headings: list[str], candidates: list[int], wanted: str | None
         if wanted.isdigit() and int(wanted) > 0:
             return int(wanted) - 1
         raise InputError(f"{name} has no column {wanted!r}. Give a number, or one of: {', '.join(headings)}.")
-    ranks = {index: _rank(_cell(headings, index)) for index in candidates}
+    titles = {index: _cell(headings, index) for index in candidates}
+    ranks = {index: _rank(title) if _names_seeds(title) else len(_HEADINGS) for index, title in titles.items()}
     best = [index for index in candidates if ranks[index] == min(ranks.values())]
     if len(best) != 1:
         found = " and ".join(repr(_cell(headings, index) or index + 1) for index in best) or "none of the columns"
@@ -80,7 +109,10 @@ def _as_table(lines: list[str], separator: str, name: str) -> list[list[str]] | 
     if not any(separator in line for line in lines):
         return None
     try:
-        rows = [[] if is_comment("".join(row)) else row for row in csv.reader(lines, delimiter=separator)]
+        rows = without_comments(list(csv.reader(lines, delimiter=separator)))
+        if any(line.count('"') % 2 for line in lines) and sum(any(map(seed_forms, row)) for row in rows) < 2:
+            # A quotation mark may have taken in the other rows. If so, reading them will tell the user.
+            rows = without_comments([line.replace('"', "").rstrip("\r\n").split(separator) for line in lines])
     except csv.Error:
         return None
     with_url = [row for row in rows if any(map(seed_forms, row))]
@@ -92,6 +124,40 @@ def _as_table(lines: list[str], separator: str, name: str) -> list[list[str]] | 
     named_as_table = separator == "," and ".csv" in name.lower() and len({len(row) for row in with_url}) == 1
     only_padding = not any(any(row[1:]) for row in split)
     return rows if 2 * whole_lines < len(split) or has_headings or named_as_table or only_padding else None
+
+
+def without_comments(rows: list[list[str]]) -> list[list[str]]:
+    """The rows, with an empty one for each comment. Headings may start with #, as `#,url,licence` does."""
+    kept = [[] if is_comment_row(row) else row for row in rows]
+    first = next((number for number, row in enumerate(kept) if row), 0)
+    above = rows[first - 1] if first else []
+    has_heading = any(_names_seeds(cell.lstrip("# ")) and not seed_forms(cell) for cell in above)
+    if has_heading and len(above) == len(rows[first]) > 1 and any(map(seed_forms, rows[first])):
+        kept[first - 1] = [above[0].lstrip("# ") or "#", *above[1:]]
+    return kept
+
+
+def _is_headings_with_dots(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row is of headings, though one of them, such as `dc.source`, has the form of a host's name."""
+    counts = _url_counts(below)
+    if not counts or any("/" in cell for cell in row):
+        return False
+    if any(_names_seeds(_cell(row, index)) and not seed_forms(_cell(row, index)) for index in counts):
+        return True
+    hosts = [host_of(forms[0]) for cell in row if (forms := seed_forms(cell))]
+    has_whole_urls = any("://" in cell for other in below for cell in other)
+    return has_whole_urls and not any(
+        has_public_suffix(host) or is_address(host) or is_localhost(host) for host in hosts
+    )
+
+
+def _names_seeds(heading: str) -> bool:
+    words = _words(heading)
+    return _rank(heading) < len(_HEADINGS) and _OF_THE_SEEDS.issuperset(words)
+
+
+def _words(heading: str) -> list[str]:
+    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower())
 
 
 def _fit(rows: list[list[str]]) -> tuple[int, int]:
@@ -110,6 +176,6 @@ def _cell(row: list[str], index: int) -> str:
 
 def _rank(heading: str) -> float:
     """How surely a heading names the column of seeds. Lower is surer."""
-    words = re.findall(r"[a-z]+", heading.lower())
+    words = _words(heading)
     ranks = [_HEADINGS.index(word) for word in words if word in _HEADINGS]
     return min(ranks) + (len(words) > 1) / 2 if ranks and len(words) <= 3 else len(_HEADINGS)

@@ -22,7 +22,7 @@ export class Frame {
   async show(address) {
     await new Promise((loaded) => {
       this.#frame.addEventListener("load", loaded, { once: true });
-      this.#frame.src = address;
+      this.#frame.contentWindow.location.replace(new URL(address, location)); // the picker keeps the history itself
     });
     this.#cursor = null;
     // A page can shadow its document's properties with the names of its elements, so these go by the window.
@@ -90,6 +90,7 @@ export class Frame {
       if (kind === "style" && !sheet(number)) {
         const link = Object.assign(document.createElement("link"), { rel: "stylesheet", href: address });
         link.dataset.pickSheet = number;
+        link.addEventListener("load", () => this.#unpin());
         (sheet(before) ?? this.#all("style")[0]).before(link);
       }
     }
@@ -99,6 +100,19 @@ export class Frame {
   showStyles(shown) {
     this.#showsStyles = shown;
     for (const sheet of this.#all("style:not([data-pick-own]), link")) sheet.disabled = !shown;
+    this.#unpin();
+  }
+
+  /** Put overlays, such as a cookie notice, into the page's flow. No script is there to close them. */
+  #unpin() {
+    const inside = this.#frame.contentWindow;
+    for (const element of this.#all(`${ELEMENTS}:not([data-pick-unpinned])`)) {
+      const { position } = inside.getComputedStyle(element);
+      if (position !== "fixed" && position !== "absolute") continue;
+      const box = Element.prototype.getBoundingClientRect.call(element);
+      const covers = box.width > 0.9 * this.#frame.clientWidth && box.height > 0.9 * this.#frame.clientHeight;
+      if (position === "fixed" || covers) Element.prototype.setAttribute.call(element, "data-pick-unpinned", "");
+    }
   }
 
   #all(selector) {

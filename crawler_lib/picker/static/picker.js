@@ -49,12 +49,13 @@ const button = (text, action) => Object.assign(element("button", text), { type: 
 const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 const isUnsaved = () => JSON.stringify(rule) !== saved;
 
+function edit(stored) {
+  rule = new Rule(stored);
+  saved = JSON.stringify(rule);
+  $("pattern").value = rule.url;
+}
+
 async function show(page) {
-  if (!rule) {
-    rule = new Rule(page.rule);
-    saved = JSON.stringify(rule);
-    $("pattern").value = rule.url;
-  }
   [view, choice] = [page.view, null];
   $("what").value = page.url ?? "";
   $("save").title = `Save in ${page.config}`;
@@ -91,10 +92,11 @@ async function choose(number, exactly) {
   [$("widen").disabled, $("narrow").disabled] = [choice.parent === null, !narrower.length];
   $("breadth").hidden = choice.one === choice.like;
   $("naming").hidden = !choice.offers.some((offer) => offer in FIELD_OPTIONS);
-  $("name").value = choice.name;
+  $("name").value = rule.freeName(choice.name);
   $("login").hidden = !choice.login;
   $("secret").value = choice.login?.secret ?? "";
   $("offers").replaceChildren(...choice.offers.map((offer) => button(OFFERS[offer], () => take(offer))));
+  if (choice.link) $("offers").append(button("Choose its link", () => choose(choice.link, true)));
   if (!choice.offers.length) say("That has no text, link or image. Widen the choice.");
   frame.mark("chosen", [choice.number]);
   frame.pointAt(choice.number);
@@ -124,6 +126,10 @@ async function take(offer) {
     rule.take(offer, selector, name);
   }
   await preview();
+  if (offer === "follow" || offer === "avoid") {
+    $("linking").open = true;
+    $("linking").scrollIntoView({ block: "nearest" });
+  }
 }
 
 async function preview() {
@@ -146,13 +152,28 @@ async function preview() {
   $("field-count").textContent = `Fields: ${counted(result.fields.length, "value")}`;
   const value = (field) => element("dd", field.value + (field.alt ? ` (alt: ${field.alt})` : ""));
   $("fields").replaceChildren(...result.fields.flatMap((field) => [element("dt", field.name), value(field)]));
-  $("link-count").textContent = `Links: ${result.link_count.toLocaleString("en")}`;
-  $("links").replaceChildren(...result.links.map((link) => element("li", `${link.text} `, element("code", link.url))));
+  const leftOut = result.dropped_count ? ` followed, ${result.dropped_count.toLocaleString("en")} left out` : "";
+  $("link-count").textContent = `Links: ${result.link_count.toLocaleString("en")}${leftOut}`;
+  const item = (link) => element("li", `${link.text} `, element("code", link.url));
+  const dropped = result.dropped.map((link) => Object.assign(item(link), { className: "dropped" }));
+  $("links").replaceChildren(...result.links.map(item), ...dropped);
 }
 
 async function save() {
-  say((await call("save", rule.toJSON())).message);
-  saved = JSON.stringify(rule);
+  const stored = await call("save", rule.toJSON());
+  edit(stored); // with what was written into the file by hand meanwhile
+  await preview();
+  say(stored.message);
+}
+
+async function startAnotherRule() {
+  const had = rule.url;
+  const wasUnsaved = isUnsaved();
+  if (wasUnsaved) await save();
+  edit(await call("another_rule"));
+  await preview();
+  say(`${wasUnsaved ? `The rule for ${had} is saved. ` : ""}This one is for ${rule.url || "the pages that you name"}.`);
+  $("pattern").focus();
 }
 
 async function finish() {
@@ -186,8 +207,11 @@ $("find").onsubmit = guarded(() => (frame.find($("words").value) ? $("pane").foc
 $("load").onsubmit = guarded(async () => {
   say("Loading, at the site's pace…");
   await show(await call("load", { what: $("what").value }));
+  history.pushState(view, "");
   say("");
 });
+window.onpopstate = guarded(async (event) => show(await call("revisit", { view: event.state })));
+$("another").onclick = guarded(startAnotherRule);
 $("styles").onchange = () => frame.showStyles($("styles").checked);
 $("selector").onchange = guarded(() => select($("selector").value));
 $("breadth").onchange = guarded((event) => select(choice[event.target.value]));
@@ -202,4 +226,9 @@ $("done").onclick = guarded(finish);
 window.onbeforeunload = (event) => {
   if (rule && isUnsaved()) event.preventDefault();
 };
-guarded(async () => show(await call("page")))();
+guarded(async () => {
+  const page = await call("page");
+  edit(page);
+  history.replaceState(page.view, "");
+  await show(page);
+})();

@@ -24,19 +24,27 @@ export class Rule {
   #fields = new Map();
   #access = new Map();
 
-  constructor(stored) {
+  constructor({ rule: stored, access }) {
+    this.#access = new Map(Object.entries(access));
     this.url = stored.url;
     for (const key in LISTS) this.#selectors[key] = stored[key] ? [stored[key]] : [];
     this.#fields = new Map(Object.entries(stored.fields ?? {}));
   }
 
+  /** A name that no field has yet, so that a second field never takes the place of the first. */
+  freeName(name) {
+    let free = name;
+    for (let number = 2; this.#fields.has(free); number++) free = `${name}_${number}`;
+    return free;
+  }
+
   take(offer, selector, name) {
-    if (offer in FIELD_OPTIONS) this.#fields.set(name, { css: selector, ...FIELD_OPTIONS[offer] });
+    if (offer in FIELD_OPTIONS) this.#fields.set(this.freeName(name), { css: selector, ...FIELD_OPTIONS[offer] });
     else if (!this.#selectors[offer].includes(selector)) this.#selectors[offer].push(selector);
   }
 
   logIn(login, user, secret) {
-    const form = login.user_field ? { [login.user_field]: user } : {};
+    const form = { ...this.#access.get(login.origin)?.form, ...(login.user_field && { [login.user_field]: user }) };
     this.#access.set(login.origin, { login: login.path, form: { ...form, [login.password_field]: `\${${secret}}` } });
   }
 
@@ -50,7 +58,7 @@ export class Rule {
     for (const [name, field] of this.#fields) {
       yield [`${field.download ? "Download" : "Field"} ${name}`, field.css, () => this.#fields.delete(name)];
     }
-    for (const [origin, access] of this.#access) yield ["Log in", access.login, () => this.#access.delete(origin)];
+    for (const [origin, access] of this.#access) yield ["Log in", origin + access.login, () => this.#access.delete(origin)];
   }
 
   toJSON() {

@@ -12,6 +12,8 @@ from crawler_lib.settings.model import Settings
 
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
 
+LEAST_CRASHES_TO_BLOCK = 20
+MOST_CRASH_RATIO = 0.5
 USUAL_KEPT_SHARE = 0.5  # of pages on the web. It stands in for the crawl's own until that has enough pages.
 
 
@@ -31,6 +33,8 @@ class Measures(NamedTuple):
     pages: int = 0
     pages_reported: int = 0  # by the parse tasks
     errors: int = 0
+    crashed_requests: int = 0  # whose reply crashed the fetcher's own reading
+    crashed_pages: int = 0
     empty_pages: int = 0
     pages_with_text: int = 0
     new_texts: int = 0
@@ -53,7 +57,8 @@ def judge(measures: Measures, settings: Settings) -> list[Check]:
     from great_expectations.expectations.core.expect_column_max_to_be_between import ExpectColumnMaxToBeBetween
     from great_expectations.expectations.metadata_types import FailureSeverity
 
-    limits = [*_invariants(measures), *_ratios(measures, settings), *_kept_share_fall(measures, settings)]
+    limits = [*_invariants(measures), *_crashes(measures), *_ratios(measures, settings)]
+    limits += _kept_share_fall(measures, settings)
     batch = _batches().get_batch({"dataframe": pd.DataFrame([{limit.name: limit.observed for limit in limits}])})
     expectations = [
         ExpectColumnMaxToBeBetween(
@@ -86,6 +91,15 @@ def _invariants(it: Measures) -> list[_Limit]:
         _Limit("queues_add_up", it.impossible_queues),
         _Limit(OWN_NETWORK, it.outages),
     ]
+
+
+def _crashes(it: Measures) -> list[_Limit]:
+    """Any crash warns. Many, on most of a round's pages, are a fault of the reader and not of a page."""
+    if not (crashes := it.crashed_requests + it.crashed_pages):
+        return []
+    ratio = crashes / max(it.pages + it.crashed_requests, crashes)
+    blocks = crashes >= LEAST_CRASHES_TO_BLOCK and ratio > MOST_CRASH_RATIO
+    return [_Limit("crash_ratio", ratio, MOST_CRASH_RATIO if blocks else 0, blocks)]
 
 
 def _ratios(it: Measures, settings: Settings) -> list[_Limit]:

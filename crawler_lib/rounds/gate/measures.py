@@ -27,6 +27,7 @@ def measures(
     is_readable = F.col("kind").isin(*IN_FRONTIER) & (has_body | F.col("redirect_to").isNotNull())
     failed = F.col("error").isNotNull() & ~F.col("error").isin(Reason.NOT_HTML, Reason.TOO_LARGE, Reason.NOT_A_LISTING)
     is_error = failed | (F.col("http_status") >= F.when(F.col("kind") == Kind.PAGE, 400).otherwise(500))
+    is_lost, crashed = F.col("error") == Reason.PARSER_CRASH, F.col("reason") == Reason.PARSER_CRASH
     request = _name("request", *KEY, "fetched_at")
     keeps_its_text = F.col("change").eqNullSafe(0) & F.col("gist").isNull()
     hashes = documents.where(~keeps_its_text).select("text_hash").dropna()
@@ -38,8 +39,10 @@ def measures(
     named = named.where(is_own | F.col("col").isNotNull())
     impossible = (F.col("queued") < 0) | (F.col("queued") > F.col("known"))
     occurrences = [
-        _flagged(pages, request_or_other, request=True, page=is_page, readable=is_readable, error=is_error),
-        _flagged(named, F.col("col"), document=is_own, empty=is_own & is_empty, wanted=~is_own),
+        _flagged(
+            pages, request_or_other, request=True, page=is_page, readable=is_readable, error=is_error, lost=is_lost
+        ),
+        _flagged(named, F.col("col"), document=is_own, empty=is_own & is_empty, wanted=~is_own, crash=is_own & crashed),
         _flagged(texts, text, staged=True),
         _flagged(among_far_more(earlier_texts.select("text_hash"), hashes, most_rows), text, earlier=True),
         _flagged(urls, url, url=True, unread=F.col("status") == Status.FETCHED),
@@ -65,6 +68,8 @@ _SUMS = {
     "page": "pages",
     "error": "errors",
     "empty": "empty_pages",
+    "lost": "crashed_requests",
+    "crash": "crashed_pages",
     "wanted": "pages_with_text",
 }
 

@@ -44,6 +44,12 @@ def run_checks(
     for name in ("visible", "kept_thousandths"):
         measured |= {name: getattr(parsed.counts, name), f"earlier_{name}": last.totals.get(name, 0) if last else 0}
     checks = judge(Measures(**measured), settings)
+    if crashes := measured["crashed_requests"] + measured["crashed_pages"]:
+        log.warning(
+            "%s of this round's responses crashed their reader. `lakecrawl failed ROOT --reason parser_crash` lists "
+            "them, and the column `detail` of `documents` or `pages` has each traceback.",
+            f"{crashes:,}",
+        )
     for check in checks:
         if not check.passed:
             verdict = "blocks the round" if check.blocks else "warns"

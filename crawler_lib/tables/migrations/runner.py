@@ -19,11 +19,11 @@ class Migration(NamedTuple):
     """A step to the next format. New tables and columns need none, since they are added before any step runs."""
 
     to_format: int
-    run: Callable[[Store, Callable[[str], None]], None]
+    run: Callable[[Store, Callable[[str], None]], None] | None = None
     rewrites: tuple[str, ...] = ()  # tables whose rows it writes anew
 
 
-MIGRATIONS = (Migration(2, format_2.migrate),)
+MIGRATIONS = (Migration(2, format_2.migrate), Migration(3))
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,8 @@ def migrate(store: Store, on_progress: Callable[[str], None], *, asked_for: bool
         catalog.add_missing_columns(store)
         for migration in _pending(stored):
             on_progress(f"Migrating from format {stored.format_version} to {migration.to_format}.")
-            migration.run(store, on_progress)
+            if migration.run:
+                migration.run(store, on_progress)
             control.save_format(stored := stored._replace(format_version=migration.to_format))
         control.save_format(stored._replace(columns=catalog.columns_digest()))
     return Migrated(first.format_version, stored.format_version)

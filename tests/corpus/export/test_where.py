@@ -7,13 +7,16 @@ import pytest
 import yaml
 
 from crawler_lib import Crawl, CrawlError
+from crawler_lib.storage.control import Control
+from crawler_lib.storage.roots import open_store
+from tests.released.readings import exported_rows
 from tests.support.crawls import table
 from tests.support.models import word_counter
 from tests.support.pages import text_about
 from tests.support.stored import store_texts
 
 
-def test_only_new_texts_are_scored_and_an_export_goes_by_the_scores(tmp_path, monkeypatch):
+def test_only_new_texts_are_scored_and_an_export_goes_by_the_scores(tmp_path, monkeypatch, caplog):
     monkeypatch.chdir(tmp_path)
     crawl, module, texts = Crawl("crawl"), tmp_path / "lengths.py", {name: text_about(name) for name in "abcd"}
     store_texts(tmp_path / "crawl", 1, {name: texts[name] for name in "abc"})
@@ -24,10 +27,14 @@ def test_only_new_texts_are_scored_and_an_export_goes_by_the_scores(tmp_path, mo
     done = crawl.curate(score={"size": "lengths:of"})
     assert (done.new_texts, done.new_scores) == (0, {"size": 3})  # the labels were not lost
 
-    for where, words in (("sise > 1", "can name .* size"), ("size", "give a condition"), ("size >", "Syntax")):
+    mistakes = {"sise > 1": "can name .* size", "size": "give a condition", "size >": "Syntax"}
+    for where, words in (mistakes | {"rank() over (order by url) = 1": "window functions"}).items():
         with pytest.raises(CrawlError, match=words):
             crawl.export("out", where=where)
     assert not (tmp_path / "out").exists()
+    with pytest.raises(CrawlError, match="Bad value for where .* no such thing"):
+        crawl.export("out", where="raise_error('no such thing') is null")
+    assert not [record for record in caplog.records if "QueryContext" in record.name]
 
     store_texts(tmp_path / "crawl", 2, {"d": texts["d"]})
     where = f"size != {len(texts['b'])} and language = 'en' and metadata['{{x}}'] is null"
@@ -50,3 +57,29 @@ def test_only_new_texts_are_scored_and_an_export_goes_by_the_scores(tmp_path, mo
 
     crawl.curate(score="size=none")
     assert [row["scores"] for row in table(tmp_path / "crawl", "scores")] == [[]] * 4
+
+
+def test_an_export_publishes_nothing_of_its_operator_and_replaces_only_its_own_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    store_texts(tmp_path / "crawl", 1, {"a?access_token=SESAME&id=7": text_about("a")})
+    own = {
+        "access": {"https://intranet.test": {"headers": {"X-Pin": "4711"}}},
+        "exclude": ["intranet.test/hr/*", "*/print/*"],
+    }
+    Control(open_store("crawl")).save_settings(
+        own | {"proxy": "http://proxy.test:3128", "ca_file": str(tmp_path / "ca.pem")}
+    )
+    crawl = Crawl("crawl")
+    crawl.export("out", tokenizer=word_counter(tmp_path / "words.json"), prefer="intranet.test")
+    (row,) = exported_rows(tmp_path / "out")
+    said = "".join((tmp_path / "out" / name).read_text() for name in ("manifest.json", "README.md"))
+    assert (row["url"], row["seed"]) == ("http://a.localhost/a?id=7",) * 2 and "*/print/*" in said
+    assert [word for word in ("intranet", "4711", "proxy", str(tmp_path)) if word in said] == []
+
+    (theirs := tmp_path / "out/data/train-00000-of-00007.parquet").write_text("another tool's")
+    for gone in ((), ("manifest.json", "README.md")):
+        for name in gone:
+            (tmp_path / "out" / name).unlink()
+        with pytest.raises(CrawlError, match="holds other files"):
+            crawl.export("out", overwrite=True)
+    assert theirs.exists()

@@ -1,11 +1,17 @@
 """Finding scorers and running them, without Spark."""
 
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+
 import fasttext
 import pyarrow as pa
 import pytest
 
+from crawler_lib.corpus.scores.process import models_that_fit, scoring
 from crawler_lib.corpus.scores.scorers import find_scorer, read_choices
-from crawler_lib.corpus.scores.task import TextScore, save_scores
+from crawler_lib.corpus.scores.task import TextScore, gives_other_scores, save_scores
 from crawler_lib.errors import InputError
 from crawler_lib.storage.parquet import read_records
 from crawler_lib.storage.roots import open_store
@@ -45,7 +51,10 @@ def test_a_model_gives_the_probability_of_the_named_label(tmp_path):
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        ("return __import__('numpy').array([1, 2])", [1.0, 2.0]),
+        ("return __import__('numpy').array(list(map(len, texts)))", [35.0, 19.0]),
+        ("texts.sort(); return list(map(len, texts))", "it reorders its list"),
+        ("return list(map(len, sorted(texts)))", "19 in a list and 35 alone"),
+        ("__import__('os').abort()", "its process died with status -6"),
         ("return [1.0]", "gave 1 scores for 2 texts"),
         ("return [1.0, float('nan')]", "not a finite number"),
         ("return ['1', '2']", "not a finite number"),
@@ -74,3 +83,56 @@ def test_a_function_in_the_working_folder_is_loaded_anew_when_it_changes(tmp_pat
 def test_mistakes(given, words):
     with pytest.raises(InputError, match=words):
         scorer_of(given)
+
+
+def test_a_change_in_a_module_that_the_function_imports_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "weights.py").write_text("FACTOR = 1")
+    (tmp_path / "mine.py").write_text(
+        "import random, weights\n"
+        "def score(texts): return [weights.FACTOR * len(text) for text in texts]\n"
+        "def dice(texts): return [random.random() for _ in texts]"
+    )
+    stored = list(zip(TEXTS, scores(tmp_path, "q=mine:score"), strict=True))
+    assert not gives_other_scores(scorer_of("q=mine:score"), stored)
+    (tmp_path / "weights.py").write_text("FACTOR = 2")
+    assert gives_other_scores(scorer_of("q=mine:score"), stored)
+    assert not gives_other_scores(scorer_of("q=mine:dice"), stored) and len(scores(tmp_path, "q=mine:dice")) == 2
+
+
+def test_workers_take_turns_with_a_model_that_fits_only_once(tmp_path, monkeypatch):
+    scorer = scorer_of(f"q={train_model(tmp_path / 'model.bin')}#good")
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr("crawler_lib.corpus.scores.process.memory_bytes", lambda: 3 * os.path.getsize(scorer.model))
+    spans = []
+
+    def work(_):
+        with scoring(scorer) as score:
+            began = time.monotonic()
+            score(TEXTS)
+            spans.append((began, time.monotonic()))
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(work, range(2)))
+    assert spans[0][1] < spans[1][0]
+    assert models_that_fit(2_400_000_000, 16 << 30) == 3
+
+
+@pytest.mark.parametrize(
+    ("source", "files", "expected"),
+    [
+        ("o/r", ["README.md", "openhermes.bin"], ("o/r", "openhermes.bin", None)),
+        ("o/r@v2#hq", ["model.bin", "small.ftz"], ("o/r", "model.bin", "v2")),
+        ("o/r@refs%2Fpr%2F1/old/a.ftz", [], ("o/r", "old/a.ftz", "refs/pr/1")),
+        ("o/r", ["a.bin", "b.bin"], "has several models: a.bin, b.bin"),
+    ],
+)
+def test_which_file_of_the_hub_is_meant(monkeypatch, source, files, expected):
+    asked = []
+    monkeypatch.setattr("huggingface_hub.list_repo_files", lambda *_, **__: files)
+    monkeypatch.setattr(
+        "huggingface_hub.hf_hub_download", lambda *names, revision: asked.append((*names, revision)) or __file__
+    )
+    with pytest.raises(InputError, match=expected) if isinstance(expected, str) else nullcontext():
+        scorer_of(f"q=hf://{source}")
+        assert asked == [expected]

@@ -52,3 +52,11 @@ def test_kept_share_is_compared_with_the_crawls_own():
     low = SOUND._replace(kept_thousandths=15_000, earlier_visible=1000)
     assert failed(low._replace(earlier_kept_thousandths=120_000)) == {}
     assert failed(low._replace(earlier_kept_thousandths=200_000)) == {"kept_share_fall": False}
+
+
+@pytest.mark.parametrize(
+    ("counts", "blocks"),
+    [({"crashed_pages": 1}, False), ({"crashed_pages": 150}, True), ({"crashed_requests": 400}, True)],
+)
+def test_a_crash_warns_and_a_round_of_them_blocks(counts, blocks):
+    assert failed(SOUND._replace(**counts)) == {"crash_ratio": blocks}
