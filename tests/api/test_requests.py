@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from crawler_lib import Crawl
+from crawler_lib.api.models import NewCrawl
 from tests.support.api import serving
 from tests.support.crawls import cli
 
@@ -106,3 +107,9 @@ def test_a_damaged_crawl_does_not_hide_the_others(api, base):
     shutil.rmtree(base / "broken")
     assert [[one["crawlId"] for one in listed[name]] for name in ("crawls", "unreadable")] == [["old"], ["broken"]]
     assert 'lakecrawl_unreadable{crawl="broken"} 1' in metrics
+
+
+def test_the_example_on_the_docs_page_narrows_no_seed():
+    (example,) = NewCrawl.model_json_schema()["examples"]
+    crawl = NewCrawl.model_validate(example)
+    assert (crawl.include, crawl.exclude, crawl.scope, crawl.media) == (None,) * 4

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from crawler_lib.records.hosts import FileRequest
+from crawler_lib.storage.spool import Spool
 from tests.support.pages import page
 from tests.support.server import Answer, closed_port, redirect
 from tests.support.slots import assignments, entry, fetch
@@ -177,3 +178,13 @@ def test_a_host_of_the_reserve_begins_when_another_is_done(web):
     assert len(fetch(plan, hosts_per_slot=1).entries) == 6
     starts = [hit.started for site in reversed(sites) for hit in site.hits]
     assert starts == sorted(starts)
+
+
+def test_a_long_crawl_delay_is_saved_once_and_not_after_each_reply(web, monkeypatch):
+    monkeypatch.setattr("crawler_lib.fetcher.slot.GRACE_S", 0.05)
+    saves, save_hosts = [], Spool.save_hosts
+    monkeypatch.setattr(Spool, "save_hosts", lambda spool, hosts: saves.append(hosts) or save_hosts(spool, hosts))
+    site = web.site("a")
+    site.robots("User-agent: *\nCrawl-delay: 0.4")
+    fetch([site.url(f"/{number}") for number in range(6)])
+    assert len(site.hits) == 7 and 2 <= len(saves) <= 3

@@ -16,7 +16,7 @@ STILL = ("/tagged", "/same", "/clock", "/edited", "/gone", "/down", "/opts-out",
 
 
 def stamped(moment):
-    return Answer(frame("".join(f"<p>{words}</p>" for words in [*prose("clock"), f"This was written on {moment}."])))
+    return Answer(frame("".join(f"<p>{words}</p>" for words in [*prose("clock"), f"Last updated on {moment}."])))
 
 
 def exported(out):
@@ -46,7 +46,7 @@ def it(tmp_path_factory):
         site.routes["/clock"] = stamped("2 June 2026 at 11:30")
         assert cli("refresh", root)[1].startswith("Queued 16 URLs")
         second = crawl.run()
-        second_texts, nothing = len(table(root, "texts")), crawl.export(folder / "nothing", since=first.rounds)
+        second_texts, stamp = len(table(root, "texts")), crawl.export(folder / "stamp", since=first.rounds)
 
         site.page("/", *STILL[1:], "/new", head="<link rel=alternate type=application/atom+xml href=/feed>")
         site.page("/new")
@@ -78,25 +78,25 @@ def test_sitemaps_and_feeds_give_their_urls_and_each_says_how_it_was_found(it):
     assert f"It is in the sitemap {it.site.url('/map')}" in it.crawl.why(it.site.url("/mapped"))
 
 
-def test_an_unchanged_web_stores_no_body_and_no_text_and_exports_nothing(it):
+def test_a_web_where_only_a_stamp_has_moved_stores_and_exports_that_page_alone(it):
     between = f'"round" > {it.first.rounds} and "round" <= {it.second.rounds}'
     log = {row["url"]: row for row in table(it.root, "pages", where=between)}
     assert [url for url, row in log.items() if row["body"]] == [it.site.url("/clock")]
     assert [row["url"] for row in table(it.root, "documents", where=between)] == [it.site.url("/clock")]
     assert [(log[it.site.url(path)]["http_status"], log[it.site.url(path)]["source"]) for path in STILL[:3]] == [
-        (304, "store"),
+        (200, "store"),  # a refresh asks for the whole page
         (200, "store"),
         (200, "web"),
     ]
     assert all(row["body_hash"] for row in log.values() if row["http_status"] != 404)
-    assert (it.second_texts, it.second.pages, it.second.revisited, it.second.changed) == (it.first_texts, 13, 13, 0)
-    assert (it.nothing.rows, it.nothing.withdrawn, it.nothing.files) == (0, 0, [])
+    assert (it.second_texts, it.second.pages, it.second.revisited, it.second.changed) == (it.first_texts + 1, 13, 13, 0)
+    assert (exported(it.folder / "stamp"), it.stamp.withdrawn) == ({it.site.url("/clock")}, 0)
 
 
 def test_the_corpus_keeps_a_text_through_an_error_and_loses_what_is_gone(it):
     corpus = {row.url.removeprefix(it.site.origin): row.text for row in it.crawl.table("corpus").collect()}
     assert verdicts(it.root)[it.site.url("/down")] == ("failed", "http_403")
-    assert corpus["/down"] == text_about("a.localhost/down") and "1 May" in corpus["/clock"]
+    assert corpus["/down"] == text_about("a.localhost/down") and "2 June" in corpus["/clock"]
     assert "/twin" in corpus and not {"/gone", "/copy", "/opts-out", "/closed"} & corpus.keys()
 
 

@@ -122,3 +122,11 @@ def test_what_the_crawl_has_seen_holds_against_an_older_archive(web, save, tmp_p
         save(*(capture(site.url(path), 2019) for path in ("/410", "/451", "/301", "/closed", "/shy", "/new")))
     )
     assert list(texts(crawl)) == [site.url("/new")]
+
+
+def test_a_redirect_gives_the_page_that_it_led_to_at_the_time(save, tmp_path):
+    crawl, url = Crawl(tmp_path / "crawl"), "http://a.test/{}".format
+    for year in (2020, 2021):
+        moved = capture(url("latest"), year, status=301, headers={"Location": f"/{year}"})
+        crawl.import_warc(save(moved, capture(url(year), year)))
+    assert [crawl.page(url("latest"), round=number) for number in (1, 2)] == [page(url(2020)), page(url(2021))]

@@ -46,6 +46,7 @@ def test_readers_change_nothing(expected, tmp_path, version):
     assert [name for name in VIEWS if not same_rows(view_rows(crawl, name), expected["views"][name])] == []
     if version >= 2:
         assert compacted_readings(tmp_path / "compacted") == expected["compacted"]
+    assert crawl.forget("home.localhost", dry_run=True).texts
     assert files_of(tmp_path) == before
 
 

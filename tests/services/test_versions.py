@@ -51,6 +51,10 @@ def test_every_version_comes_back_whatever_happens_to_the_crawl(tmp_path, s3_roo
     oldest = data_files(store, "pages", [1])
     add_version(2)
     assert (crawl.compact().versions, data_files(store, "pages", [1])) == (2, oldest)
+    if place == "s3":  # where nobody can tell whether a query still reads the old files
+        assert len(store.keys("pages/round=1")) == 2
+        with patch("crawler_lib.tables.retention.KEEP_HOURS", 0):
+            crawl.compact()
     live = data_files(store, "pages")
     assert {key for key in store.keys_below("pages") if "_delta_log" not in key} == {file.key for file in live}
     assert [row["round"] for row in table(root, "pages", "round", "body is not null")] == [rounds[2]] * 2
@@ -67,3 +71,16 @@ def test_every_version_comes_back_whatever_happens_to_the_crawl(tmp_path, s3_roo
         check(URLS[1:])
         with pytest.raises(CrawlError, match="no body"):
             crawl.page(URLS[0], round=1)
+
+
+def test_a_query_outlasts_a_compaction(tmp_path):
+    crawl = Crawl(tmp_path / "crawl")
+    for number in range(2):
+        (warc := tmp_path / f"{number}.warc").write_bytes(
+            response(URLS[0], body(URLS[0], number), date=f"202{number}-01-01")
+        )
+        crawl.import_warc(warc)
+    before = sorted((tmp_path / "crawl/pages").glob("round=*/*"))
+    with crawl._querying("select body from pages", None, None) as result:
+        assert crawl.compact().versions == 1 and all(file.exists() for file in before)
+        assert result.read_all()["body"].null_count == 0

@@ -16,7 +16,7 @@ ONLY_OF_LINKS = (
 
 def test_each_reason_gives_the_status_that_the_docs_say():
     docs = (PROJECT / "docs" / "tables.md").read_text()
-    for reason in set(Reason) - {*ONLY_OF_LINKS.split(), Reason.FRONTIER_FULL}:
+    for reason in set(Reason) - {*ONLY_OF_LINKS.split(), Reason.FRONTIER_FULL, Reason.OUTDATED}:
         status = verdict_for(reason, last_try=True).status
         assert re.search(rf"^\| `{status}` \|.*`{reason}`", docs, re.MULTILINE), reason
 

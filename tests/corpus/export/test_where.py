@@ -32,7 +32,7 @@ def test_only_new_texts_are_scored_and_an_export_goes_by_the_scores(tmp_path, mo
         with pytest.raises(CrawlError, match=words):
             crawl.export("out", where=where)
     assert not (tmp_path / "out").exists()
-    with pytest.raises(CrawlError, match="Bad value for where .* no such thing"):
+    with pytest.raises(CrawlError, match=r"Bad value for where .* no such thing"):
         crawl.export("out", where="raise_error('no such thing') is null")
     assert not [record for record in caplog.records if "QueryContext" in record.name]
 
