@@ -115,7 +115,7 @@ def test_the_crawl_object(released):
     assert "It is in the corpus" in crawl.why(url=f"{HOME}/german") and "<h1>" in crawl.report()
     with pytest.raises(CrawlError, match="No round"):
         crawl.unblock(decision="accept")
-    assert vars(crawl.migrate(on_progress=print)) == {"from_format": 1, "to_format": 2}
+    assert vars(crawl.migrate(on_progress=print)) == {"from_format": 1, "to_format": 3}
 
     assert crawl.reparse(config="crawl.toml", on_progress=seen.append, extractor="quick").rounds == 6
     assert {name for one in seen for name in vars(one)} >= {"round", "stage", "pages", "pages_per_s", "hosts"}
@@ -148,7 +148,15 @@ def test_queries_versions_and_imports(released):
     assert vars(crawl.compact()).keys() == {"versions", "saved_bytes"}
     Path("a.warc").write_bytes(response("http://a.test/", page("a")))
     done = crawl.import_warc(warcs=["a.warc"], config="crawl.toml", on_progress=print, media="html,pdf")
-    assert vars(done) == {"files": 1, "files_known": 0, "pages": 1, "skipped": {}, "damaged": {}}
+    assert vars(done) == {
+        "files": 1,
+        "files_known": 0,
+        "pages": 1,
+        "skipped": {},
+        "damaged": {},
+        "missing": [],
+        "without_site_files": 1,
+    }
     assert vars(crawl.status()).keys() >= {"images", "skipped_pdfs"}
 
 

@@ -17,7 +17,7 @@ from crawler_lib.records.rows import Header, Page, Signal, SiteFile
 from crawler_lib.records.vocabulary import Kind, LeftOut, Reason, Source, Status, Via, http_reason
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.aim import pattern_refusal
-from crawler_lib.web.consent import TDM_PATH, tdm_rules
+from crawler_lib.web.consent import tdm_rules
 from crawler_lib.web.domains import domain_of
 from crawler_lib.web.forgotten import forgotten
 from crawler_lib.web.listings import kind_by_name
@@ -27,18 +27,19 @@ from crawler_lib.web.robots import MAX_BYTES as MAX_SITE_FILE_BYTES
 from crawler_lib.web.robots import Robots
 from crawler_lib.web.rsl import RSL, RSL_TYPE, license_rules, licenses_named_by
 from crawler_lib.web.transitions import GONE_CODES, has_page, judge
-from crawler_lib.web.urls import host_of, normalize_url, resolve, split_origin, url_key
+from crawler_lib.web.urls import host_of, normalize_url, resolve, url_key
 
 _WHOLE_RANGE = re.compile(r"bytes 0-(\d{1,18})/(\d{1,18})")
 _CREDENTIAL = re.compile(r"(?:x-[\w-]*)?(?:authorization|api-?key|(?:auth|access|private)-token)", re.IGNORECASE)
 _RSL_ROOT = re.compile(rb"\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:\w+:)?rsl[\s>]", re.DOTALL)
-_SITE_FILES = {"/robots.txt": Kind.ROBOTS, TDM_PATH: Kind.TDMREP}
+_SITE_FILES = {"robots.txt": Kind.ROBOTS, "tdmrep.json": Kind.TDMREP}  # in any folder, since a redirect may lead there
 
 
 def capture_of(exchange: Exchange, settings: Settings, round_number: int) -> Page | SiteFile | str:
     """A page, a redirect, a dead URL, a revisit or a site's file.
 
-    Only a page with a body counts as a seed, and so widens the scope. A revisit's row has the `source` `store`.
+    Only a page with a body that is no frame counts as a seed, and so widens the scope. A revisit's row has the
+    `source` `store`.
     """
     record = exchange.response
     url = resolve(record.url)
@@ -52,7 +53,7 @@ def capture_of(exchange: Exchange, settings: Settings, round_number: int) -> Pag
     if not (message := _reply(record)):
         return LeftOut.BAD_RECORD
     reply, payload = message
-    if kind := _SITE_FILES.get(split_origin(normal)[1], Kind.LICENSE if _is_license(reply, payload) else None):
+    if kind := _SITE_FILES.get(normal.rpartition("/")[2], Kind.LICENSE if _is_license(reply, payload) else None):
         return _site_file(exchange, payload, reply, normal, kind, round_number)
     if refusal := _refusal(normal, settings) or (request and _is_embedded(request, normal) and LeftOut.FRAME):
         return refusal
@@ -67,22 +68,28 @@ def capture_of(exchange: Exchange, settings: Settings, round_number: int) -> Pag
         return http_reason(status)
     page = page_row(url, Kind.PAGE, reply)
     page.key_hi, page.key_lo = url_key(normal)
-    page.depth, page.redirects, page.found_via, page.redirect_to = int(page.body is None), 0, Via.IMPORT, target
+    page.redirects, page.found_via, page.redirect_to = 0, Via.IMPORT, target
+    page.depth = 0 if page.body is not None and not (request and _is_a_part(request)) else 1
     page.restricted = _has_credentials(record, request)
     # Each holds its licence's URL, and so refuses, until the licence is looked up.
     page.signals = [Signal(RSL, source, license_url) for source, license_url in licenses_named_by(page)]
     if is_revisit:
-        _mark_revisit(page, record, is_of_payload=status != NOT_MODIFIED)
+        _mark_revisit(page, record, _revisited_digest(record, status))
     elif page.body is not None:
-        digest = _digest(record.field("WARC-Payload-Digest")) or hashlib.sha1(payload).hexdigest()
+        digest = _payload_digest(record, payload)
         page.warc_ids = [digest, _capture_id(normal, page.fetched_at), record.field("WARC-Record-ID")[:100]]
     return page
 
 
-def _mark_revisit(page: Page, record: Record, is_of_payload: bool) -> None:
+def _revisited_digest(record: Record, status: int) -> str | None:
+    """The digest of the payload that a revisit stands for. That of a 304 is only of its own empty body."""
+    if status == NOT_MODIFIED or "not-modified" in record.field("WARC-Profile"):
+        return None
+    return _digest(record.field("WARC-Payload-Digest"))
+
+
+def _mark_revisit(page: Page, record: Record, digest: str | None) -> None:
     """Note what a revisit points to. One with a digest outdates any other body, even if its own is lost."""
-    is_of_payload = is_of_payload and "not-modified" not in record.field("WARC-Profile")
-    digest = _digest(record.field("WARC-Payload-Digest")) if is_of_payload else None
     original = normalize_url(record.field("WARC-Refers-To-Target-URI").strip("<> ") or page.url)
     moment = _epoch_s(record.field("WARC-Refers-To-Date"))
     ids = (digest, original and moment and _capture_id(original, moment), record.field("WARC-Refers-To")[:100])
@@ -92,6 +99,10 @@ def _mark_revisit(page: Page, record: Record, is_of_payload: bool) -> None:
 
 def _capture_id(url: str, epoch_s: float) -> str:
     return "{} {} {}".format(*url_key(url), int(epoch_s))
+
+
+def _payload_digest(record: Record, payload: bytes) -> str:
+    return _digest(record.field("WARC-Payload-Digest")) or hashlib.sha1(payload).hexdigest()
 
 
 def _digest(labelled: str) -> str | None:
@@ -111,9 +122,14 @@ def _refusal(url: str, settings: Settings) -> str | None:
     return pattern_refusal(settings, url, Kind.PAGE, 1)
 
 
+def _is_a_part(request: Any) -> bool:
+    """Whether a browser loaded the URL as a part of a page, such as a frame."""
+    return bool((request.get_header("Sec-Fetch-Dest") or "document").lower() != "document")
+
+
 def _is_embedded(request: Any, url: str) -> bool:
     """Whether a browser loaded the URL as a part of another site's page."""
-    if (request.get_header("Sec-Fetch-Dest") or "document").lower() == "document":
+    if not _is_a_part(request):
         return False
     if relation := request.get_header("Sec-Fetch-Site"):
         return bool(relation.lower() == "cross-site")
@@ -174,16 +190,17 @@ def _site_file(
     exchange: Exchange, payload: bytes, reply: Reply, url: str, kind: str, round_number: int
 ) -> SiteFile | str:
     """As in a crawl, a 4xx says that there is no such file, and a 5xx or a body that is not whole leaves it unread."""
-    status = reply.http_status or 0
-    if status == NOT_MODIFIED or (exchange.response.type == "revisit" and has_page(status)):
-        return LeftOut.REVISIT
+    status, record = reply.http_status or 0, exchange.response
     file = SiteFile(url, host_of(url), kind, reply.ended_at, round_number)
+    if status == NOT_MODIFIED or (record.type == "revisit" and has_page(status)):
+        file.digest = _revisited_digest(record, status)
+        return file if file.digest else LeftOut.REVISIT
     if target := reply.location(url):
         file.redirect_to = normalize_url(target)
     elif judge(status, None).status != Status.QUEUED:
         with suppress(FetchError):
             body = decoded(exchange, payload, reply, 32 * MAX_SITE_FILE_BYTES) if has_page(status) else b""
-            body = body[:MAX_SITE_FILE_BYTES]
+            body, file.digest = body[:MAX_SITE_FILE_BYTES], _payload_digest(record, payload)
             readers = {Kind.TDMREP: tdm_rules, Kind.LICENSE: license_rules}
             file.rules = str(Robots.from_bytes(body)) if kind == Kind.ROBOTS else readers[Kind(kind)](body)
     return file

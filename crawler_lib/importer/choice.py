@@ -48,8 +48,7 @@ def with_originals(captures: DataFrame, originals: DataFrame | None) -> DataFram
 def latest_words(captures: DataFrame, frontier: DataFrame, most_rows: int) -> DataFrame:
     """One capture for each URL that the import has news of, with its `stored` row if there is one.
 
-    A page, a redirect and a "gone" are words on a URL, and the latest wins. A body that is not whole is none, and only
-    a page settles a URL that waits for its first answer.
+    A page, a redirect and a "gone" are words on a URL, and the latest wins. A body that is not whole is none.
     """
     known = among(frontier, captures.select(*KEY), most_rows).select(*KEY, struct_of(ENTRY_COLUMNS).alias("stored"))
     is_page, is_outdating = F.col("body_hash").isNotNull(), F.col("error").eqNullSafe(Reason.OUTDATED)
@@ -60,7 +59,7 @@ def latest_words(captures: DataFrame, frontier: DataFrame, most_rows: int) -> Da
     order = (F.desc(is_word), F.desc("fetched_at"), F.desc(is_page), "body_hash", "file", "number")
     latest = rows.withColumn("rank", F.row_number().over(Window.partitionBy(*KEY).orderBy(*order))).where("rank = 1")
     word_at = _stored_word_at()
-    is_later = is_word & F.coalesce(F.col("fetched_at") > word_at, is_page)
+    is_later = is_word & F.coalesce(F.col("fetched_at") > word_at, F.lit(True))
     return latest.where(F.col("stored").isNull() | (is_later & ~F.col("stored.reason").eqNullSafe(Reason.FORGOTTEN)))
 
 

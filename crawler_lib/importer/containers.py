@@ -1,6 +1,8 @@
 """Unpacks what WARC records come in: gzip, zstd, and zip archives such as WACZ. Damage costs only what it touches."""
 
+import errno
 import io
+import lzma
 import mmap
 import tempfile
 import zipfile
@@ -13,6 +15,7 @@ import zstandard
 from zlib_ng import zlib_ng as zlib
 
 PIECE_BYTES = 1 << 16
+ZSTD_PIECE_BYTES = 1 << 13  # each can grow 30,000-fold
 IN_MEMORY_BYTES = 32 << 20
 MOST_NESTED_ZIPS = 2
 PADDING = b"\0\r\n"
@@ -20,7 +23,16 @@ _GZIP, _ZIP, _ZSTD = b"\x1f\x8b\x08", b"PK\x03\x04", b"\x28\xb5\x2f\xfd"
 _ZSTD_DICTIONARY = b"\x5d\x2a\x4d\x18"
 _WITH_OWN_CHECKSUMS = (".warc.gz", ".arc.gz", ".wacz")
 _IN_A_ZIP = (*_WITH_OWN_CHECKSUMS, ".warc", ".arc", ".warc.zst")
-_ZIP_FAULTS = (zipfile.BadZipFile, standard_zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
+_ZIP_FAULTS = (
+    zipfile.BadZipFile,
+    standard_zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    OverflowError,
+    OSError,
+)
 _DAMAGED_ZIP = "it is a zip archive that is damaged, cut short or locked"
 
 Buffer = bytes | mmap.mmap
@@ -36,7 +48,7 @@ def unpacked_parts(file: IO[bytes], note: Note, is_named_gz: bool = False, depth
         elif start.startswith(_GZIP) or (is_named_gz and start and b"WARC/" not in start):
             yield from _gzip_members(data, note)
         elif start.startswith((_ZSTD, _ZSTD_DICTIONARY)):
-            yield from _unzstd(file, data, note)
+            yield from _unzstd(data, note)
         elif start:
             yield data
         else:
@@ -70,30 +82,43 @@ def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, copy: IO[bytes],
         with archive.open(member) as packed:
             while piece := packed.read(PIECE_BYTES):
                 copy.write(piece)
-    except _ZIP_FAULTS:
+    except _ZIP_FAULTS as error:
+        if getattr(error, "errno", None) == errno.ENOSPC:
+            raise
         note(_DAMAGED_ZIP)
         return checks_itself
     return True
 
 
-def _unzstd(file: IO[bytes], data: Buffer, note: Note) -> Iterator[Buffer]:
+def _unzstd(data: Buffer, note: Note) -> Iterator[Buffer]:
     """A .warc.zst may open with a dictionary, in a frame that other readers skip."""
     with tempfile.TemporaryFile(prefix="lakecrawl-") as plain:
         try:
-            dictionary = None
+            dictionary, start = None, 0
             if data[:4] == _ZSTD_DICTIONARY:
-                stored = data[8 : 8 + int.from_bytes(data[4:8], "little")]
+                start = 8 + int.from_bytes(data[4:8], "little")
+                stored = data[8:start]
                 if stored.startswith(_ZSTD):
                     stored = zstandard.ZstdDecompressor().stream_reader(stored).read(IN_MEMORY_BYTES)
                 dictionary = zstandard.ZstdCompressionDict(stored)
-            file.seek(0)
-            reader = zstandard.ZstdDecompressor(dictionary).stream_reader(file, read_across_frames=True, closefd=False)
-            while piece := reader.read1(PIECE_BYTES):
-                plain.write(piece)
+            if _unpack_frames(zstandard.ZstdDecompressor(dictionary), data, start, plain) != len(data):
+                note("it is cut short")
         except zstandard.ZstdError:
             note("its zstd stream is damaged, and the rest of it cannot be read")
         with _mapped(plain) as records:
             yield records
+
+
+def _unpack_frames(decompressor: zstandard.ZstdDecompressor, data: Buffer, position: int, plain: IO[bytes]) -> int:
+    """Returns where the last whole frame ends."""
+    frame, end = decompressor.decompressobj(), position
+    while piece := data[position : position + ZSTD_PIECE_BYTES]:
+        plain.write(frame.decompress(piece))
+        position += len(piece)
+        if frame.eof:
+            end = position = position - len(frame.unused_data)
+            frame = decompressor.decompressobj()
+    return end
 
 
 def _gzip_members(data: Buffer, note: Note) -> Iterator[Buffer]:

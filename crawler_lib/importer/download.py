@@ -120,10 +120,8 @@ class _Transfer:
         if status in (408, 429) or status >= 500:
             asked_s = retry_after_s(headers.get("retry-after"), time.time(), headers.get("date"))
             raise _PassingError(fault, status in (429, 503), asked_s)
-        if status == 404:
-            raise FileNotFoundError(fault)
         if status not in (200, 206, 416):
-            raise OSError(fault)
+            raise {403: PermissionError, 404: FileNotFoundError}.get(status, OSError)(fault)
         if status != 206 or not re.match(rf"bytes {self._file.tell()}-", headers.get("content-range", "")):
             self._file.seek(0)
             self._file.truncate()

@@ -84,16 +84,14 @@ def apply_new_terms(import_rounds: Collection[int], batches: Iterable[pa.RecordB
         changed = []
         for files, entries in ((one.files, one.entries) for one in from_table(StoredPages, batch)):
             for entry in entries:
-                is_imported = entry.has_site_files is not None or entry.read_round in import_rounds
-                if (new := _under_new_terms(entry, files, is_imported)) != entry:
+                if (new := _under_new_terms(entry, files, entry.fetch_round in import_rounds)) != entry:
                     changed.append(new)
         yield from to_table(Entry, changed).to_batches()
 
 
 def _under_new_terms(entry: Entry, files: HostFiles, is_imported: bool) -> Entry:
-    """A crawled copy was fetched under its site's files, so only a later one can say more of it."""
     checked_at = entry.checked_at or 0
-    terms = files.terms_of(entry.final_url or entry.url, after=0 if is_imported else checked_at)
+    terms = files.terms_of(entry.final_url or entry.url, checked_at, was_crawled=not is_imported)
     headers = revisits.stored_headers(entry)
     had_opted_out = any(opt_outs(revisits.stored_signals(entry), headers, ()))
     if not terms.is_allowed or (any(opt_outs(terms.signals, headers, ())) and not had_opted_out):
@@ -116,6 +114,10 @@ def _keep(work: Workspace, one: ChosenFile) -> tuple[str | None, list[Entry], di
         counts.clear()
         for number, original in enumerate(pages):
             for chosen in by_number.get(number, ()):
+                if chosen.stored and chosen.stored.checked_at is None and original.body_hash is None:
+                    # Only a page settles a URL that has had no answer yet. But no older capture may do so now.
+                    entries.append(replace(chosen.stored, checked_at=original.fetched_at))
+                    continue
                 page = (
                     _as_revisited(original, chosen.revisit) if chosen.revisit else replace(original, source=Source.WEB)
                 )
@@ -155,7 +157,7 @@ def _entry(page: Page, stored: Entry | None, files: HostFiles, round_number: int
     forms = normal_forms(page.url)
     assert forms and page.depth is not None, "`capture_of` has checked both"
     unresolved = [signal for signal in page.signals if signal.value.startswith("http")]
-    terms = files.terms_of(page.url, [(signal.source, signal.value) for signal in unresolved])
+    terms = files.terms_of(page.url, page.fetched_at, [(signal.source, signal.value) for signal in unresolved])
     entry = stored or new_entry(*forms, page.depth if terms.is_allowed else 1, Via.IMPORT)
     entry = replace(entry, fetched_at=page.fetched_at, fetch_round=round_number, http_status=page.http_status)
     entry.final_url, entry.redirects, entry.attempts, entry.etag, entry.last_modified = None, 0, 0, None, None

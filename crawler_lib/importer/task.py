@@ -4,13 +4,14 @@ import errno
 import re
 import uuid
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from crawler_lib.crashes import containing_crashes
-from crawler_lib.errors import CrawlError
+from crawler_lib.errors import CrawlError, InputError
 from crawler_lib.importer.captures import capture_of
-from crawler_lib.importer.exchanges import exchanges
+from crawler_lib.importer.exchanges import Exchange, exchanges
 from crawler_lib.importer.sources import local_copy
 from crawler_lib.importer.warc import WarcReader
 from crawler_lib.records.rows import Page, SiteFile
@@ -48,7 +49,7 @@ def _read(work: Workspace, settings: Settings, proxy: Proxy | None, file: WarcFi
         try:
             paths = [copy_of(file.source)]
             if (robots_file := _OF_COMMON_CRAWL.sub("robotstxt", file.source)) != file.source:
-                with suppress(FileNotFoundError):
+                with suppress(FileNotFoundError, PermissionError, InputError):  # S3 may refuse what is not there
                     paths.append(copy_of(robots_file))
         except (OSError, CrawlError) as error:
             if isinstance(error, OSError) and error.errno == errno.ENOSPC:
@@ -58,13 +59,27 @@ def _read(work: Workspace, settings: Settings, proxy: Proxy | None, file: WarcFi
         return _write_captures(work, settings, file, paths)
 
 
+def _until_a_crash(reader: WarcReader, path: Path, most_bytes: int) -> Iterator[Exchange]:
+    """A file's exchanges. A crash in unpacking it is that file's damage."""
+    left = exchanges(reader.records(path), most_bytes)
+    while True:
+        exchange = None
+        with containing_crashes(str(path)) as crash:
+            exchange = next(left, None)
+        if crash.traceback:
+            reader.damage = f"it could not be read to its end:\n{crash.traceback}"
+        if exchange is None:
+            return
+        yield exchange
+
+
 def _write_captures(work: Workspace, settings: Settings, file: WarcFile, paths: list[Path]) -> WarcResult:
     """Of any path but the first, only the site files are taken."""
     reader, pages, written = WarcReader(settings.max_page_bytes), new_page_writer(work), list[DataFile | None]()
     site_files = RecordWriter(work.store, work.key(f"site_files/{uuid.uuid4().hex}.parquet"), SiteFile)
     records, revisits, skipped = 0, 0, Counter[str]()
     for path in paths:
-        for exchange in exchanges(reader.records(path), settings.max_page_bytes):
+        for exchange in _until_a_crash(reader, path, settings.max_page_bytes):
             capture: Page | SiteFile | str = Reason.PARSER_CRASH
             with containing_crashes(exchange.response.url) as crash:
                 capture = capture_of(exchange, settings, work.round)

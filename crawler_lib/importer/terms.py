@@ -1,6 +1,7 @@
 """What a host's robots.txt, tdmrep.json and licences say of its imported pages.
 
-There are two sources: the archives' latest copies, and those that the crawl holds. A refusal in either holds.
+There are two sources: the archives' latest copies, and those that the crawl holds. A refusal in either holds, unless
+the archived copy is from long before the page, and so tells neither of its time nor of today.
 """
 
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from crawler_lib.web.rsl import LicenseLink, license_signal, licenses_in
 from crawler_lib.web.urls import normalize_url, split_origin
 
 MAX_HOPS = 3
+SAME_CRAWL_S = 30 * 86_400.0
 
 
 class PageTerms(NamedTuple):
@@ -32,9 +34,12 @@ class HostFiles:
     tdm: list[FileCopy] = field(default_factory=list)
     licenses: list[FileCopy] = field(default_factory=list)
 
-    def terms_of(self, url: str, own_licenses: Sequence[LicenseLink] = (), after: float = 0) -> PageTerms:
-        """The terms of a resolved URL. Archived files count only if they are from `after` a time."""
+    def terms_of(
+        self, url: str, fetched_at: float, own_licenses: Sequence[LicenseLink] = (), was_crawled: bool = False
+    ) -> PageTerms:
+        """The terms of a resolved URL. A page that `was_crawled` had its site's files, so only later ones count."""
         origin, target = split_origin(url)
+        after = fetched_at if was_crawled else fetched_at - SAME_CRAWL_S if self.robots else 0
         robots = self._rules(origin, "/robots.txt", self.robots, after)
         tdm = self._rules(origin, TDM_PATH, self.tdm, after)
         parsed = [_parsed(rules) for rules in robots if rules is not None]
@@ -65,17 +70,25 @@ class HostFiles:
         copies += [crawled[name] for name in (origin, other) if name in crawled][:1]
         return copies + (self._archived(origin + path, after) or self._archived(other + path, after))
 
-    def _archived(self, url: str, after: float) -> list[str | None]:
+    def _archived(self, url: str, after: float, hops: int = 0) -> list[str | None]:
         """The rules of a file's latest good copy, in a list that is empty if no archive has the file."""
-        for _ in range(MAX_HOPS + 1):
-            copies = [file for file in self.archived if file.url == url and file.fetched_at > after]
-            if not copies:
-                return []
-            latest = max(copies, key=lambda file: (file.rules is not None or bool(file.redirect_to), file.fetched_at))
-            if not latest.redirect_to:
-                return [latest.rules] if latest.rules is not None or not after else []
-            url = latest.redirect_to
-        return []
+        copies = [file for file in self.archived if file.url == url and file.fetched_at > after]
+        unread: list[str | None] = []
+        followed = set()
+        for copy in sorted(copies, key=lambda file: -file.fetched_at):
+            if copy.redirect_to in followed:
+                continue
+            if copy.redirect_to:
+                followed.add(copy.redirect_to)
+                found = self._archived(copy.redirect_to, after, hops + 1) if hops < MAX_HOPS else []
+            elif copy.rules is None and copy.digest:  # a revisit
+                found = [one.rules for one in self.archived if one.digest == copy.digest and one.rules is not None][:1]
+            else:
+                found = [copy.rules]
+            if found and found[0] is not None:
+                return found
+            unread = unread or found
+        return [] if after else unread
 
 
 @lru_cache(maxsize=1_000)

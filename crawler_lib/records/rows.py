@@ -266,5 +266,6 @@ class SiteFile:
     kind: str
     fetched_at: Instant
     round: int
-    rules: str | None = None  # what it says to us. None if it redirects, or could not be read.
+    rules: str | None = None  # what it says to us. None if it redirects, is a revisit, or could not be read.
     redirect_to: str | None = None
+    digest: str | None = None  # of its payload, by which a revisit names it

@@ -3,16 +3,18 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated, Self
 
 from pydantic import StringConstraints, model_validator
 
 from crawler_lib.errors import InputError
 from crawler_lib.settings.proxy import Proxy, proxy_of
-from crawler_lib.settings.secrets import SECRET, secret_value
+from crawler_lib.settings.secrets import SECRET, SHORT_SECRET, secret_value
 from crawler_lib.settings.values import Strict
 
 _SOUNDS_SECRET = re.compile(r"auth|cookie|pass|pwd|secret|token|key|session", re.IGNORECASE)
+_SOUNDS_LIKE_A_NAME = re.compile(r"user|login|name|account", re.IGNORECASE)
 _OURS = ("host", "user-agent", "accept-encoding", "connection", "content-length", "transfer-encoding")
 
 
@@ -61,12 +63,20 @@ def keyring_of(access: Mapping[str, Access], proxy: str | None, environ: Mapping
 def _credentials(origin: str, access: Access, environ: Mapping[str, str]) -> Credentials:
     secrets = []
 
-    def look_up(name: re.Match[str]) -> str:
-        secrets.append(value := secret_value(name[1], environ, f"The access to {origin}"))
+    def look_up(field_name: str, variable: re.Match[str]) -> str:
+        value = secret_value(variable[1], environ, f"The access to {origin}")
+        # Taking a short user name such as `admin` out of every page would only spoil the pages.
+        if (
+            len(value) >= SHORT_SECRET
+            or _SOUNDS_SECRET.search(field_name)
+            or not _SOUNDS_LIKE_A_NAME.search(field_name)
+        ):
+            secrets.append(value)
         return value
 
     headers, form = (
-        {name: SECRET.sub(look_up, value) for name, value in part.items()} for part in (access.headers, access.form)
+        {name: SECRET.sub(partial(look_up, name), value) for name, value in part.items()}
+        for part in (access.headers, access.form)
     )
     for name, value in headers.items():
         if not (value.isascii() and value.isprintable()):

@@ -9,6 +9,9 @@ from crawler_lib.errors import InputError
 SECRET = re.compile(r"\$\{(LAKECRAWL_SECRET_\w+)\}", re.ASCII)
 
 
+SHORT_SECRET = 6  # one that is shorter may be a part of any word
+
+
 def secret_value(variable: str, environ: Mapping[str, str], needed_by: str) -> str:
     if not (value := environ.get(variable, "").strip("\r\n")):
         raise InputError(f"{needed_by} needs a secret. Set the variable {variable}.")

@@ -91,7 +91,10 @@ def deltalake_options(endpoint: Endpoint, bucket: str) -> dict[str, str]:
         "aws_server_side_encryption": endpoint.encryption,
         "aws_sse_kms_key_id": endpoint.kms_key,
         "allow_http": "true",
-        "max_retries": "30",
+        "max_retries": "200",
+        "backoff_config.init_backoff": "500ms",
+        "backoff_config.max_backoff": "5s",
+        "backoff_config.base": "3",
         "retry_timeout": "240s",  # a request is signed once, and for five minutes
         "timeout": "10m",  # of a whole request, which may be an upload on a slow line
     }

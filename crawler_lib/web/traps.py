@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import xxhash
 
@@ -31,14 +33,15 @@ _SPECIAL_PAGES = (
 _WIKI_ACTION = re.compile(rf"(?:^|&)(?:action=(?:history|info|raw|credits)(?:&|$)|oldid=|diff=|title={_SPECIAL_PAGES})")
 _ACTION_PATH = re.compile(rf"/wp-login\.php$|/{_SPECIAL_PAGES}")
 _DIGITS = b"0123456789"
-LEAST_FIGURES = 3  # fewer are likely a counter or a token. One in a table counts twice.
+LEAST_FIGURES = 3  # fewer are likely a counter or a token
 NEAR = 10  # a pager names the pages around its own
-# The numbers of dates, times and pagers, and in the group any other.
+# A pager's count; in the first group a date, a time or a year; in the second any other number.
 _NUMBER = re.compile(
-    r"(?=\d)(?:\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b|\d\d?:\d\d(?::\d\d)?|(?:\d+ ?(?:-|–|to) ?)?\d+ of [\d,]+"
-    r"|(?:19|20)\d\d\b(?![.,]\d)|(\d+(?:[.,]\d+)*))",
+    r"(?=\d)(?:(?:\d{1,9} ?(?:-|–|to) ?)?\d{1,9} of [\d,]+"
+    r"|(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b|\d\d?:\d\d(?::\d\d)?|(?:19|20)\d\d\b(?![.,]\d))|(\d+(?:[.,]\d+)*))",
     re.ASCII,
 )
+_PARTS = re.compile(r"[0-9]{1,18}")
 
 
 def trap_in(url: str, max_length: int) -> Reason | None:
@@ -96,21 +99,34 @@ def _figures(text: str, url: str) -> str:
 
     Those of its URL are not, nor those that count up as a calendar's days and a pager's links do.
     """
-    in_url = [int(digits) for digits in re.findall(r"[0-9]{1,18}", split_origin(url)[1])]
-    numbers = [
-        (number, "|" in line or "\t" in line) for line in text.split("\n") for number in _NUMBER.findall(line) if number
-    ]
-    values = [int(number) if len(number) <= 18 and number.isdigit() else None for number, _ in numbers]
-    figures, weight = [], 0
-    for (number, in_table), before, value, after in zip(
-        numbers, [None, *values], values, [*values[1:], None], strict=False
-    ):
-        counts_up = value is not None and (before == value - 1 or after == value + 1)
-        is_from_url = value is not None and any(abs(value - own) <= (0 if in_table else NEAR) for own in in_url)
-        if not (counts_up or is_from_url):
-            figures.append(number)
-            weight += 2 if in_table else 1
+    in_url = {int(digits) for digits in _PARTS.findall(split_origin(url)[1])}
+    near_url = {own + step for own in in_url for step in range(-NEAR, NEAR + 1)}
+    numbers = list(_numbers(text))
+    figures, weight = [], 0.0
+    for index, (written, value, own_weight) in enumerate(numbers):
+        follows = index > 0 and numbers[index - 1].value == value - 1
+        leads = index + 1 < len(numbers) and numbers[index + 1].value == value + 1
+        is_from_url = written.isdigit() and value in (near_url if own_weight == 1 else in_url)
+        if not (follows or leads or is_from_url):
+            figures.append(written)
+            weight += own_weight
     return " ".join(figures) if weight >= LEAST_FIGURES else ""
+
+
+class _Number(NamedTuple):
+    written: str
+    value: int  # the sum of its parts, so that one day's date is one more than the last
+    weight: float
+
+
+def _numbers(text: str) -> Iterator[_Number]:
+    """In a table, a number weighs double. A date or a time weighs half there, and nothing elsewhere."""
+    for line in text.split("\n"):
+        in_table = "|" in line or "\t" in line
+        for moment, number in _NUMBER.findall(line):
+            if written := number or (moment if in_table else ""):
+                weight = 0.5 if moment else 2.0 if in_table else 1.0
+                yield _Number(written, sum(map(int, _PARTS.findall(written))), weight)
 
 
 def shape_of(url: str, links: list[Link]) -> int | None:

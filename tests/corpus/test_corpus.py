@@ -12,8 +12,10 @@ import pytest
 from warcio import ArchiveIterator
 
 from crawler_lib import Crawl
+from crawler_lib.corpus.export.target import check_target
 from crawler_lib.erasure import step as erase
 from crawler_lib.storage.local import LocalStore
+from crawler_lib.storage.roots import open_store
 from tests.support.crawls import BIN, cli, table, verdicts
 from tests.support.pages import GERMAN, GOOD, frame, page, prose
 from tests.support.server import Answer, Web, redirect
@@ -146,7 +148,9 @@ def test_an_export_is_never_overwritten_unasked_or_by_half_of_one(it, tmp_path):
     assert "cannot be masked" in cli("export", it.root, tmp_path / "x", "--format", "warc", "--mask", "email")[1]
     with patch.object(LocalStore, "move_folder", side_effect=KeyboardInterrupt):
         assert cli("export", it.root, out, "--overwrite")[0] == 130
-    assert [path.name for path in out.iterdir()] == [".unfinished"]
+    assert sorted(path.name for path in out.iterdir()) == [".publishing.json", ".unfinished"]
+    shutil.copytree(it.out / "data", out / "data")  # as if it had been killed once the shards had moved
+    check_target(open_store(out), open_store(it.root), overwrite=True)
 
 
 def test_forget_leaves_no_trace_and_holds_for_good(it, tmp_path):

@@ -80,7 +80,7 @@ def test_sitemaps_and_feeds_give_their_urls_and_each_says_how_it_was_found(it):
 
 def test_a_web_where_only_a_stamp_has_moved_stores_and_exports_that_page_alone(it):
     between = f'"round" > {it.first.rounds} and "round" <= {it.second.rounds}'
-    log = {row["url"]: row for row in table(it.root, "pages", where=between)}
+    log = {row["url"]: row for row in table(it.root, "pages", where=f"{between} and kind != 'robots'")}
     assert [url for url, row in log.items() if row["body"]] == [it.site.url("/clock")]
     assert [row["url"] for row in table(it.root, "documents", where=between)] == [it.site.url("/clock")]
     assert [(log[it.site.url(path)]["http_status"], log[it.site.url(path)]["source"]) for path in STILL[:3]] == [

@@ -118,10 +118,17 @@ def test_what_the_crawl_has_seen_holds_against_an_older_archive(web, save, tmp_p
     site.robots("User-agent: *\nDisallow: /closed\nContent-Signal: /shy ai-train=no")
     site.routes |= {"/410": Answer(status=410), "/451": Answer(status=451), "/301": redirect(301, "/410")}
     crawl.run(list(map(site.url, ("/410", "/451", "/301"))), **QUICK)
+    crawl.seed(site.url("/waiting"))
+    crawl.forget("b.test")  # a round that takes the seed in, and makes no request
+    crawl.import_warc(save(capture(site.url("/waiting"), 2024, status=410)))
     crawl.import_warc(
-        save(*(capture(site.url(path), 2019) for path in ("/410", "/451", "/301", "/closed", "/shy", "/new")))
+        save(
+            *(capture(site.url(path), 2019) for path in ("/410", "/451", "/301", "/closed", "/shy", "/waiting", "/new"))
+        )
     )
-    assert list(texts(crawl)) == [site.url("/new")]
+    assert (
+        list(texts(crawl)) == [site.url("/new")] and verdicts(tmp_path / "crawl")[site.url("/waiting")][0] == "queued"
+    )
 
 
 def test_a_redirect_gives_the_page_that_it_led_to_at_the_time(save, tmp_path):

@@ -227,7 +227,7 @@ def test_what_is_no_warc_says_so(data):
     assert pages == [] and damage
 
 
-@given(st.integers(0, len(zipped(a_warc_gz=gzipped(*RECORDS))) - 1))
+@pytest.mark.parametrize("place", [*range(0, 60, 3), *range(60, 1500, 97), *range(-90, 0)])
 def test_one_bad_byte_in_a_wacz_costs_one_record_or_is_named(place):
     damaged = bytearray(zipped(a_warc_gz=gzipped(*RECORDS)))
     damaged[place] ^= 0xFF
@@ -243,3 +243,17 @@ def test_lengths_that_are_all_too_long_cost_no_second_reading(monkeypatch):
     monkeypatch.setattr(warc._PARSER, "parse", lambda stream: parses.append(len(stream.getvalue())) or parse(stream))
     pages, damage = read(too_long * 2000)
     assert (pages, bool(damage)) == ([], True) and sum(parses) < len(too_long) * 2000
+
+
+@given(st.data())
+def test_a_zstd_file_that_is_cut_says_so(data):
+    frames = list(map(zstandard.compress, RECORDS))
+    cut = data.draw(st.integers(4, sum(map(len, frames))))
+    found, damage = numbers(b"".join(frames)[:cut])
+    ends = list(accumulate(map(len, frames)))
+    assert (len(found), damage is None) == (sum(end <= cut for end in ends), cut in ends)
+
+
+def test_a_frame_of_its_own_site_is_no_seed():
+    headers = {"Sec-Fetch-Dest": "iframe", "Sec-Fetch-Site": "same-origin"}
+    assert [(one.depth, one.body) for one in read(response(URL, BODY) + request(URL, headers))[0]] == [(1, BODY)]

@@ -1,6 +1,7 @@
 """S3 that is slow, busy, under a private authority, or reached with keys that expire."""
 
 import os
+import re
 import ssl
 import subprocess
 import sys
@@ -50,7 +51,7 @@ def test_every_client_trusts_the_bundle_and_asks_for_encryption(s3_root, seaweed
         environment = os.environ | variables | {"AWS_SERVER_SIDE_ENCRYPTION": "AES256"}
         done = subprocess.run([sys.executable, "-c", script, s3_root], env=environment, capture_output=True, text=True)
     writes = [head.lower() for head in relay.heads if head.startswith(b"PUT")]
-    assert done.returncode == 0, done.stderr[-3000:]
+    assert done.returncode == 0, re.findall(r"(?m)^(?!\s).{1,400}", done.stderr)
     for name in (b"by-boto3", b"_delta_log", b"by-spark"):
         assert {b"x-amz-server-side-encryption: aes256" in head for head in writes if name in head} == {True}, name
 

@@ -149,3 +149,12 @@ def test_a_calendars_days_and_a_pagers_counts_are_no_figures():
         )
 
     assert len(set(map(month, range(11, 50)))) == 1
+
+
+def test_a_timetable_has_figures_and_a_week_of_dates_has_none():
+    def gists(row):
+        tables = ("\n".join(f"| {row(page, line)} |" for line in range(8)) for page in range(20))
+        return {gist_of(table, ORIGIN + "/", "") for table in tables}
+
+    assert len(gists(lambda page, line: f"{7 + line}:{(page * 3 + line * 7) % 60:02}")) == 20
+    assert len(gists(lambda page, line: f"2031-03-{page + line + 1:02}")) == 1

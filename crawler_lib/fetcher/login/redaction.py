@@ -9,10 +9,12 @@ from urllib.parse import quote, quote_plus
 from crawler_lib.fetcher.http.messages import Reply
 from crawler_lib.records.rows import Header, Page
 from crawler_lib.records.vocabulary import Kind
+from crawler_lib.settings.secrets import SHORT_SECRET
 from crawler_lib.web.listings import unpacked
 from crawler_lib.web.urls import split_origin
 
-SHORT_SECRET = 6  # one that is shorter may be a part of any word, so it is removed only where it stands alone
+# A short secret is removed only where it stands alone: not within a word or a number, but also after an escape.
+_ALONE = r"(?:(?<![A-Za-z0-9])(?<![0-9][.,])|(?<=%[0-9A-Fa-f]{{2}})|(?<=\\[nrt])){}(?![A-Za-z0-9]|[.,][0-9])"
 # Other cookies hold paths and titles, which are in the links too.
 _SESSION_ID = re.compile(r"(?=.*\d)[\w.=+-]{16,}", re.ASCII)
 _REMOVED = "removed"
@@ -36,7 +38,7 @@ class Redactor:
         for secret in sorted(self._secrets | self._cookies | self._earlier_cookies, key=len, reverse=True):
             pattern = re.escape(secret)
             if len(secret) < SHORT_SECRET:
-                pattern = rf"(?<![A-Za-z0-9]){pattern}(?![A-Za-z0-9])"
+                pattern = _ALONE.format(pattern)
             it.headers = [Header(name, re.sub(pattern, _REMOVED, value)) for name, value in it.headers]
             it.body = it.body and re.sub(pattern.encode(errors="replace"), _REMOVED.encode(), it.body)
             it.detail = it.detail and re.sub(pattern, _REMOVED, it.detail)

@@ -29,7 +29,8 @@ def test_the_measures_see_each_kind_of_fault():
 
     pages = [*map(page, (1, 2, 3, 4, 5)), page(6, http_status=503, body_hash=None), Page("r", "h", "robots", 1.0, 0.1)]
     documents = [document(1, text_hash="old"), document(2, text_hash="lost"), document(3, reason="no_text")]
-    documents += [document(4, text_hash="old")] * 2
+    documents += [document(4, text_hash="old", reason="parser_crash")] * 2
+    pages.append(page(7, body_hash=None, error="parser_crash"))
     one = entry("http://a.test/")
     urls = [one, one, replace(one, key_hi=None), replace(entry("http://a.test/unread"), status="fetched")]
     hosts = [Host("a", "a"), Host("a", "a"), Host("b", "b", queued=-1), Host("c", "c", known=1, queued=2)]
@@ -38,8 +39,8 @@ def test_the_measures_see_each_kind_of_fault():
     frames = [get_session().createDataFrame(to_table(record, rows)) for record, rows in tables]
     assert measures(*frames, most_rows=10).collect()[0].asDict() == {
         "missing_keys": 1, "repeated_urls": 1, "repeated_hosts": 1, "pages_without_one_outcome": 3,
-        "missing_texts": 1, "impossible_queues": 2, "requests": 7, "pages": 5, "errors": 1, "empty_pages": 1,
-        "pages_with_text": 4, "new_texts": 1,
+        "missing_texts": 1, "impossible_queues": 2, "requests": 8, "pages": 5, "errors": 2, "empty_pages": 1,
+        "pages_with_text": 4, "new_texts": 1, "crashed_requests": 1, "crashed_pages": 2,
     }  # fmt: skip
 
 
