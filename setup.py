@@ -54,7 +54,7 @@ setup(
         "pyyaml>=6",
         "tomlkit>=0.13",
         "python-calamine>=0.4",
-        "cryptography>=45",
+        "cryptography>=43",
         "boto3>=1.36",
         "great-expectations~=1.25",
         "jinja2>=3.1",

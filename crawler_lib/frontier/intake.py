@@ -38,6 +38,9 @@ _DECIDES: dict[str, list[str]] = {
 }
 
 
+_ODD_HOST = re.compile(r"^[^.:]*[^.:*][^.:]*$|^\.|[^\w.:*\[\]-]")  # a lone word, or with a character that no host has
+
+
 def add_seeds(
     store: Store,
     settings: Settings,
@@ -57,7 +60,7 @@ def add_seeds(
 def adopt_settings(store: Store, before: Settings, settings: Settings) -> None:
     changed = {name for name in _DECIDES if getattr(before, name) != getattr(settings, name)}
     for pattern in {*settings.include, *settings.exclude} - {*before.include, *before.exclude}:
-        if re.fullmatch(r"[^.:]*[^.:*][^.:]*", host := pattern.partition("/")[0]) and host != "localhost":
+        if _ODD_HOST.search(host := pattern.partition("/")[0]) and host != "localhost":
             log.warning(
                 "The pattern %s is for a host named %s. For a path on any host, write */%s.", pattern, host, pattern
             )

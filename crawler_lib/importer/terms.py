@@ -78,15 +78,16 @@ class HostFiles:
         for copy in sorted(copies, key=lambda file: -file.fetched_at):
             if copy.redirect_to in followed:
                 continue
+            found: list[str | None]
             if copy.redirect_to:
                 followed.add(copy.redirect_to)
                 found = self._archived(copy.redirect_to, after, hops + 1) if hops < MAX_HOPS else []
             elif copy.rules is None and copy.digest:  # a revisit
-                found = [one.rules for one in self.archived if one.digest == copy.digest and one.rules is not None][:1]
+                found = [one.rules for one in self.archived if one.digest == copy.digest and one.rules is not None]
             else:
                 found = [copy.rules]
             if found and found[0] is not None:
-                return found
+                return found[:1]
             unread = unread or found
         return [] if after else unread
 

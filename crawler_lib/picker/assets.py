@@ -31,6 +31,7 @@ class Web:
 
     def page(self, what: str, url: str | None) -> Page:
         with self._lock:
+            self._failures.clear()
             return get_page(what, url, self._settings, self._hosts)
 
     def asset(self, url: str, kind: Kind) -> Page | None:

@@ -75,8 +75,11 @@ def _with_rule(text: str, rule: SiteRule, edit: Edit, page_url: str | None) -> s
         document["rules"] = AoT([single])
     rules = document.get("rules", [])
     stored = [SiteRule(**one.unwrap()) for one in rules]
-    if (same := next((place for place, one in enumerate(stored) if one.url == rule.url), None)) is not None:
+    pattern = (edit.rule_before or rule).url
+    if (same := next((place for place, one in enumerate(stored) if one.url == pattern), None)) is not None:
         _change_rule(rules[same], stored[same], edit)
+        if rules[same].unwrap().keys() == {"url"} and rule_values(stored[same]).keys() != {"url"}:
+            del rules[same]  # it would only hide the rules below it
         return tomlkit.dumps(document)
     place = _place_of(rule, stored, page_url)
     is_inline = "rules" in document and not isinstance(rules, AoT)
@@ -124,7 +127,7 @@ def _change_rule(table: Any, stored: SiteRule | None, edit: Edit) -> None:
 
 
 def _change_logins(document: tomlkit.TOMLDocument, before: Mapping[str, Access], after: Mapping[str, Access]) -> None:
-    """A form's other fields, and an origin's headers, stay."""
+    """An origin's headers stay, and so do the fields that a form has gained in the file meanwhile."""
     for origin in (*before, *(origin for origin in after if origin not in before)):
         if before.get(origin) == after.get(origin):
             continue
@@ -134,6 +137,8 @@ def _change_logins(document: tomlkit.TOMLDocument, before: Mapping[str, Access],
         if login := after.get(origin):
             section["login"] = login.login
             section.setdefault("form", tomlkit.inline_table())
+            for field in (before[origin].form if origin in before else {}).keys() - login.form.keys():
+                section["form"].pop(field, None)
             for field, value in login.form.items():
                 section["form"][field] = value
         else:

@@ -37,11 +37,14 @@ class Session:
         self._settings, self._config = unaimed(settings), config
         self._web, self._sandbox = Web(self._settings), Sandbox()
         self._in_file = Settings()
+        has_own_rules = config.exists() and resolve({}, config, {}, {"network": settings.network}).rules
+        self._stored_rules = () if has_own_rules else settings.rules  # of a crawl, which a file's would replace
         self.loaded: LoadedPage
         self._earlier: deque[LoadedPage] = deque(maxlen=MOST_REMEMBERED_PAGES)  # for the browser's Back
         # What the browser was given to edit, as the file had it.
         self._shown_rule: SiteRule | None = None
         self._shown_logins: dict[str, Access] = {}
+        self._made_here: set[str] = set()
         self._was_told_of_conflict = False
 
     def load(self, what: str, url: str | None = None) -> Json:
@@ -99,7 +102,7 @@ class Session:
     def _read_file(self) -> None:
         if self._config.exists():
             self._in_file = resolve({}, self._config, {}, {"network": self._settings.network})
-            self._settings = self._settings.model_copy(update={"rules": self._in_file.rules or self._settings.rules})
+            self._settings = self._settings.model_copy(update={"rules": self._in_file.rules or self._stored_rules})
 
     def assets(self) -> Json:
         listed = [
@@ -156,6 +159,8 @@ class Session:
             warnings.append("The pattern does not cover this page, so a crawl would not apply the rule to it.")
         elif (owner := self._settings.rule_for(loaded.url or NO_URL)) and _is_narrower(owner, wanted.rules[0]):
             warnings.append(f"The file's rule for {owner.url} has this page, so a crawl would apply that one to it.")
+        elif owner and owner != self._shown_rule and _is_narrower(wanted.rules[0], owner):
+            warnings.append(f"On these pages, this rule takes the place of the whole rule for {owner.url}.")
         if rule.get("follow") and dropped:
             warnings.append(
                 f"Only the chosen links are followed from such pages: {len(dropped):,} of this page's "
@@ -182,7 +187,11 @@ class Session:
             raise InputError("Say which pages the rule is for, as in example.org/products/*.")
         wanted = self._validated({"rules": [rule], "access": access})
         made = wanted.rules[0]
-        shown = self._shown_rule if self._shown_rule and self._shown_rule.url == made.url else None
+        self._read_file()  # which refuses one that is no longer valid
+        shown = (
+            self._shown_rule if self._shown_rule and self._is_the_same_rule(self._shown_rule.url, made.url) else None
+        )
+        self._made_here |= {made.url} - {one.url for one in self._settings.rules}
         chosen = made if shown else _unless_empty(made)
         if not chosen and wanted.access == self._shown_logins:
             raise InputError("The rule is empty. Choose something on the page first.")
@@ -195,6 +204,12 @@ class Session:
         self._was_told_of_conflict = False
         self._read_file()
         return {"message": f"Saved in {self._config}."} | self._to_edit(made.url)
+
+    def _is_the_same_rule(self, shown: str, pattern: str) -> bool:
+        """A rule that was made here can be widened or narrowed. With any other pattern, it is saved as a copy."""
+        is_free = all(one.url != pattern for one in self._settings.rules)
+        is_refined = is_within(shown, pattern) or is_within(pattern, shown)
+        return shown == pattern or (shown in self._made_here and is_free and is_refined)
 
     def _read_under(self, rule: Json) -> ParseResult:
         applied = self._settings.model_copy(update={"rules": (SiteRule.model_validate(rule | {"url": "*"}),)})

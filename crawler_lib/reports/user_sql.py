@@ -19,7 +19,7 @@ from crawler_lib.tables.sql import for_deltalake, tables_in
 NAMES = (*VIEWS, *HISTORY_VIEWS, *TABLES)
 _PUBLISHED = "published_"
 _STRING_OR_COMMENT = re.compile(r"""("[^"]*")|'[^']*'|--.*|/\*(?s:.*?)\*/""")  # a quoted name is neither
-_DESCRIBE = re.compile(r"\s*desc(?:ribe)?\s+\w+[\s;]*", re.IGNORECASE)
+_DESCRIBE = re.compile(r"(?:\s|--[^\r\n]*\n)*+desc(?:ribe)?\s+\w+(?:[\s;]|--[^\r\n]*+)*+", re.IGNORECASE)
 _ONLY_READ = 'Queries only read. Give one SELECT, such as "select url from corpus", or "describe corpus".'
 _NO_SUCH_TABLE = re.compile(r"table 'datafusion\.public\.(.*)' not found")
 _NOT_THE_QUERYS_FAULT = re.compile(r"object store|parquet error|io error", re.IGNORECASE)
@@ -59,6 +59,8 @@ def run_query(store: Store, query: str, since: int | None = None, until: int | N
     builder.execute("set datafusion.sql_parser.enable_ident_normalization = true")  # as Spark, it then ignores case
     with _explaining_mistakes():
         result = pa.RecordBatchReader.from_stream(builder.execute(query))
+    if not result.schema.names:  # as of SELECT INTO
+        raise InputError(_ONLY_READ)
     schema = pa.schema(map(_without_views, result.schema))
 
     def batches() -> Iterator[pa.RecordBatch]:

@@ -11,10 +11,13 @@ _EXAMPLE = "such as example.org/docs/* or */print/*"
 _ONLY_IN_A_REGEX = re.compile(r"[$^\\]")
 # A URL can hold these, so the patterns of rules, which have always taken them, still do.
 _LIKE_A_REGEX = re.compile(r"(?:^|[/(|])\.[*+]|\.\*\?|\(\?|\(.*\|.*\)|\[\w-\w.*\]|\{\d*,?\d+,?\}|s\?://")
-_FILE_ENDING = re.compile(r"\*\.(?:pdf|html?|php|aspx?|txt|xml|json|jpe?g|png|gif|svg|docx?|css|js|gz)", re.IGNORECASE)
+_FILE_ENDING = re.compile(
+    r"\*\.(?:pdf|html?|php|aspx?|txt|xml|json|jpe?g|png|gif|svg|docx?|css|js|gz|zip|tar|mp[34]|xlsx?|pptx?|csv|exe|webp|ico|woff2?|epub)",
+    re.IGNORECASE,
+)
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
 # A word, a file's name or a query, where a host would have a domain's dot or a port.
-_NO_HOST = re.compile(r"[^/.:]+|[^/:]*[?=&][^/:]*|[^/.:]+\.(?:html?|php|aspx?|jsp|pdf|txt|xml)\*?", re.IGNORECASE)
+_NO_HOST = re.compile(r"[^/.:]+|[^/:]*[?=&][^/:]*|[^/.:]+\.(?:html?|php|aspx?|jsp|pdf|txt|xml)\*?|\.\w+", re.IGNORECASE)
 # A URL may have each of these as it is, or escaped.
 _EITHER_WAY = re.compile(r"""%(2[127-9BC]|3[ABCE]|40|5[BD]|60|7[B-D])|[!"'()+,:;<>@\[\]`{|}]""")
 _IS_A_REGEX = f"that looks like a regular expression; give a URL with * for any text, {_EXAMPLE}"
@@ -29,6 +32,8 @@ def _url_pattern(value: str) -> str:
         raise ValueError(f"a pattern starts with a host; for any host, write */{rest}")
     if not host or not host.isascii() or re.search(r"[\s#]", value):
         raise ValueError(f"give a URL with its host in ASCII, and * for any text, {_EXAMPLE}")
+    default_port = {"http:": ":80", "https:": ":443"}.get(value.partition("/")[0].lower(), "")
+    host = host.removesuffix(default_port)  # a normal URL has none
     path = _ESCAPE.sub(_as_in_a_normal_url, quote(rest, safe=bytes(range(128))))
     return f"{host.lower()}/{path if slash else '*'}"
 

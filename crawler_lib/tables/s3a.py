@@ -1,15 +1,14 @@
 """Configures Spark's S3A as boto3 is: its endpoint, encryption, authorities and chain of credentials."""
 
-import hashlib
 from pathlib import Path
+from typing import Any
 
+import certifi
 from pyspark.sql import SparkSession
 
-from crawler_lib.storage.local import LocalStore
 from crawler_lib.storage.s3 import S3Store
 from crawler_lib.storage.s3_client import Endpoint, ca_bundle, uses_fips
 from crawler_lib.storage.store import Store
-from crawler_lib.tables.jars import cache_folder
 
 _OPTIONS = {
     "aws.credentials.provider": "software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider",
@@ -20,7 +19,6 @@ _OPTIONS = {
     "connection.establish.timeout": "15s",
 }
 _ENCRYPTIONS = {"AES256": "AES256", "aws:kms": "SSE-KMS", "aws:kms:dsse": "DSSE-KMS"}
-_STORE_PASSWORD = "public"  # Java reads no store without one, and this one holds only certificates
 
 
 def configure(spark: SparkSession, store: Store) -> None:
@@ -32,8 +30,7 @@ def configure(spark: SparkSession, store: Store) -> None:
         hadoop.setIfUnset(f"fs.s3a.bucket.{store.bucket}.{name}", options[name])
     system = spark._jvm.System  # type: ignore[union-attr]
     if (bundle := ca_bundle()) and not system.getProperty("javax.net.ssl.trustStore"):
-        system.setProperty("javax.net.ssl.trustStore", _trust_store(Path(bundle).read_bytes()))
-        system.setProperty("javax.net.ssl.trustStorePassword", _STORE_PASSWORD)
+        system.setProperty("javax.net.ssl.trustStore", _trust_store(spark._jvm, Path(bundle).read_bytes()))
 
 
 def options_for(endpoint: Endpoint) -> dict[str, str]:
@@ -49,18 +46,18 @@ def options_for(endpoint: Endpoint) -> dict[str, str]:
     return options
 
 
-def _trust_store(pem: bytes) -> str:
-    """The path of a Java trust store with these authorities, and the usual ones for all else that the JVM reaches."""
-    import certifi
-    from cryptography import x509
-    from cryptography.hazmat.primitives.serialization import BestAvailableEncryption, pkcs12
-
+def _trust_store(jvm: Any, pem: bytes) -> str:
+    """The path of a trust store with these authorities, and the usual ones for all else that the JVM reaches."""
+    java = jvm.java
+    reader = java.security.cert.CertificateFactory.getInstance("X.509")
     pem += b"\n" + Path(certifi.where()).read_bytes()
-    cache, name = LocalStore(cache_folder()), f"trust-{hashlib.sha256(pem).hexdigest()[:16]}.p12"
-    if not cache.exists(name):
-        certificates = enumerate(x509.load_pem_x509_certificates(pem))
-        entries = [pkcs12.PKCS12Certificate(certificate, b"%d" % number) for number, certificate in certificates]
-        encryption = BestAvailableEncryption(_STORE_PASSWORD.encode())
-        with cache.writing(name) as draft:
-            draft.write_bytes(pkcs12.serialize_java_truststore(entries, encryption))
-    return cache.uri(name)
+    store = java.security.KeyStore.getInstance("JKS")
+    store.load(None, None)
+    for number, certificate in enumerate(reader.generateCertificates(java.io.ByteArrayInputStream(pem)).toArray()):
+        store.setCertificateEntry(str(number), certificate)
+    file = java.io.File.createTempFile("lakecrawl-", ".jks")
+    file.deleteOnExit()
+    out = java.io.FileOutputStream(file)
+    store.store(out, java.nio.CharBuffer.allocate(0).array())  # it holds only certificates, and so needs no password
+    out.close()
+    return str(file.getPath())

@@ -14,8 +14,8 @@ from crawler_lib.settings.patterns import first_match
 # Regular expressions that Python, Spark and DataFusion read alike.
 PATH = "^https?://([^?]*).*$"
 # Any other name is a folder's, with or without a dot, as /~ann.lee and /node.js are.
-_FILE_ENDINGS = "[psx]?html?|php[0-9]?|aspx?|jspx?|cfm|cgi|do|action|pdf|txt|md|rst|xml|rss|atom|json|gz|docx?"
-LAST_PART = f"(?i)/([^/]*[.]({_FILE_ENDINGS}))?$"  # a slash, or a file's name
+_FILE_ENDINGS = "[psx]?html?|php[0-9]?|aspx?|jspx?|cfm|cgi|jsf|pl|do|action|pdf|txt|md|rst|xml|rss|atom|json|gz|docx?"
+LAST_PART = f"(?i)/([^/~][^/]*[.]({_FILE_ENDINGS})|(index|default)[.][^/]*)?$"  # a slash, or a file's name
 
 
 def folder_of(seed: str) -> str:

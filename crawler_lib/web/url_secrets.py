@@ -2,14 +2,20 @@
 
 import re
 
-_ALWAYS = (
-    "(?:[a-z]+[_-])*(?:(?:access|auth|api|private|id|refresh|bearer|security)[_-]?(?:token|key)"
-    "|password|passwd|secret|signature|credential|jwt)"
+_PREFIX = "[a-z0-9_-]*"
+_KEY_OR_TOKEN = (
+    "(?:access|auth|api|app|private|secret|refresh|bearer|security|session|subscription|oauth2?)[_-]?(?:token|key)"
 )
-_IF_LONG = "(?:[a-z]+[_-])*(?:token|auth|sig|ticket)"
-_IF_OPAQUE = "key=[a-z0-9_-]*[0-9][a-z0-9_-]{15,}"  # `key` also names content
+_ALWAYS = (
+    f"(?:{_PREFIX}(?:{_KEY_OR_TOKEN}(?:id)?|password|passwd|client[_-]?secret)"
+    "|id_token|pwd|authorization|rlkey|x-(?:amz|goog)-(?:signature|credential))=[^&]*"
+)
+# These names can also mean content, so they count only with 16 characters, or with 8 that have a digit.
+_OPAQUE = "|".join(["[^&]{16,}", *(f"[^&]{{{before}}}[0-9][^&]{{{max(7 - before, 0)},}}" for before in range(15))])
+_IF_OPAQUE = f"{_PREFIX}(?:token|auth|sig|signature|credential|secret|jwt)=(?:{_OPAQUE})"
+_GOOGLES_KEY = "key=AIza[^&]*"
 # Regular expressions that Python, Spark and DataFusion read alike. The first keeps its group.
-SECRET_PARAMETERS = f"(?i)([?&])(?:(?:{_ALWAYS}=[^&]*|{_IF_LONG}=[^&]{{6,}}|{_IF_OPAQUE})(?:&|$))+"
+SECRET_PARAMETERS = f"(?i)([?&])(?:(?:{_ALWAYS}|{_IF_OPAQUE}|{_GOOGLES_KEY})(?:&|$))+"
 LAST_SEPARATOR = "[?&]$"
 
 

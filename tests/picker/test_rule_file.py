@@ -65,7 +65,8 @@ def test_a_rule_can_be_saved_again_and_again(all_fields):
     for fields in all_fields:
         before, rule = rule, SiteRule(url="a.test", fields=fields)
         text = edited(text, Edit(rule, LOGIN, before))
-        assert [SiteRule(**one) for one in tomllib.loads(text)["rules"]] == [rule]
+        stored = [SiteRule(**one) for one in tomllib.loads(text).get("rules", [])]
+        assert stored == ([] if before and before.fields and not fields else [rule])
 
 
 def test_a_rule_that_the_user_has_not_seen_is_added_to():

@@ -1,6 +1,7 @@
 """The picker's routes, and the copy of a page that it shows. tests/services/test_picker.py has the browser."""
 
 import threading
+import tomllib
 
 import pytest
 import requests
@@ -83,3 +84,14 @@ def test_what_is_kept_follows_the_rule(picker):
 
     assert "p" in kept() and not {"a", "footer"} & set(kept())
     assert kept(text="footer") == ["footer"]
+
+
+def test_a_rule_that_was_made_here_can_be_widened_and_emptied(picker, tmp_path):
+    def patterns_after(**rule):
+        picker.session.save(rule, {})
+        return [one["url"] for one in tomllib.loads((tmp_path / "crawl.toml").read_text()).get("rules", [])]
+
+    assert patterns_after(url="a.localhost/shop/*", text="p") == ["a.localhost/shop/*"]
+    assert patterns_after(url="a.localhost/*", text="p") == ["a.localhost/*"]
+    assert patterns_after(url="b.localhost/*", text="p") == ["a.localhost/*", "b.localhost/*"]
+    assert patterns_after(url="b.localhost/*") == ["a.localhost/*"]

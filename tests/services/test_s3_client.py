@@ -44,7 +44,7 @@ def test_every_client_trusts_the_bundle_and_asks_for_encryption(s3_root, seaweed
         "import sys; from crawler_lib.storage.roots import open_store\n"
         "from crawler_lib.tables import catalog, session\n"
         "store = open_store(sys.argv[1]); store.put('by-boto3', 1); catalog.create_missing(store, ['texts'])\n"
-        "session.get_session(store).range(1).write.parquet(store.spark_uri('by-spark'))"
+        "session.get_session(store).range(1).write.format('delta').save(store.spark_uri('by-spark'))"
     )
     with relaying(seaweed.url, tls=context) as relay:
         variables = {"AWS_ENDPOINT_URL": relay.url, "AWS_CA_BUNDLE": str(tmp_path / "ca.pem")}

@@ -8,8 +8,21 @@ from crawler_lib.web.aim import folder_of, leads_up
 @pytest.mark.parametrize(
     ("path", "folder"),
     [
-        *((path, "/docs") for path in ("/docs", "/docs/", "/docs/index.html", "/docs/Start.ASPX?a=b.c", "/docs/a.pdf")),
-        *((path, path) for path in ("/~john.smith", "/people/ann.lee", "/node.js", "/v1.2", "/example.com")),
+        *(
+            (path, "/docs")
+            for path in (
+                "/docs",
+                "/docs/",
+                "/docs/index.html",
+                "/docs/Start.ASPX?a=b.c",
+                "/docs/a.pdf",
+                "/docs/index.html.en",
+            )
+        ),
+        *(
+            (path, path)
+            for path in ("/~john.smith", "/~john.do", "/people/ann.lee", "/node.js", "/v1.2", "/example.com")
+        ),
     ],
 )
 def test_only_a_files_name_is_left_off(path, folder):

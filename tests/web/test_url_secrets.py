@@ -12,7 +12,9 @@ from crawler_lib.web.url_secrets import without_secrets
         ("?access_token=abc", ""),
         ("?a=1&api_key=k&b=2&password=p&z=3", "?a=1&b=2&z=3"),
         ("?X-Amz-Credential=c&X-Amz-Signature=s&id=7", "?id=7"),
-        ("?id=7&token=0123456789", "?id=7"),
+        ("?id=7&token=s3cr3tvalue", "?id=7"),
+        ("?sessionToken=a&clientSecret=b&AWSAccessKeyId=c&subscription-key=d&key=AIzaSyabc", ""),
+        *((query, query) for query in ("?ticket=123456", "?token=ethereum", "?signature=Ms-123", "?id_key=42")),
         *((query, query) for query in ("", "?key=chapter-one", "?token=if", "?author=ann", "?q=access_token=x")),
     ],
 )

@@ -24,6 +24,7 @@ from crawler_lib.corpus.scores.step import remembered
 from crawler_lib.corpus.views import described, judged
 from crawler_lib.errors import InputError
 from crawler_lib.frontier.views import PAGES_WITH_TEXT
+from crawler_lib.logs import log
 from crawler_lib.records.vocabulary import Exclusion
 from crawler_lib.settings.export import ExportOptions
 from crawler_lib.settings.model import Settings
@@ -89,6 +90,10 @@ def run_export(lake: Lake, out: Store, options: ExportOptions, settings: Setting
         round=last.round if last else 0,
         tokens=sum(tokens.by_language.values()) if tokenizer else None,
     )
+    if options.exclude and "exclude" not in report.removed:
+        log.warning(
+            "--exclude has removed no page. A pattern starts with a host, as example.org/private/* or */*.zip do."
+        )
     manifest: dict[str, Any] = {
         "lakecrawl": VERSION,
         "exported_at": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import pickle
+import signal
 import subprocess
 import tempfile
 import time
@@ -26,7 +27,7 @@ def scoring(scorer: Scorer) -> Iterator[Callable[[list[str]], list[float]]]:
     with ExitStack() as stack:
         if scorer.model:
             stack.enter_context(_turn_to_load(scorer.model, memory_bytes()))
-        child = start_child(__name__)
+        child = start_child(__name__, own_group=True)
         stack.callback(_end, child)
 
         def score(texts: list[str]) -> list[float]:
@@ -81,5 +82,7 @@ def _turn_to_load(model: str, machine_bytes: int) -> Iterator[None]:
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:
-    child.kill()
+    """End it together with any workers that its function has started."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(child.pid, signal.SIGKILL)
     child.communicate()

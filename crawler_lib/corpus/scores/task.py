@@ -1,6 +1,5 @@
 """Scores texts on an executor, and checks that a function gives each text a score of its own."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,8 +14,8 @@ from crawler_lib.records.arrow import schema_of
 from crawler_lib.storage.batches import write_batches
 from crawler_lib.storage.store import Store
 
-TEXTS_TRIED_ALONE = 4
-TOLERANCE = 1e-3  # a model's arithmetic differs a little with the size of its batch
+ENOUGH_TO_TRUST = 16  # texts in a batch whose order made no difference
+TOLERANCE = 1e-2  # of the scores' range. A model's arithmetic differs a little from batch to batch.
 
 Scoring = Callable[[list[str]], list[float]]
 
@@ -42,7 +41,7 @@ def save_scores(
                     scores = score(texts)
                     if not is_trusted and len(texts) > 1:
                         _check_order(score, texts, scores)
-                        is_trusted = len(texts) >= TEXTS_TRIED_ALONE
+                        is_trusted = len(texts) >= ENOUGH_TO_TRUST
                 except CrawlError as error:
                     faults.append(str(error))
                     return
@@ -64,16 +63,14 @@ def gives_other_scores(scorer: Scorer, stored: list[tuple[str, float]]) -> bool:
 
 
 def _check_order(score: Scoring, texts: list[str], scores: list[float]) -> None:
-    """Score a few texts alone. A function that sorts a copy of its list then gives them other scores."""
-    for index in range(0, len(texts), math.ceil(len(texts) / TEXTS_TRIED_ALONE)):
-        alone = score([texts[index]])
-        if not _are_close(alone, [scores[index]]) and _are_close(alone, score([texts[index]])):
-            raise CrawlError(
-                f"it gave a text {scores[index]:g} in a list and {alone[0]:g} alone. It has to give the scores in the "
-                "order in which it got the texts, each for its own text"
-            )
+    """Score the texts once more, backwards. A function that sorts a copy of its list then gives them other scores."""
+    backwards = score(texts[::-1])[::-1]
+    if not _are_close(scores, backwards) and _are_close(scores, score(texts)):  # one that draws lots cannot be checked
+        raise CrawlError(
+            "its scores depend on the order of its list. It has to give them in the order in which it got the texts"
+        )
 
 
 def _are_close(these: list[float], those: list[float]) -> bool:
-    pairs = zip(these, those, strict=True)
-    return all(math.isclose(one, other, rel_tol=TOLERANCE, abs_tol=TOLERANCE) for one, other in pairs)
+    margin = TOLERANCE * max(max(these) - min(these), TOLERANCE * abs(these[0]))
+    return all(abs(one - other) <= margin for one, other in zip(these, those, strict=True))

@@ -14,7 +14,15 @@ from crawler_lib.web.urls import normalize_url, resolve
 MAX_VALUES_PER_FIELD = 100
 MAX_VALUE_CHARACTERS = 10_000
 _ADDRESSES = ("href", "src")
-_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-echo")
+_LAZY_SOURCES = (
+    "data-src",
+    "data-lazy-src",
+    "data-original",
+    "data-original-src",
+    "data-lazy",
+    "data-lazyload",
+    "data-echo",
+)
 _LAZY_SETS = ("data-srcset", "data-lazy-srcset")
 
 

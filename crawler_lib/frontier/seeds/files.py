@@ -39,6 +39,7 @@ MAX_PROBLEMS_SHOWN = 20
 _UNCLEAR = "has a space, and it is unclear where its URL ends: write a space as %20, and put # before a note"
 
 _TAKEN_FOR_A_COMMENT = "is in a row that starts with #, which was taken for a comment"
+_TOO_WIDE = "is in a row with more cells than there are headings: put quotation marks around a cell with a separator"
 _END = "\x1a\x1a"  # follows a table's last line, so that a cell which is still open there takes it in
 
 Cells = Iterator[Cell]
@@ -139,6 +140,8 @@ def _text_cells(lines: Iterator[str], name: str, column: str | None, report: See
         if is_comment_row(row):
             if layout.column and seed_forms(cell):
                 report.reject(f"{name}, {place}", cell, _TAKEN_FOR_A_COMMENT)
+        elif len(layout.headings) > 2 and "".join(row[len(layout.headings) :]).strip():
+            report.reject(f"{name}, {place}", cell, _TOO_WIDE)
         elif cell.strip():
             yield from _seeds_at(place, cell, name, report, _Row(row, layout.headings, layout.column))
         else:
@@ -154,9 +157,18 @@ def _rows(lines: Iterator[str], layout: Layout, name: str) -> Iterator[tuple[str
             taken.append(line)
             yield line
 
-    def is_a_row(line: str) -> bool:
+    def is_a_row(line: str, width: int) -> bool:
         cells = line.replace('"', "").split(layout.separator)
-        return len(cells) > max(layout.column, 1) and bool(seed_forms(cells[layout.column]))
+        return len(cells) == width > layout.column and bool(seed_forms(cells[layout.column]))
+
+    def runs_on(row: list[str]) -> bool:
+        try:
+            list(csv.reader(taken, delimiter=str(layout.separator), strict=True))
+        except csv.Error:
+            return True
+        width = len(layout.headings) or len(taken[0].split(layout.separator))
+        has_rows = is_a_row(taken[0], width) and any(is_a_row(line, width) for line in taken[1:])
+        return has_rows or "\n" in "".join(row[layout.column : layout.column + 1]).strip()
 
     rows, number = csv.reader(remembered(), delimiter=str(layout.separator)), 1
     unclosed = "{}, line {}, has a quotation mark that is not closed. Close it, or write it twice inside a quoted cell."
@@ -164,8 +176,7 @@ def _rows(lines: Iterator[str], layout: Layout, name: str) -> Iterator[tuple[str
         for row in rows:
             if taken == [_END]:
                 return
-            runs_on = _END in taken or any(map(is_a_row, taken[1:]))
-            if runs_on or "\n" in "".join(row[layout.column : layout.column + 1]).strip():
+            if len(taken) > 1 and runs_on(row):
                 raise InputError(unclosed.format(name, number))
             yield f"line {number}", row
             number = rows.line_num + 1

@@ -21,10 +21,12 @@ _HEADINGS = ("url", "urls", "seed", "seeds", "uri", "link", "website", "homepage
 # Beside one of those, these words still name the seeds. Any other, as in `license_url`, names something else.
 _OF_THE_SEEDS = {
     *_HEADINGS,
-    *("page", "web", "home", "start", "base", "root", "main", "full", "final", "target", "source", "original"),
-    *("canonical", "address", "name", "list", "the", "of", "to", "crawl"),
+    *("page", "web", "home", "start", "base", "root", "main", "full"),
+    *("address", "name", "list", "the", "of", "to", "crawl"),
 }
-_NUMBERED = re.compile(r"\s*#\s?\d+(?![\d.:/]\w|\w)")  # as in `#1`, and not as in `#127.0.0.1`
+_PERHAPS_OF_THE_SEEDS = {"final", "target", "source", "original", "canonical"}
+_NEVER_SEEDS = re.compile(r"licen[cs]e|terms|rights|policy|logo|icon|thumbnail", re.IGNORECASE)
+_NUMBERED = re.compile(r"\s*#\d+(?![\d.:/]\w|\w)")  # as in `#1`, and not as in `#127.0.0.1`
 
 
 class Layout(NamedTuple):
@@ -41,7 +43,8 @@ def is_comment(line: str) -> bool:
 
 
 def is_comment_row(row: Sequence[str]) -> bool:
-    return is_comment(" ".join(row))
+    """`#` alone in a cell is the heading of a column of numbers."""
+    return is_comment(" ".join(row)) and not (len(row) > 1 and row[0].strip() == "#" and not any(map(seed_forms, row)))
 
 
 def detect(lines: list[str], name: str, column: str | None) -> Layout:
@@ -66,7 +69,8 @@ def detect(lines: list[str], name: str, column: str | None) -> Layout:
 def find_column(rows: list[list[str]], name: str, column: str | None) -> tuple[int, int, list[str]]:
     """From a table's first rows, which have a URL: the column of seeds, the rows above the data, and the headings."""
     first = next(number for number, row in enumerate(rows) if any(map(seed_forms, row)))
-    data_from = first + _is_headings_with_dots(rows[first], rows[first + 1 :])
+    has_headings_above = any(_names_seeds(cell) for row in rows[:first] if sum(map(bool, row)) > 1 for cell in row)
+    data_from = first + (not has_headings_above and _is_headings_with_dots(rows[first], rows[first + 1 :]))
     counts = _url_counts(rows[data_from:])
     titles = next((row for row in reversed(rows[:data_from]) if row), [])
     columns = [
@@ -95,8 +99,8 @@ def choose_column(headings: list[str], candidates: list[int], wanted: str | None
         if wanted.isdigit() and int(wanted) > 0:
             return int(wanted) - 1
         raise InputError(f"{name} has no column {wanted!r}. Give a number, or one of: {', '.join(headings)}.")
-    titles = {index: _cell(headings, index) for index in candidates}
-    ranks = {index: _rank(title) if _names_seeds(title) else len(_HEADINGS) for index, title in titles.items()}
+    candidates = [index for index in candidates if not _NEVER_SEEDS.search(_cell(headings, index))]
+    ranks = {index: _rank_as_seeds(_cell(headings, index)) for index in candidates}
     best = [index for index in candidates if ranks[index] == min(ranks.values())]
     if len(best) != 1:
         found = " and ".join(repr(_cell(headings, index) or index + 1) for index in best) or "none of the columns"
@@ -120,7 +124,8 @@ def _as_table(lines: list[str], separator: str, name: str) -> list[list[str]] | 
     if not split or 2 * len(split) <= len(with_url):
         return None
     whole_lines = sum(bool(seed_forms(line)) and len(line.split()) == 1 for line in map(separator.join, split))
-    has_headings = any(len(row) == len(split[0]) for row in rows[: rows.index(with_url[0])])
+    above = rows[: rows.index(with_url[0])]
+    has_headings = any(len(row) == len(split[0]) or (len(row) > 1 and any(map(_names_seeds, row))) for row in above)
     named_as_table = separator == "," and ".csv" in name.lower() and len({len(row) for row in with_url}) == 1
     only_padding = not any(any(row[1:]) for row in split)
     return rows if 2 * whole_lines < len(split) or has_headings or named_as_table or only_padding else None
@@ -140,20 +145,37 @@ def without_comments(rows: list[list[str]]) -> list[list[str]]:
 def _is_headings_with_dots(row: list[str], below: list[list[str]]) -> bool:
     """Whether a row is of headings, though one of them, such as `dc.source`, has the form of a host's name."""
     counts = _url_counts(below)
-    if not counts or any("/" in cell for cell in row):
+    if not counts or any("://" in cell for cell in row):
         return False
-    if any(_names_seeds(_cell(row, index)) and not seed_forms(_cell(row, index)) for index in counts):
+    over_urls = [_cell(row, index) for index, count in counts.items() if 2 * count >= max(counts.values())]
+    if all(cell and not seed_forms(cell) for cell in over_urls) or any(
+        _names_seeds(cell) and not seed_forms(cell) for cell in over_urls
+    ):
         return True
-    hosts = [host_of(forms[0]) for cell in row if (forms := seed_forms(cell))]
     has_whole_urls = any("://" in cell for other in below for cell in other)
-    return has_whole_urls and not any(
-        has_public_suffix(host) or is_address(host) or is_localhost(host) for host in hosts
+    is_dotted_throughout = sum(bool(seed_forms(cell)) for cell in row) > 1
+    hosts = [host_of(forms[0]) for cell in over_urls if (forms := seed_forms(cell))]
+    are_hosts = any(has_public_suffix(host) or is_address(host) or is_localhost(host) for host in hosts)
+    return (
+        has_whole_urls
+        and not are_hosts
+        and (is_dotted_throughout or any(_rank(cell) < len(_HEADINGS) for cell in over_urls))
     )
 
 
 def _names_seeds(heading: str) -> bool:
     words = _words(heading)
     return _rank(heading) < len(_HEADINGS) and _OF_THE_SEEDS.issuperset(words)
+
+
+def _rank_as_seeds(heading: str) -> float:
+    """`source_url` comes after `homepage`, and before `domain`."""
+    if _names_seeds(heading):
+        return _rank(heading)
+    may_name_seeds = _rank(heading) < len(_HEADINGS) and (_OF_THE_SEEDS | _PERHAPS_OF_THE_SEEDS).issuperset(
+        _words(heading)
+    )
+    return max(_rank(heading), _HEADINGS.index("homepage") + 0.75) if may_name_seeds else len(_HEADINGS)
 
 
 def _words(heading: str) -> list[str]:

@@ -23,7 +23,7 @@ def seeds_in(line: str, is_cell: bool = False) -> list[str] | None:
             return list(map(str, json.loads(line.rstrip(",")) if '"' in line[:3] else ast.literal_eval(line)))
     if " " not in line and "\t" not in line:
         return _split_at_commas(line)
-    line = re.split(r"\s#|\t", re.sub(r"^#\s?(?=\d)", "", line))[0]
+    line = re.split(r"\s#|\t", re.sub(r"^#(?=\d)", "", line))[0]
     words = [part for word in line.split() for part in _split_at_commas(word.rstrip(",;|")) if part]
     if len(words) == 2 and (words[0].rstrip(".)").isdigit() or words[0] in (*_HOSTS_FILE, "-", "*")):
         return words[1:] if seed_forms(words[1]) else [line]

@@ -110,7 +110,7 @@ export class Frame {
       const { position } = inside.getComputedStyle(element);
       if (position !== "fixed" && position !== "absolute") continue;
       const box = Element.prototype.getBoundingClientRect.call(element);
-      const covers = box.width > 0.9 * this.#frame.clientWidth && box.height > 0.9 * this.#frame.clientHeight;
+      const covers = box.width > 0.7 * this.#frame.clientWidth && box.height > 0.7 * this.#frame.clientHeight;
       if (position === "fixed" || covers) Element.prototype.setAttribute.call(element, "data-pick-unpinned", "");
     }
   }

@@ -44,7 +44,8 @@ export class Rule {
   }
 
   logIn(login, user, secret) {
-    const form = { ...this.#access.get(login.origin)?.form, ...(login.user_field && { [login.user_field]: user }) };
+    const earlier = this.#access.get(login.origin);
+    const form = { ...(earlier?.login === login.path && earlier.form), ...(login.user_field && { [login.user_field]: user }) };
     this.#access.set(login.origin, { login: login.path, form: { ...form, [login.password_field]: `\${${secret}}` } });
   }
 

@@ -53,7 +53,9 @@ def test_a_model_gives_the_probability_of_the_named_label(tmp_path):
     [
         ("return __import__('numpy').array(list(map(len, texts)))", [35.0, 19.0]),
         ("texts.sort(); return list(map(len, texts))", "it reorders its list"),
-        ("return list(map(len, sorted(texts)))", "19 in a list and 35 alone"),
+        ("return list(map(len, sorted(texts)))", "depend on the order"),
+        ("return [1e-9 * len(text) for text in sorted(texts)]", "depend on the order"),
+        ("globals()['pool'] = pool = __import__('multiprocessing').Pool(1); return pool.map(len, texts)", [35.0, 19.0]),
         ("__import__('os').abort()", "its process died with status -6"),
         ("return [1.0]", "gave 1 scores for 2 texts"),
         ("return [1.0, float('nan')]", "not a finite number"),

@@ -68,7 +68,13 @@ def test_a_column_without_a_name_of_its_own_goes_by_its_place(tmp_path, written,
         ("url,dc.source,licence\n{},x,CC0\n{},y,MIT\n", {"dc.source": "x", "licence": "CC0"}),
         ("dc.identifier,dc.rights\n{},CC0\n{},MIT\n", {"dc.rights": "CC0"}),
         ('url,note\n{},"Tides,\nand see http://c.org/"\n{},5" of ice', {"note": "Tides,\nand see http://c.org/"}),
-        ("#1 {}\n#2 {}\n# 3 more to come\n#127.0.0.1 c.org\n", None),
+        ("#1 {}\n#2 {}\n# 2023 http://old.org/\n#127.0.0.1 c.org\n", None),
+        ('name,url\n"Ann\nLee",{}\nBo,{}\n', {"name": "Ann\nLee"}),
+        ('url,note\n{},"mirrors:\nhttp://m.org/, fast, free"\n{},x\n', {"note": "mirrors:\nhttp://m.org/, fast, free"}),
+        ("source_url,homepage\nhttp://s.org/1,{}\nhttp://s.org/2,{}\n", {"source_url": "http://s.org/1"}),
+        ("#,Project,licence\n\n1,{},CC0\n2,{},MIT\n", {"#": "1", "licence": "CC0"}),
+        ("project.url,project.name\n{},a\n{},b\n", {"project.name": "a"}),
+        ("Project,user.name,licence/terms\n{},ann,CC0\n{},bo,MIT\n", {"user.name": "ann", "licence/terms": "CC0"}),
     ],
 )
 def test_tables_as_people_write_them(tmp_path, written, metadata):
@@ -95,3 +101,26 @@ def test_a_quotation_mark_that_takes_in_other_rows_is_refused(
 def test_a_row_that_may_be_no_comment_is_not_dropped_in_silence(tmp_path):
     (path := tmp_path / "seeds.csv").write_text("tag,url\nnews,a.org\n#sport,b.org\nnews,c.org\n")
     assert len(list(read_urls(str(path), report := SeedReport()))) == 2 and "taken for a comment" in report.problems[0]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        '[{"homepage": "a.org", "license_url": "http://l.org/"}'
+        + ', {"homepage": null, "license_url": "http://l.org/"}' * 2
+        + "]",
+        "project,license_url\ntbd,http://l.org/\ntbd,http://l.org/\na.org,http://l.org/\n",
+        '{"license_url": "http://l.org/", "sites": [{"url": "a.org"}]}',
+    ],
+)
+def test_licences_never_become_the_seeds(tmp_path, written):
+    (path := tmp_path / "seeds").write_text(written)
+    with pytest.raises(InputError, match="--column"):
+        metadata_in(path)
+
+
+def test_a_cell_that_would_move_under_another_heading_is_a_bad_line(tmp_path):
+    (path := tmp_path / "seeds").write_text("url,note,licence\nhttp://a.org/,good,clean,MIT\nhttp://b.org/,x,CC0\n")
+    report = SeedReport()
+    assert [seed.metadata["licence"] for seed in read_urls(str(path), report)] == ["CC0"]
+    assert "more cells than there are headings" in report.problems[0]
