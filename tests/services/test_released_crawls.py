@@ -81,7 +81,7 @@ def test_the_finished_crawl_migrates_exports_the_same_rows_and_goes_on(expected,
         crawl.refresh(home.url("/tagged"))
         status = crawl.run(home.url("/later"), recrawl_days=None)
     asked = {hit.target: hit for site in web.sites.values() for hit in site.hits if hit.target != "/robots.txt"}
-    assert asked.keys() == {"/later", "/tagged"} and "If-None-Match" in asked["/tagged"].headers
+    assert asked.keys() == {"/later", "/tagged"} and "If-None-Match" not in asked["/tagged"].headers
     assert (status.state, status.texts, status.changed) == ("finished", expected["status"]["texts"] + 1, 1)
     assert table(root, "documents", "parser", "url like '%/later'") == [{"parser": parser_of(version)}]
 

@@ -59,15 +59,14 @@ def test_another_format_is_no_change_but_reparse_brings_the_new_texts(web, tmp_p
     site, crawl = web.site("a"), Crawl(tmp_path / "crawl")
 
     def publish(moment):
-        site.routes["/"] = Answer(
-            frame(f"<h2>Tides</h2><p>{text_about('a')}</p><p>It is now {moment} at the pier.</p>")
-        )
+        site.routes["/"] = Answer(frame(f"<h2>Tides</h2><p>{text_about('a')}</p><p>Last updated at {moment}.</p>"))
 
     publish("10:00")
     first = crawl.run(site.url(), text_format="plain", **QUICK).rounds
     publish("11:00")
     crawl.refresh()
-    assert crawl.run(text_format="markdown").changed == 0 == crawl.export(tmp_path / "none", since=first).rows
+    assert crawl.run(text_format="markdown").changed == 0
+    assert crawl.sql("select text from corpus")["text"][0].as_py().endswith("11:00.")
     assert crawl.reparse().urls["parsed"] == 1
     news = crawl.export(tmp_path / "news", since=first)
     assert (news.rows, news.withdrawn) == (1, 0) and rows_of(tmp_path / "news")[0]["text"].startswith("## Tides")

@@ -58,4 +58,7 @@ def _check(crawl, forgotten):
     (counts,) = crawl.sql(
         "select (select count(*) from frontier) as urls, (select sum(known) from hosts) as known"
     ).to_pylist()
-    assert counts["urls"] == counts["known"] == sum(status.urls.values()) > 1_000_000
+    assert counts["urls"] == counts["known"] == sum(status.urls.values()) + status.listings > 1_000_000, (
+        counts,
+        status,
+    )
