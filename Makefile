@@ -19,6 +19,8 @@ $(BIN)/uv:
 
 .venv/installed: setup.py requirements.lock crawler_lib/tables/jars.py | $(BIN)/uv
 	$(call add,.venv,--constraint requirements.lock --editable .)
+	@# Where the machine has no Java that Spark can use, this brings one.
+	$(BIN)/python -c 'from crawler_lib.tables.java import find_java; find_java()' 2>/dev/null || { $(call add_extras,java); }
 	$(BIN)/python -m compileall -q crawler_lib
 	@# conf/local.properties looks for Delta's jars here.
 	jars="$$($(BIN)/lakecrawl jars)" && ln -sfn "$$(dirname "$${jars%%,*}")" .venv/jars
@@ -103,7 +105,7 @@ screenshot: .venv/installed
 # Pins the newest versions that setup.py allows.
 lock: | $(BIN)/uv
 	$(PYTHON) -m venv --clear --without-pip build/lock
-	$(call add,build/lock,'.[dev$(,)train$(,)notebooks$(,)readers$(,)browser]')
+	$(call add,build/lock,'.[dev$(,)train$(,)notebooks$(,)readers$(,)browser$(,)java]')
 	$(BIN)/pip --python build/lock freeze --exclude lakecrawl > requirements.lock
 
 clean:

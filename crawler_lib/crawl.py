@@ -4,8 +4,9 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from crawler_lib.corpus.job import CURATION
 from crawler_lib.erasure.target import mark_to_forget
 from crawler_lib.errors import InputError
 from crawler_lib.frontier.intake import PathLike, add_seeds, adopt_settings
@@ -15,6 +16,7 @@ from crawler_lib.frontier.seeds.files import SeedReport
 from crawler_lib.frontier.selection import refresh_request, retry_request
 from crawler_lib.importer.report import Imported
 from crawler_lib.logs import log, logging_at
+from crawler_lib.ranking.job import RANKING
 from crawler_lib.records.vocabulary import Decision
 from crawler_lib.reports.failures import FailureGroup, failure_groups
 from crawler_lib.reports.status import CrawlStatus, read_status
@@ -27,12 +29,12 @@ from crawler_lib.rounds.faults import explaining_faults
 from crawler_lib.rounds.progress import Progress
 from crawler_lib.settings.export import export_options
 from crawler_lib.settings.readiness import check_ready_to_fetch
-from crawler_lib.storage import blocked_round, lease, steps
+from crawler_lib.storage import blocked_round, steps
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.roots import open_store
 from crawler_lib.tables import catalog
+from crawler_lib.tables.declarations import Job, JobResult
 from crawler_lib.tables.migrations.runner import Migrated, migrate
-from crawler_lib.tables.published import published
 from crawler_lib.versions.lookup import page_bytes
 from crawler_lib.versions.report import Compacted
 from crawler_lib.web.domains import installed_suffix_list
@@ -45,7 +47,10 @@ if TYPE_CHECKING:
     from crawler_lib.corpus.curate import Curated
     from crawler_lib.corpus.export.job import ExportReport
     from crawler_lib.erasure.step import Erased
-    from crawler_lib.ranking.job import Ranked
+    from crawler_lib.ranking.step import Ranked
+
+
+R = TypeVar("R", bound=JobResult)
 
 
 class Crawl:
@@ -81,9 +86,8 @@ class Crawl:
         with explaining_faults(self._store), logging_at(chosen.log_level):
             self._control.create(installed_suffix_list())
             with self._access.driving():
-                chosen = self._access.choose_settings(
-                    config, settings
-                )  # another process may have changed them meanwhile
+                # Another process may have changed the settings meanwhile.
+                chosen = self._access.choose_settings(config, settings)
                 self._control.save_status({})
                 add_seeds(self._store, chosen, urls, seeds, column)
                 adopt_settings(self._store, self._access.stored_settings(), chosen)
@@ -221,24 +225,14 @@ class Crawl:
 
     def rank(self) -> "Ranked":
         """Computes PageRank, which the next round's plan then goes by. It can run beside the crawl."""
-        self._access.require_tables()
-        from crawler_lib.ranking.job import run_rank
-
-        with self._access.side_job(lease.RANKING):
-            return run_rank(self._access.lake(), self._access.stored_settings().max_ranked_urls)
+        return self._run_job(RANKING)
 
     def curate(self, *, score: str | Iterable[str] | Mapping[str, PathLike] = ()) -> "Curated":
         """Labels and scores the new texts, and finds their duplicates. It can run beside the crawl.
 
         `score` adds scores, each as `NAME=MODEL` or `NAME=module:function`, or in a dict.
         """
-        self._access.require_tables()
-        from crawler_lib.corpus.curate import run_curation
-        from crawler_lib.corpus.scores.scorers import read_choices
-
-        choices = read_choices(score)
-        with self._access.side_job(lease.CURATION):
-            return run_curation(self._access.lake(), published(self._store), choices)
+        return self._run_job(CURATION, score=score)
 
     def export(self, out: PathLike, *, overwrite: bool = False, **options: Any) -> "ExportReport":
         """Curates, and writes the corpus to `out`. The other keywords are the flags of `lakecrawl export`."""
@@ -248,7 +242,7 @@ class Crawl:
 
         chosen, target = export_options(options), open_store(out)
         check_rounds(self._store, chosen.since)
-        with self._access.side_job(lease.CURATION, target):
+        with self._access.side_job(CURATION, target):
             check_target(target, self._store, overwrite)
             return run_export(self._access.lake(target), target, chosen, self._access.stored_settings())
 
@@ -271,6 +265,11 @@ class Crawl:
         """Bring a crawl of an older format up to this release's. It can be killed and run again."""
         with self._access.opened(), self._access.leased():
             return migrate(self._store, on_progress, asked_for=True)
+
+    def _run_job(self, job: Job[R], **options: Any) -> R:
+        self._access.require_tables()
+        with self._access.side_job(job):
+            return job.run(self._store, self._access.stored_settings(), **options)
 
     @contextmanager
     def _querying(self, query: str, since: int | None, until: int | None) -> Iterator["pa.RecordBatchReader"]:

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from crawler_lib.tables.java import find_java
 from tests.support.frames import tiny_queries
 from tests.support.server import Web, closed_port
 
@@ -21,6 +22,9 @@ os.environ |= {
     "SPARK_LOCAL_IP": "127.0.0.1",
     "SPARK_LOCAL_HOSTNAME": "localhost",
 }
+
+
+find_java()  # which may set JAVA_HOME, for the tests that run spark-submit
 
 
 @pytest.fixture

@@ -10,8 +10,7 @@ import pytest
 
 import crawler_lib
 from crawler_lib import Crawl, CrawlError, extract_text, normalize_url
-from crawler_lib.cli.arguments import build_parser
-from crawler_lib.cli.main import crawl_round, fetch_region
+from crawler_lib.cli.main import build_parser, crawl_round, fetch_region
 from crawler_lib.settings.model import Settings
 from tests.released import sites
 from tests.released.crawls import unpack

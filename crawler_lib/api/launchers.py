@@ -14,7 +14,8 @@ import requests
 from crawler_lib.errors import CrawlError, InputError
 from crawler_lib.storage import lease
 from crawler_lib.storage.store import Store
-from crawler_lib.tables.jars import cache_folder, find_java
+from crawler_lib.tables.jars import cache_folder
+from crawler_lib.tables.java import find_java
 
 START_S = 45.0
 DAG = "lakecrawl_crawl"

@@ -3,11 +3,14 @@
 import contextlib
 import shlex
 import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from crawler_lib.crawl import Crawl
 from crawler_lib.importer.report import Imported
+from crawler_lib.plurals import plural
 from crawler_lib.reports.failures import FailureGroup
 from crawler_lib.reports.status import CrawlStatus
 from crawler_lib.reports.wording import explain, printable
@@ -50,10 +53,6 @@ def _line(progress: Progress) -> str:
     if progress.stage != "fetch":
         return line
     return f"{line}  {progress.pages_per_s:,.1f} pages/s  {plural(progress.hosts, 'host')}"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def describe(status: CrawlStatus) -> str:
@@ -129,3 +128,21 @@ def describe_failures(groups: list[FailureGroup]) -> str:
         lines.append(f"{explain(reason)[0].upper()}{explain(reason)[1:]}:")
         lines += [f"  {one.urls:>7,}  {one.host}  such as {one.example}" for one in groups if one.reason == reason]
     return "\n".join(lines)
+
+
+def print_with_time(message: str) -> None:
+    print(time.strftime("%H:%M:%S"), message, flush=True)
+
+
+def conclude(crawl: Crawl, root: str) -> None:
+    current = crawl.status()
+    print(describe(current))
+    if current.rounds and not current.texts:
+        print(f"There is no text. Seed by seed:\n{textwrap.indent(crawl.why(), '  ')}")
+    print(next_steps(current, root))
+
+
+def next_step_hint(crawl: Crawl, root: str) -> str:
+    if crawl.status().state == "running":
+        return "The running crawl takes it from here."
+    return f"Go on with `lakecrawl run {shlex.quote(root)}`."

@@ -5,51 +5,46 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from crawler_lib.cli.arguments import add_crawl_options, add_verbose, build_parser
 from crawler_lib.errors import BlockedError, BusyError, CrawlError, InputError
 from crawler_lib.logs import log, logging_at
+from crawler_lib.version import VERSION
 
 _EXIT_STATUS = {InputError: 2, BusyError: 3, BlockedError: 4}
 _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = build_parser()
-    given = _parse(parser, argv)
-    if given.command is None:
-        parser.print_help()
-        return 2
-    return _execute(given)
+    return _execute(build_parser, argv)
 
 
 def crawl_round(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="crawl_round.py", description="Runs one round of a crawl.")
-    parser.add_argument("root", metavar="ROOT", help="the crawl's folder, or s3://BUCKET/PREFIX")
-    add_crawl_options(parser)
-    add_verbose(parser)
-    parser.add_argument(
-        "--outcome",
-        metavar="NAME",
-        help="for a scheduler: tell how the round ended in ROOT/_control/outcomes/NAME.json, and exit with 0 also "
-        "when the crawl is busy or blocked",
-    )
-    parser.add_argument("--rounds", type=int, default=1, metavar="N", help="up to this many, and not just one")
-    parser.set_defaults(command="scheduled_round")
-    return _execute(_parse(parser, argv))
+    from crawler_lib.cli.commands.submitted import scheduled_round
+
+    return _execute(scheduled_round.own_parser, argv)
 
 
 def fetch_region(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="fetch_region.py", description="Fetches one region's slots of each round.")
-    parser.add_argument("root", metavar="ROOT", help="the crawl's folder, or s3://BUCKET/PREFIX")
-    parser.add_argument("region", metavar="REGION", help="its name in the crawl's settings")
-    parser.add_argument(
-        "--idle", type=float, default=3600, metavar="SECONDS", help="end after this long without work (default: 3600)"
+    from crawler_lib.cli.commands.submitted import fetch_region
+
+    return _execute(fetch_region.own_parser, argv)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    from crawler_lib.cli.commands import contents, driving, operating, side_jobs, watching
+
+    parser = argparse.ArgumentParser(
+        prog="lakecrawl",
+        description="Turns seed URLs into clean, deduplicated text, in polite Spark rounds over Delta tables.",
+        epilog="New here? Try `lakecrawl demo`.",
     )
-    add_verbose(parser)
-    parser.set_defaults(command="fetch_region")
-    return _execute(_parse(parser, argv))
+    parser.add_argument("--version", action="version", version=f"lakecrawl {VERSION}")
+    parsers = parser.add_subparsers(metavar="COMMAND", title="commands")
+    for group in (driving, watching, side_jobs, contents, operating):
+        for one in group.COMMANDS:
+            one.configure(parsers.add_parser(one.name, help=one.summary))
+    return parser
 
 
 def _parse(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> argparse.Namespace:
@@ -62,15 +57,21 @@ def _parse(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> argpa
     return given
 
 
-def _execute(given: argparse.Namespace) -> int:
-    from crawler_lib.cli import commands, corpus_commands
-
-    log.addHandler(printer := _LogPrinter())
+def _execute(make_parser: Callable[[], argparse.ArgumentParser], argv: Sequence[str] | None) -> int:
+    printer = _LogPrinter()
+    log.addHandler(printer)
     for noisy in ("py4j", ""):  # py4j logs a traceback, also to the root logger, for each call to a JVM that is gone
         logging.getLogger(noisy).addHandler(logging.NullHandler())
     try:
-        with logging_at("info" if given.verbose else "warning"):
-            (vars(commands) | vars(corpus_commands) | {"import": corpus_commands.import_warc})[given.command](given)
+        from crawler_lib.rounds.access import exiting_when_lease_is_lost  # here, since Ctrl-C may come while it loads
+
+        parser = make_parser()
+        given = _parse(parser, argv)
+        if "function" not in given:
+            parser.print_help()
+            return 2
+        with logging_at("info" if given.verbose else "warning"), exiting_when_lease_is_lost():
+            given.function(given)
     except CrawlError as error:
         print(f"lakecrawl: {error}", file=sys.stderr)
         return _EXIT_STATUS.get(type(error), 1)
@@ -86,7 +87,5 @@ def _execute(given: argparse.Namespace) -> int:
 
 class _LogPrinter(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        moment = time.strftime("%H:%M:%S ", time.localtime(record.created)) * (record.levelno < logging.WARNING)
+        moment = time.strftime("%H:%M:%S ", time.localtime(record.created)) if record.levelno < logging.WARNING else ""
         print(moment + record.getMessage(), file=sys.stderr)  # looked up now, since the live display replaces it
-        if record.levelno >= logging.CRITICAL:
-            os._exit(1)  # and the JVM with us: a commit that is being retried must not land after a takeover

@@ -4,7 +4,7 @@ It has a lease and tables of its own, so it can run beside the crawl. Labels are
 a text without labels is all that marks work as left to do. A run that is killed keeps what its tasks have labelled.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -13,16 +13,19 @@ from pyspark.sql import functions as F
 
 from crawler_lib.corpus import near_duplicates as near
 from crawler_lib.corpus.curate_task import confirm_pairs, save_labels, sign_again
+from crawler_lib.corpus.job import CURATION, LABELLED, SCORED, SCRATCH
 from crawler_lib.corpus.labels.label import LABELLER
 from crawler_lib.corpus.labels.minhash import BANDS
 from crawler_lib.corpus.repeats import with_changed_repeats
-from crawler_lib.corpus.scores.scorers import FORGET, Choice
-from crawler_lib.corpus.scores.step import SCORED, drop_score, find_scorers, revised, score_texts
+from crawler_lib.corpus.scores.scorers import FORGET, Choice, read_choices
+from crawler_lib.corpus.scores.step import drop_score, find_scorers, revised, score_texts
 from crawler_lib.corpus.texts import with_texts
-from crawler_lib.corpus.views import DUPLICATE_ROWS, judged
+from crawler_lib.corpus.views import DUPLICATE_ROWS, with_dedup_verdicts
 from crawler_lib.extract.parsers import MARKDOWN_NAME
 from crawler_lib.frontier.views import PAGES_WITH_TEXT
+from crawler_lib.plurals import plural
 from crawler_lib.records.curation import Label, NearPair
+from crawler_lib.storage.batches import WRITTEN
 from crawler_lib.storage.parquet import describe_whole, keys_of, rows_in
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog, merges
@@ -30,16 +33,14 @@ from crawler_lib.tables.catalog import open_delta
 from crawler_lib.tables.columns import KEY
 from crawler_lib.tables.lake import Lake, spark_schema
 from crawler_lib.tables.maintenance import compact, vacuum
-from crawler_lib.tables.published import Published
+from crawler_lib.tables.published import Published, published
 from crawler_lib.tables.queries import data_files, rows, versions_of
 
 SOURCES = ("frontier", "documents", "texts")
 COMPACT_EVERY = 10
 _DONE = "_control/curation.json"
 _MAINTAINED = "_control/curation-upkeep.json"
-SCRATCH = "_curation"
-LABELLED = "_labelled"  # labels that are not committed yet, which outlast a curation that is killed
-_OUTPUTS = ("labels", "near_pairs", "duplicates", "scores")
+_OUTPUTS = tuple(CURATION.tables)
 _LABELS = merges.upsert("labels", "text_hash")
 _NEAR_PAIRS = merges.insert_only("near_pairs", "text_hash", "other_hash")
 _DUPLICATES = merges.upsert("duplicates", *KEY)._replace(delete="new.group_id is null")
@@ -51,6 +52,18 @@ class Curated:
     new_texts: int = 0
     new_pairs: int = 0
     new_scores: dict[str, int] = field(default_factory=dict)
+
+    def describe(self) -> str:
+        labelled = (
+            f"Labelled {plural(self.new_texts, 'new text')}, and found {plural(self.new_pairs, 'near-duplicate pair')}."
+        )
+        scored = (f"Gave {plural(count, 'text')} the score {name}." for name, count in self.new_scores.items())
+        return "\n".join([labelled, *scored])
+
+
+def curate(store: Store, score: str | Iterable[str] | Mapping[str, object]) -> Curated:
+    choices = read_choices(score)
+    return run_curation(Lake.open(store), published(store), choices)
 
 
 def run_curation(lake: Lake, source: Published, choices: Mapping[str, Choice]) -> Curated:
@@ -88,7 +101,7 @@ def run_curation(lake: Lake, source: Published, choices: Mapping[str, Choice]) -
 def _choose_canonical_urls(lake: Lake, pages: DataFrame, tables: dict[str, DataFrame]) -> None:
     labels = lake.snapshot("labels")
     groups = _groups(lake, lake.snapshot("near_pairs").drop("similarity").union(near.redirect_pairs(pages, labels)))
-    query = judged("select * from $pages", "select * from $groups")
+    query = with_dedup_verdicts("select * from $pages", "select * from $groups")
     verdicts = lake.staged(
         lake.query(query, pages=pages, groups=groups, labels=labels, **tables), f"{SCRATCH}/verdicts"
     )
@@ -134,9 +147,7 @@ def _new_labels(lake: Lake, pages: DataFrame, texts: DataFrame, old: DataFrame) 
     saved = keys_of(describe_whole(store, store.keys(folder)))
     left = facts.join(lake.read(Label, saved), "text_hash", "left_anti")
     label_and_save = partial(save_labels, store, folder)
-    saved += [
-        row.key for row in with_texts(lake, texts, left, count).mapInArrow(label_and_save, "key string").collect()
-    ]
+    saved += [row.key for row in with_texts(lake, texts, left, count).mapInArrow(label_and_save, WRITTEN).collect()]
     labels = lake.read(Label, saved).join(facts, "text_hash", "left_semi").dropDuplicates(["text_hash"])
     labels = lake.staged(labels, f"{SCRATCH}/labels")
     if (missing := count - lake.staged_rows(f"{SCRATCH}/labels")) > 0:

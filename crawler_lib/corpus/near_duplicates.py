@@ -3,7 +3,7 @@
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from crawler_lib.tables.columns import among, without_scheme
+from crawler_lib.tables.columns import semi_join, without_scheme
 
 BUCKET_CAP = 5
 
@@ -14,7 +14,9 @@ def candidates(new: DataFrame, old: DataFrame, most_bands: int) -> DataFrame:
     def buckets(labels: DataFrame, is_new: bool) -> DataFrame:
         return labels.select(F.explode("bands").alias("band"), "text_hash", F.lit(is_new).alias("is_new"))
 
-    members = buckets(new, True).unionByName(among(buckets(old, False), buckets(new, True).select("band"), most_bands))
+    members = buckets(new, True).unionByName(
+        semi_join(buckets(old, False), buckets(new, True).select("band"), most_bands)
+    )
     earlier = Window.partitionBy("band").orderBy("is_new", "text_hash").rowsBetween(Window.unboundedPreceding, -1)
     firsts = F.array(*(F.nth_value("text_hash", place + 1).over(earlier) for place in range(BUCKET_CAP)))
     met = members.withColumn("firsts", firsts).where("is_new")
@@ -25,7 +27,7 @@ def candidates(new: DataFrame, old: DataFrame, most_bands: int) -> DataFrame:
 def with_signatures(pairs: DataFrame, labels: DataFrame, most_pairs: int) -> DataFrame:
     """Add what decides a pair: both texts' signatures, leads and paragraphs."""
     named = pairs.select(F.explode(F.array("text_hash", "other_hash")).alias("text_hash"))
-    own = among(labels.select("text_hash", "signature", "lead", "paragraphs"), named, 2 * most_pairs)
+    own = semi_join(labels.select("text_hash", "signature", "lead", "paragraphs"), named, 2 * most_pairs)
     others = own.toDF("other_hash", "other_signature", "other_lead", "other_paragraphs")
     return pairs.join(own, "text_hash", "inner").join(others, "other_hash", "inner")
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from crawler_lib.frontier.aliases import REDIRECT_ENDS
 from crawler_lib.frontier.seed_views import with_seeds
 from crawler_lib.frontier.views import PAGES_WITH_TEXT
+from crawler_lib.records.facts import with_facts
 from crawler_lib.settings.export import Keep
 from crawler_lib.tables.sql import place, same_key
 
@@ -20,7 +21,7 @@ _FLAWS = {
 _NO_TEXT = "cast(null as string)"
 
 
-def judged(
+def with_dedup_verdicts(
     pages: str = PAGES_WITH_TEXT,
     groups: str = _STORED_GROUPS,
     keep: Collection[str] = (),
@@ -80,17 +81,23 @@ def described(pages: str) -> str:
     return f"select p.*, s.scores from ({with_seeds(pages)}) p left join $scores s on p.text_hash = s.text_hash"
 
 
+_CORPUS_COLUMNS = with_facts(
+    *("url", "host", "title", "text", "fetched_at", *LABELS, "fields", "kept_share"),
+    *("seed", "metadata", "media_type", "scores"),
+)
+_KEPT = f"select * from ({with_dedup_verdicts()}) p where is_kept"
 CORPUS = f"""
-    select p.text_hash as id, url, host, title, text, fetched_at, {", ".join(LABELS)}, fields, kept_share,
-           seed, metadata, media_type, scores
-    from ({described(f"select * from ({judged()}) p where is_kept")}) p join $texts t on p.text_hash = t.text_hash
+    select p.text_hash as id, {", ".join(_CORPUS_COLUMNS)}
+    from ({described(_KEPT)}) p join $texts t on p.text_hash = t.text_hash
 """
 
 EXCLUSIONS = f"""
-    select url, host, text_hash, exclusion, canonical_url, opt_outs from ({judged()}) p where exclusion is not null
+    select url, host, text_hash, exclusion, canonical_url, opt_outs
+    from ({with_dedup_verdicts()}) p where exclusion is not null
 """
 
-# The rows of `duplicates`, from the `verdicts` of `judged`: each page with text, and each redirect that ends at one.
+# The rows of `duplicates`, from the `verdicts` of `with_dedup_verdicts`: each page with text, and each redirect
+# that ends at one.
 DUPLICATE_ROWS = f"""
     select key_hi, key_lo, url, canonical_url, text_hash, group_id, exclusion from $verdicts
     union all

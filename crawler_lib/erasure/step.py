@@ -6,12 +6,9 @@ from functools import partial
 
 from pyspark.sql import functions as F
 
-from crawler_lib.corpus import curate
-from crawler_lib.corpus.scores.step import SCORED
 from crawler_lib.erasure.task import REWRITTEN, mark_documents, rewrite, scrub_entries
 from crawler_lib.frontier.inbox import INCOMING
-from crawler_lib.ranking import job as ranking
-from crawler_lib.records.rows import Entry
+from crawler_lib.records.rows import FrontierRow
 from crawler_lib.records.vocabulary import Status
 from crawler_lib.storage.steps import Erasable
 from crawler_lib.storage.store import SET_ASIDE
@@ -20,6 +17,7 @@ from crawler_lib.tables import catalog, merges
 from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.columns import KEY
 from crawler_lib.tables.commits import swap_rewrites
+from crawler_lib.tables.jobs import JOBS
 from crawler_lib.tables.lake import Lake, spark_schema
 from crawler_lib.tables.queries import data_files
 from crawler_lib.web.forgotten import Forgotten
@@ -46,7 +44,7 @@ def find_erasable(lake: Lake, gone: Forgotten, work: Workspace | None) -> Erasab
     losing = marked.where("theirs").select(*KEY, F.col("round").alias("read_round"), "theirs").distinct()
     suspects = frontier.join(losing, [*KEY, "read_round"], "left")
     suspects = suspects.where(F.col("theirs") | F.concat_ws(" ", "url", "final_url", "found_on").rlike(gone.pattern))
-    changed = suspects.mapInArrow(partial(scrub_entries, gone), spark_schema(Entry))
+    changed = suspects.mapInArrow(partial(scrub_entries, gone), spark_schema(FrontierRow))
     changed = lake.staged(changed, work.key("entries")) if work else changed
     marked = marked.select("text_hash", "theirs").union(documents.where(~suspect).select("text_hash", F.lit(False)))
     # Every text that no document will name goes: nobody can say whose those are that `reparse` left behind.
@@ -71,22 +69,24 @@ def find_erasable(lake: Lake, gone: Forgotten, work: Workspace | None) -> Erasab
 
 
 def erase(lake: Lake, work: Workspace, erasable: Erasable) -> None:
-    for table in REWRITTEN:
-        swap_rewrites(lake.store, table, erasable.rewrites)
-    for table, staged in (("texts", "texts"), ("labels", "texts"), ("scores", "texts"), ("hosts", "hosts")):
-        merges.delete_rows(lake, table, lake.store.keys(work.key(staged)))
+    for name in REWRITTEN:
+        swap_rewrites(lake.store, name, erasable.rewrites)
+    for name, table in TABLES.items():
+        if table.holds.text:
+            merges.delete_rows(lake, name, lake.store.keys(work.key("texts")))
+    merges.delete_rows(lake, "hosts", lake.store.keys(work.key("hosts")))
 
 
 def purge(lake: Lake) -> None:
     """Rewrites the files that only hide a row, and deletes every file that is not part of a table now."""
     store = lake.store
     for name, table in TABLES.items():
-        if table.updated and lake.small_files(name) is None:
+        if table.deletion_vectors and lake.small_files(name) is None:
             with store.syncing(name):
                 lake.spark.sql(f"reorg table delta.`{store.spark_uri(name)}` apply (purge)")
         live = {file.key for file in data_files(store, name)} | {f"{name}/_delta_log"}
         folders = [key for key in store.keys(name) if "=" in key] if table.by_round else []
         for folder in folders or [name]:
             store.keep_only(folder, live)
-    for folder in (curate.SCRATCH, curate.LABELLED, SCORED, ranking.SCRATCH, INCOMING, SET_ASIDE):
+    for folder in (*(folder for job in JOBS for folder in job.scratch), INCOMING, SET_ASIDE):
         store.delete_folder(folder)

@@ -11,40 +11,32 @@ import pyarrow.compute as pc
 
 from crawler_lib.extract.staging import payload_bytes
 from crawler_lib.records.arrow import from_table, to_table
-from crawler_lib.records.curation import Duplicate, Mirror, Rank
-from crawler_lib.records.rows import Document, Entry, Page, Removal, Replacement, SeedMetadata, SiteFile
+from crawler_lib.records.rows import Document, FrontierRow, Page
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.storage.parquet import DataFile, RecordWriter, read_records, read_table
 from crawler_lib.storage.steps import Rewrite
 from crawler_lib.storage.store import Store
+from crawler_lib.tables.catalog import TABLES
+from crawler_lib.tables.declarations import Holds
 from crawler_lib.web.forgotten import Forgotten
 from crawler_lib.web.redirects import location_of
 from crawler_lib.web.status import Event, verdict_for
 from crawler_lib.web.transitions import with_verdict, without_copy
 
 # The tables without deletion vectors that can name a URL or a host, and the columns to look at first.
-REWRITTEN: dict[str, tuple[type[Any], list[str]]] = {
-    "pages": (Page, ["url", "redirect_to", "headers.list.element.value"]),
-    "documents": (
-        Document,
-        ["url", "canonical", "links.list.element.url", "listed.list.element.url", "fields.list.element.value"],
-    ),
-    "removals": (Removal, ["url"]),
-    "replacements": (Replacement, ["url"]),
-    "seed_metadata": (SeedMetadata, ["url"]),
-    "site_files": (SiteFile, ["url", "redirect_to"]),
-    "ranks": (Rank, ["url", "counts_for"]),
-    "duplicates": (Duplicate, ["url", "canonical_url"]),
-    "mirrors": (Mirror, ["host", "original"]),
+REWRITTEN = {
+    name: columns
+    for name, table in TABLES.items()
+    if (columns := [*table.holds.urls, *table.holds.hosts, *table.holds.scrubbed])
 }
 
 
 def scrub_entries(gone: Forgotten, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """The frontier's rows that change. `theirs` marks those whose current document goes."""
     for batch in batches:
-        rows = zip(from_table(Entry, batch), batch["theirs"].to_pylist(), strict=True)
+        rows = zip(from_table(FrontierRow, batch), batch["theirs"].to_pylist(), strict=True)
         changed = [new for entry, theirs in rows if (new := _entry(gone, entry, theirs)) != entry]
-        yield from to_table(Entry, changed).to_batches()
+        yield from to_table(FrontierRow, changed).to_batches()
 
 
 def mark_documents(gone: Forgotten, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -58,16 +50,19 @@ def rewrite(store: Store, gone: Forgotten, dry_run: bool, file: DataFile) -> lis
 
     A clean file gives nothing.
     """
-    record, columns = REWRITTEN[file.key.partition("/")[0]]
+    name = file.key.partition("/")[0]
+    columns = REWRITTEN[name]
+    record: type[Any] = TABLES[name].record
+    holds = TABLES[name].holds
     if not any(_mentions(column, gone) for column in read_table(store, file.key, columns).columns):
         return []
     removed = Counter[str]()
-    if all(_row(gone, row, removed) is row for row in read_records(store, file.key, record)):
+    if all(_row(gone, holds, row, removed) is row for row in read_records(store, file.key, record)):
         return []
     removed.clear()
     writer: RecordWriter[Any] = RecordWriter(store, f"{file.key.rpartition('/')[0]}/{uuid.uuid4().hex}.parquet", record)
     for row in read_records(store, file.key, record):
-        if (kept := _row(gone, row, removed)) and not dry_run:
+        if (kept := _row(gone, holds, row, removed)) and not dry_run:
             writer.add(kept, _payload_bytes(kept))
     return [Rewrite(file, writer.close(), dict(removed))]
 
@@ -78,7 +73,7 @@ def _payload_bytes(row: Any) -> int:
     return payload_bytes(row) if isinstance(row, Document) else 0
 
 
-def _entry(gone: Forgotten, entry: Entry, loses_copy: bool | None) -> Entry:
+def _entry(gone: Forgotten, entry: FrontierRow, loses_copy: bool | None) -> FrontierRow:
     if gone.covers(entry.url):
         return with_verdict(entry, verdict_for(Event.ERASED))
     if loses_copy or gone.covers(entry.final_url):
@@ -86,16 +81,12 @@ def _entry(gone: Forgotten, entry: Entry, loses_copy: bool | None) -> Entry:
     return replace(entry, found_on=None) if gone.covers(entry.found_on) else entry
 
 
-def _row(gone: Forgotten, row: Any, removed: Counter[str]) -> Any:
+def _row(gone: Forgotten, holds: Holds, row: Any, removed: Counter[str]) -> Any:
     """The row itself if it holds nothing to erase. Otherwise a cleaned copy, or None."""
-    if isinstance(row, Mirror):
-        return None if gone.covers_host(row.host) or gone.covers_host(row.original) else row
-    if isinstance(row, SiteFile):
-        return None if gone.covers(row.url) or gone.covers(row.redirect_to) else row
-    if isinstance(row, Duplicate):
-        return None if gone.covers(row.url) or gone.covers(row.canonical_url) else row
-    if isinstance(row, Removal | Replacement | Rank | SeedMetadata):
-        return None if gone.covers(row.url) or gone.covers(getattr(row, "counts_for", None)) else row
+    if not holds.scrubbed:
+        names_url = any(gone.covers(getattr(row, column)) for column in holds.urls)
+        names_host = any(gone.covers_host(getattr(row, column)) for column in holds.hosts)
+        return None if names_url or names_host else row
     if isinstance(row, Page):
         target = next((location_of(value, row.url) for name, value in row.headers if name == "location"), None)
         if gone.covers(row.url) or gone.covers(target) or gone.covers_key(row.host, row.key_hi, row.key_lo):

@@ -5,19 +5,18 @@ from dataclasses import dataclass, field
 
 from crawler_lib.extract.directives import Meta
 from crawler_lib.extract.parsers import Extraction, Parser
+from crawler_lib.records.facts import PageFacts
 from crawler_lib.records.rows import FieldValue, Link, Listed, Page, Signal
 from crawler_lib.settings.model import Settings
 
 
 @dataclass(slots=True)
-class Content:
+class Content(PageFacts):
     """A reader sets what its format has. `document` adds consent, hashes and the change since the last visit."""
 
     parser: str | None = None  # the extractor's name and version, as in `quick/2`
     text: str | None = None
     reason: str | None = None  # why a file of its type cannot be read
-    kept_share: float | None = None
-    title: str | None = None
     charset: str | None = None
     canonical: str | None = None
     metas: Sequence[Meta] = ()

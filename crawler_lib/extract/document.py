@@ -72,8 +72,10 @@ def _page(page: Page, body: bytes, settings: Settings) -> ParseResult:
     document.charset, document.directives = content.charset, robots_directives(content.metas, page.headers)
     document.links, document.links_dropped, document.listed = content.links, content.links_dropped, content.listings
 
-    document.title, document.canonical, document.fields = content.title, content.canonical, content.fields
-    document.kept_share, document.media_type = content.kept_share, media_type
+    document.canonical = content.canonical
+    document.fields = content.fields
+    document.take_facts(content)
+    document.media_type = media_type
     document.pattern, document.shape = pattern_of(page.url), shape_of(page.url, document.links)
     refusals = opt_outs([*page.signals, *content.signals], page.headers, content.metas)
     document.opt_outs = [*refusing_directives(content.metas, page.headers), *refusals]

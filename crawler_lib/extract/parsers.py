@@ -14,7 +14,7 @@ class Parser(NamedTuple):
 
     @staticmethod
     def of_settings(extractor: str, text_format: str) -> "Parser":
-        return Parser(extractor.removesuffix(_MARKDOWN), text_format == "markdown" or extractor.endswith(_MARKDOWN))
+        return Parser(extractor, markdown=text_format == "markdown")
 
     @staticmethod
     def named(name: str) -> "Parser":

@@ -17,6 +17,7 @@ from crawler_lib.storage.steps import ParseCounts, Parsed
 from crawler_lib.storage.task_log import TaskLog
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.web.discovery import Discovery
+from crawler_lib.web.domains import use_suffix_list
 
 
 class FileSplit(NamedTuple):
@@ -30,6 +31,7 @@ class FileSplit(NamedTuple):
 
 def parse_splits(task_log: TaskLog, work: Workspace, settings: Settings, splits: Iterable[FileSplit]) -> Parsed:
     """Parse one task's pages."""
+    use_suffix_list(work.suffix_list)
     with task_log.recording():
         stager = PageStager(work, settings)
         for split in sorted(splits):
@@ -48,8 +50,9 @@ def combine(results: list[Parsed]) -> Parsed:
     )
 
 
-def rediscover(settings: Settings, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def rediscover(work: Workspace, settings: Settings, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Find the URLs in stored documents again, under the current settings."""
+    use_suffix_list(work.suffix_list)
     discovery = Discovery(settings)
     for batch in batches:
         found = [url for document in from_table(Document, batch) for url in discovery.found_in(document)]

@@ -1,13 +1,14 @@
 """Which of a host's URLs get no request under the user's limits and the rules against traps."""
 
-from crawler_lib.records.rows import Entry
+from crawler_lib.records.rows import FrontierRow
 from crawler_lib.records.vocabulary import ASSETS, Kind, Reason
 from crawler_lib.records.work import Assignment
 from crawler_lib.settings.model import Settings
-from crawler_lib.web.aim import folder_of, is_in_folders, is_included, leads_up, pattern_refusal
+from crawler_lib.web.aim import is_included, pattern_refusal
 from crawler_lib.web.budget import Budget, Wait
 from crawler_lib.web.forgotten import forgotten
 from crawler_lib.web.parameters import ParameterLearner
+from crawler_lib.web.scope import folders_of_seed, is_page_in_scope
 from crawler_lib.web.urls import normalize_url
 
 LISTINGS_AT_FIRST = 5
@@ -21,8 +22,7 @@ class Admission:
         self._forgotten = forgotten(settings.forgotten)
         self._budget = Budget(work.state, work.entries, settings.trap_patience)
         self.parameters = ParameterLearner(work.state, settings.trap_patience)
-        # None where the scope is not `path`
-        self._folders = set(work.state.folders or ()) if settings.scope == "path" else None
+        self._folders = set(work.state.folders or ())
         self._new_pages = self._pages = self._listings = 0  # of this round
 
     @property
@@ -34,7 +34,7 @@ class Admission:
         """Whether the host has used its share of requests for sitemaps and feeds. The share grows with its pages."""
         return self._listings >= LISTINGS_AT_FIRST + self._pages // PAGES_PER_LISTING
 
-    def count(self, entry: Entry) -> None:
+    def count(self, entry: FrontierRow) -> None:
         """Count a page or a listing that the host served."""
         if entry.kind in ASSETS:
             return
@@ -45,7 +45,7 @@ class Admission:
             self._listings += 1
             self._state.feeds += entry.kind == Kind.FEED and not entry.is_revisit
 
-    def refusal(self, entry: Entry, url: str) -> str | Wait | None:
+    def refusal(self, entry: FrontierRow, url: str) -> str | Wait | None:
         """Why a URL gets no request, or has to wait. None if it may go. `url` is where its redirects have led."""
         if self._forgotten.covers(url):
             return Reason.FORGOTTEN
@@ -72,17 +72,17 @@ class Admission:
     def includes(self, url: str) -> bool:
         return not self._settings.include or is_included(self._settings, normalize_url(url) or url)
 
-    def aim_refusal(self, entry: Entry, url: str, kind: str) -> Reason | None:
+    def aim_refusal(self, entry: FrontierRow, url: str, kind: str) -> Reason | None:
         """Why the patterns or the scope `path` turn away an entry at `url`. A seed adds its folder to that scope."""
-        settings, folders = self._settings, self._folders
-        if folders is None and not (settings.include or settings.exclude):
+        settings = self._settings
+        if settings.scope != "path" and not (settings.include or settings.exclude):
             return None
         url = normalize_url(url) or url
-        if folders is not None and entry.depth == 0:
-            folders.add(folder_of(entry.url if leads_up(entry.url, url) else url))
-        elif folders is not None and kind == Kind.PAGE and not is_in_folders(url, folders):
+        if entry.depth == 0:
+            self._folders.update(folders_of_seed(entry.url, url))
+        elif kind == Kind.PAGE and not is_page_in_scope(settings.scope, url, self._folders):
             return Reason.OUT_OF_SCOPE
         return pattern_refusal(settings, url, kind, entry.depth)
 
-    def over_budget(self, entry: Entry) -> Reason | Wait | None:
+    def over_budget(self, entry: FrontierRow) -> Reason | Wait | None:
         return self._budget.check(entry, self._new_pages)

@@ -16,7 +16,7 @@ from crawler_lib.fetcher.url_queue import UrlQueue
 from crawler_lib.fetcher.visit import Visit, error_of, page_row
 from crawler_lib.logs import log
 from crawler_lib.records.hosts import FileRequest
-from crawler_lib.records.rows import Entry, Page
+from crawler_lib.records.rows import FrontierRow, Page
 from crawler_lib.records.vocabulary import IN_FRONTIER, Kind, Reason, Status, Via
 from crawler_lib.records.work import Assignment
 from crawler_lib.settings.access import Keyring
@@ -28,7 +28,7 @@ from crawler_lib.web.discovery import new_entry, sitemaps_of
 from crawler_lib.web.redirects import REDIRECTS
 from crawler_lib.web.rsl import licenses_in, licenses_named_by
 from crawler_lib.web.status import Verdict, verdict_for
-from crawler_lib.web.transitions import TOO_MANY_REQUESTS, after, judge
+from crawler_lib.web.transitions import TOO_MANY_REQUESTS, apply_fetch_result, judge
 from crawler_lib.web.urls import host_of, split_origin
 
 REQUESTS_TO_LOG_IN = 6  # with their jitter, and the first page
@@ -48,8 +48,8 @@ class HostQueue:
         state.yields, state.refused = fold_yields(state.yields), 0
         self.least_delay_s, self._timeout_s, _ = settings.for_host(state.host)
         # For the caller to take
-        self.outcomes: list[Entry] = []
-        self.found: list[Entry] = []  # such as sitemaps
+        self.outcomes: list[FrontierRow] = []
+        self.found: list[FrontierRow] = []  # such as sitemaps
         self.files = SiteFiles(state, settings.ca_file, now)
         self.robots = self.files.robots
         self._cookies = CookieJar()  # for a host that shows no page without them
@@ -200,7 +200,7 @@ class HostQueue:
     def _skip_first(self, refusal: Verdict | Wait, now: float) -> None:
         entry = self.urls.visits.popleft().entry
         if isinstance(refusal, Verdict):
-            self.outcomes.append(after(entry, refusal, now, tries=1, charged=False))
+            self.outcomes.append(apply_fetch_result(entry, refusal, now, tries=1, charged=False))
             self._log_refusal(entry, refusal.reason)
             if refusal.reason == Reason.IGNORED_PARAMETER and (url := self.parameters.stands_for(entry)):
                 found = new_entry(url, None, entry.depth, Via.LINK, entry.found_on)
@@ -212,13 +212,13 @@ class HostQueue:
             return
         self.state.refused += 1
 
-    def _log_refusal(self, entry: Entry, reason: str | None) -> None:
+    def _log_refusal(self, entry: FrontierRow, reason: str | None) -> None:
         """The host's first URL for each reason in a round is logged at INFO, and the others at DEBUG."""
         level = logging.DEBUG if reason in self._logged else logging.INFO
         self._logged.add(reason)
         log.log(level, "%s gets no request (%s).", entry.url, reason)
 
-    def _name_sitemaps(self, origin: str, entry: Entry) -> None:
+    def _name_sitemaps(self, origin: str, entry: FrontierRow) -> None:
         if entry.kind == Kind.PAGE and origin not in self._named_sitemaps:
             self._named_sitemaps.add(origin)
             self.found += sitemaps_of(origin, self.robots.last_rules(origin), entry, self._settings)

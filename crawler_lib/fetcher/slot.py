@@ -19,7 +19,7 @@ from crawler_lib.fetcher.outage import OutageDetector
 from crawler_lib.fetcher.parse_queue import ParseQueue
 from crawler_lib.fetcher.pool import Pool
 from crawler_lib.fetcher.shared_limits import SharedLimits
-from crawler_lib.records.rows import Entry
+from crawler_lib.records.rows import FrontierRow
 from crawler_lib.records.vocabulary import IN_FRONTIER, Kind
 from crawler_lib.records.work import Assignment, FoundUrl, Snapshot
 from crawler_lib.settings.access import Keyring
@@ -231,7 +231,7 @@ class Slot:
                 self._follow(self._redirects.found_in(read_page(page, self._settings).document))
         self._release(host)
 
-    def _follow(self, found: Iterable[Entry | FoundUrl]) -> None:
+    def _follow(self, found: Iterable[FrontierRow | FoundUrl]) -> None:
         for url in found:
             if (other := self._hosts.get(url.host)) and other.queue.urls.offer(url, self._links_per_host):
                 self._wake(other)

@@ -18,6 +18,7 @@ from crawler_lib.storage.permit import PermitMonitor
 from crawler_lib.storage.spool import Spool
 from crawler_lib.storage.task_log import TaskLog
 from crawler_lib.storage.workspace import Workspace
+from crawler_lib.web.domains import use_suffix_list
 
 WANTED_OPEN_FILES = 65_536
 
@@ -48,7 +49,7 @@ def fetch_slot(
     if not permit.is_valid() or not spool.claim():
         return
     _allow_a_connection_per_host()
-
+    use_suffix_list(work.suffix_list)
     assignments = chain.from_iterable(read_records(work.store, file, Assignment) for file in files)
     Slot(assignments, settings, keyring, limits, spool, permit.is_valid, PageStager(work, settings)).run()
 

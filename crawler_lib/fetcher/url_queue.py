@@ -6,7 +6,7 @@ from collections import deque
 
 from crawler_lib.fetcher.admission import Admission
 from crawler_lib.fetcher.visit import Visit
-from crawler_lib.records.rows import Entry
+from crawler_lib.records.rows import FrontierRow
 from crawler_lib.records.vocabulary import LISTINGS, Via
 from crawler_lib.records.work import Assignment, FoundUrl
 from crawler_lib.web.redirects import Chain
@@ -32,7 +32,7 @@ class UrlQueue:
             visits.append(self._spare_listings.popleft())
         return visits[0] if visits else None
 
-    def offer(self, found: Entry | FoundUrl, most_waiting: int = MAX_FOLLOWED_WAITING) -> bool:
+    def offer(self, found: FrontierRow | FoundUrl, most_waiting: int = MAX_FOLLOWED_WAITING) -> bool:
         """Takes a newly found URL into this round, unless the frontier has it or might."""
         known, key = self._known, found.key_hi
         if known is None or key in self._followed:

@@ -7,7 +7,7 @@ import xxhash
 
 from crawler_lib.fetcher.http.cookies import cookie_for, cookie_headers, remember_cookies
 from crawler_lib.fetcher.http.messages import Reply, Request
-from crawler_lib.records.rows import Entry, Header, Page
+from crawler_lib.records.rows import FrontierRow, Header, Page
 from crawler_lib.records.vocabulary import Kind, Reason, Source, Status, Via
 from crawler_lib.web import revisits, transitions
 from crawler_lib.web.listings import may_be_a_page
@@ -23,7 +23,7 @@ _UNSETTLED = (Status.QUEUED, Status.FAILED)
 
 @dataclass(slots=True)
 class Visit:
-    entry: Entry
+    entry: FrontierRow
     chain: Chain = field(default_factory=Chain)
     tries: int = 0
     charged: bool = False
@@ -58,7 +58,7 @@ class Visit:
         self.tries += 1
         if verdict.status == Status.REDIRECTED:
             revisits.note_move(entry, page)
-        self.entry = transitions.after(self.entry, verdict, reply.ended_at, self.tries, self.charged)
+        self.entry = transitions.apply_fetch_result(self.entry, verdict, reply.ended_at, self.tries, self.charged)
         if verdict.status == Status.QUEUED:
             self.charged = self.charged or verdict.reason != TOO_MANY_REQUESTS
         elif verdict.status == Status.REDIRECTED:

@@ -12,9 +12,10 @@ from pyspark.sql import functions as F
 
 from crawler_lib.logs import log
 from crawler_lib.records.bucket import EVERYTHING, Bucket
-from crawler_lib.records.rows import Entry
+from crawler_lib.records.rows import PendingLink
+from crawler_lib.records.vocabulary import Layer, Status
 from crawler_lib.storage.parquet import describe, rows_in
-from crawler_lib.storage.steps import Changes
+from crawler_lib.storage.steps import StagedFiles
 from crawler_lib.tables.catalog import open_delta
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.queries import add_actions, data_files
@@ -32,7 +33,7 @@ def next_bucket(due: DataFrame, after: str, hosts_per_round: int) -> Bucket:
     return Bucket(after, last_two[0].domain if len(last_two) == 2 else after)
 
 
-def update_pending(lake: Lake, changes: Changes, round_number: int) -> None:
+def update_pending(lake: Lake, changes: StagedFiles, round_number: int) -> None:
     """Take the links that `changes` has merged out of `pending`, and add those that it left."""
     if changes.pending is None:
         return
@@ -41,7 +42,8 @@ def update_pending(lake: Lake, changes: Changes, round_number: int) -> None:
         if data_files(store, "pending"):  # this round's own are there if it is repeated
             lake.delta("pending").delete(f"{changes.bucket.condition()} or round = {round_number}")
         if rows:
-            links = lake.read(Entry, changes.pending).withColumn("round", F.lit(round_number).cast("long"))
+            links = lake.read(PendingLink, changes.pending).withColumn("round", F.lit(round_number).cast("long"))
+            links = links.fillna({"status": Status.QUEUED, "attempts": 0, "duplicate": False, "layer": Layer.BASE})
             _by_domain(links, rows).mode("append").save(store.spark_uri("pending"))
 
 

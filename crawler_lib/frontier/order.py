@@ -7,7 +7,8 @@ from pyspark.sql import functions as F
 
 from crawler_lib.frontier.recrawl import daily_score, floored_rank
 from crawler_lib.settings.model import Settings
-from crawler_lib.tables.columns import DAY_S, with_tie_break
+from crawler_lib.tables.columns import with_tie_break
+from crawler_lib.web.change_rate import DAY_S
 from crawler_lib.web.rank import LEAST_RANK
 
 FIRST = 1e30

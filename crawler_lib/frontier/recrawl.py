@@ -6,18 +6,15 @@ from typing import NamedTuple
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from crawler_lib.records.vocabulary import Kind, Layer, Status
+from crawler_lib.records.vocabulary import Kind, Layer
 from crawler_lib.settings.model import Settings
-from crawler_lib.tables.columns import DAY_S, where_true, with_tie_break
+from crawler_lib.tables.columns import with_tie_break
+from crawler_lib.web.change_rate import DAY_S
 from crawler_lib.web.rank import LEAST_RANK
 from crawler_lib.web.status import Event, verdict_for
 
 SEGMENTS = 12
 RARE_CYCLES = 4  # between two visits to a duplicate, or to a URL that gave no page
-# The change frequency
-MEMORY = 0.95  # what is left of the earlier visits' weight after a day, or after one visit if that takes longer
-WHOLE_CHANGE = 0.25  # of a text's sentences; less counts in proportion
-LEAST_WEIGHT = 0.1
 # Changes a day
 UNKNOWN_RATE = 0.7  # what the estimate gives for no visit
 LEAST_RATE = 1 / 365
@@ -30,31 +27,6 @@ class Thresholds(NamedTuple):
 
     realtime: float | None
     every: dict[int, float]  # for a visit every 1, 2, 4... days
-
-
-def observed(entries: DataFrame, change: Column) -> DataFrame:
-    """Takes this visit into the history of each URL that was compared with its copy.
-
-    A visit sees one change however many there were. So the rate comes from the share of visits that saw none, which
-    for changes at random times is exp(-rate * interval).
-    """
-    compared = (F.col("status") == Status.PARSED) & (F.col("fetched_at") > F.col("checked_at"))
-    weight = F.when(change > 0, F.least(F.greatest(change / WHOLE_CHANGE, F.lit(LEAST_WEIGHT)), F.lit(1.0)))
-    days = (F.col("fetched_at").cast("double") - F.col("checked_at").cast("double")) / DAY_S
-    memory = F.pow(MEMORY, F.least(days, F.lit(1.0)))
-    checks, changes, watched_days = (
-        memory * F.coalesce(name, F.lit(0.0)) + F.coalesce(more, F.lit(0.0))
-        for name, more in (("checks", F.lit(1.0)), ("changes", weight), ("watched_days", days))
-    )
-    history = {
-        "checks": checks,
-        "changes": changes,
-        "watched_days": watched_days,
-        "change_rate": -F.ln(1 - (changes + 0.5) / (checks + 1)) * (checks + 1) / (watched_days + 1),
-        "changed_at": F.when(change > 0, F.col("fetched_at")).otherwise(F.col("changed_at")),
-        "checked_at": F.col("fetched_at"),
-    }
-    return entries.withColumns(where_true(compared, history))
 
 
 def floored_rank() -> Column:

@@ -10,7 +10,8 @@ from crawler_lib.extract.task import rediscover
 from crawler_lib.frontier.views import CURRENT_DOCUMENTS
 from crawler_lib.records.work import FoundUrl
 from crawler_lib.settings.model import Settings
-from crawler_lib.storage.steps import Opening
+from crawler_lib.storage.steps import RoundSpec
+from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables.lake import Lake, spark_schema
 from crawler_lib.tables.queries import rows
 
@@ -24,7 +25,7 @@ def end_of_part(lake: Lake, after: int) -> int | None:
     return next((row["round"] for row, pages in so_far if pages >= PAGES_PER_CORE * lake.cores), None)
 
 
-def links_of_part(lake: Lake, opening: Opening, settings: Settings) -> DataFrame:
+def links_of_part(lake: Lake, work: Workspace, opening: RoundSpec, settings: Settings) -> DataFrame:
     """Rows of `FoundUrl`, from the current documents of the round's part."""
 
     def in_part(table: str, column: str) -> DataFrame:
@@ -32,4 +33,4 @@ def links_of_part(lake: Lake, opening: Opening, settings: Settings) -> DataFrame
         return later if opening.relink_last is None else later.where(F.col(column) <= opening.relink_last)
 
     part = {"frontier": in_part("frontier", "read_round"), "documents": in_part("documents", "round")}
-    return lake.query(CURRENT_DOCUMENTS, **part).mapInArrow(partial(rediscover, settings), spark_schema(FoundUrl))
+    return lake.query(CURRENT_DOCUMENTS, **part).mapInArrow(partial(rediscover, work, settings), spark_schema(FoundUrl))

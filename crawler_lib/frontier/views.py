@@ -1,5 +1,6 @@
 """The views of each URL's current document, and of the URLs that failed."""
 
+from crawler_lib.records.facts import FACTS
 from crawler_lib.tables.sql import same_key
 
 # The last good document of each URL, at the depth and rank that the URL has now.
@@ -8,10 +9,11 @@ CURRENT_DOCUMENTS = f"""
     from $documents d join $frontier f on {same_key("d", "f")} and d.round = f.read_round
 """
 
+_FACTS = ", ".join(name for name in FACTS if name != "media_type")
 PAGES_WITH_TEXT = f"""
-    select key_hi, key_lo, known_as as url, host, title, canonical, landed_on, opt_outs, restricted, fields,
-           text_hash, shape, fetched_at, round, parser, kept_share, directives, has_site_files,
-           coalesce(media_type, 'text/html') as media_type
+    select key_hi, key_lo, known_as as url, host, canonical, landed_on, opt_outs, restricted, fields,
+           text_hash, shape, fetched_at, round, parser, directives, has_site_files,
+           {_FACTS}, coalesce(media_type, 'text/html') as media_type
     from ({CURRENT_DOCUMENTS}) d where text_hash is not null
 """
 

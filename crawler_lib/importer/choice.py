@@ -5,14 +5,8 @@ from pyspark.sql import functions as F
 
 from crawler_lib.importer.terms import MAX_HOPS
 from crawler_lib.records.vocabulary import Reason, Source
-from crawler_lib.tables.columns import ENTRY_COLUMNS, KEY, among, host_suffixes, struct_of
+from crawler_lib.tables.columns import FRONTIER_COLUMNS, KEY, semi_join, struct_of
 from crawler_lib.web.transitions import GONE_CODES
-
-
-def without_blocked(captures: DataFrame, names: DataFrame) -> DataFrame:
-    """Leave out the hosts of the block list, whose column is `name`, with their subdomains."""
-    suffixes = captures.select("host").distinct().select("host", F.explode(host_suffixes()).alias("name"))
-    return captures.join(suffixes.join(names, "name", "left_semi").select("host"), "host", "left_anti")
 
 
 def with_originals(captures: DataFrame, originals: DataFrame | None) -> DataFrame:
@@ -50,7 +44,9 @@ def latest_words(captures: DataFrame, frontier: DataFrame, most_rows: int) -> Da
 
     A page, a redirect and a "gone" are words on a URL, and the latest wins. A body that is not whole is none.
     """
-    known = among(frontier, captures.select(*KEY), most_rows).select(*KEY, struct_of(ENTRY_COLUMNS).alias("stored"))
+    known = semi_join(frontier, captures.select(*KEY), most_rows).select(
+        *KEY, struct_of(FRONTIER_COLUMNS).alias("stored")
+    )
     is_page, is_outdating = F.col("body_hash").isNotNull(), F.col("error").eqNullSafe(Reason.OUTDATED)
     # A crawled copy has no digest to compare with.
     has_other_body = F.bool_or(is_page).over(Window.partitionBy(*KEY)) | F.col("stored.has_site_files").isNotNull()
@@ -76,11 +72,11 @@ def by_file(latest: DataFrame, files: DataFrame) -> DataFrame:
 
 def host_files(wanted: DataFrame, archived: DataFrame | None, hosts: DataFrame, most_rows: int) -> DataFrame:
     """The `files` of the `wanted` hosts, as a `HostFiles`. `archived` has the rows of `site_files`, if any."""
-    rows = wanted.join(among(hosts, wanted, most_rows).select("host", "robots", "tdm", "licenses"), "host", "left")
+    rows = wanted.join(semi_join(hosts, wanted, most_rows).select("host", "robots", "tdm", "licenses"), "host", "left")
     if archived is None:
         return rows.select("host", F.struct("host", "robots", "tdm", "licenses").alias("files"))
     file = struct_of(archived.columns).alias("file")
-    reached = own = among(archived, wanted, most_rows).select("host", file)
+    reached = own = semi_join(archived, wanted, most_rows).select("host", file)
     for _ in range(MAX_HOPS):
         licenses = F.regexp_extract_all(F.coalesce("file.rules", F.lit("")), F.lit(r"(?m)^license: (\S+)"))
         named = reached.select("host", F.explode(F.array_append(licenses, F.col("file.redirect_to"))).alias("url"))

@@ -11,7 +11,7 @@ import pyarrow as pa
 from crawler_lib.importer.task import new_page_writer
 from crawler_lib.importer.terms import HostFiles
 from crawler_lib.records.arrow import from_table, to_table
-from crawler_lib.records.rows import Entry, Header, Instant, Page
+from crawler_lib.records.rows import FrontierRow, Header, Instant, Page
 from crawler_lib.records.vocabulary import Reason, Source, Status, Via
 from crawler_lib.storage.parquet import read_records, read_table, write_records
 from crawler_lib.storage.spool import pages_folder
@@ -19,6 +19,7 @@ from crawler_lib.storage.workspace import Workspace
 from crawler_lib.web import revisits, transitions
 from crawler_lib.web.consent import opt_outs
 from crawler_lib.web.discovery import new_entry
+from crawler_lib.web.domains import use_suffix_list
 from crawler_lib.web.redirects import PERMANENT
 from crawler_lib.web.rsl import RSL
 from crawler_lib.web.status import verdict_for
@@ -47,7 +48,7 @@ class Revisit:
 class Chosen:
     number: int  # of the row that has the body
     captured_in: str  # the file that has the capture's own row
-    stored: Entry | None = None
+    stored: FrontierRow | None = None
     revisit: Revisit | None = None
 
 
@@ -63,17 +64,18 @@ class StoredPages:
     """Pages of one host that the crawl has from before this import."""
 
     files: HostFiles
-    entries: list[Entry]
+    entries: list[FrontierRow]
 
 
 def keep_chosen(work: Workspace, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """For each row of `choice.by_file`, gives the keys of its kept pages and its frontier rows, and counts."""
+    use_suffix_list(work.suffix_list)
     for batch in batches:
         for index in range(batch.num_rows):
             (one,) = from_table(ChosenFile, batch.slice(index, 1))
             pages, entries, counts = _keep(work, one)
             outcomes = work.key(f"outcomes/{uuid.uuid4().hex}.parquet")
-            write_records(work.store, outcomes, Entry, entries)
+            write_records(work.store, outcomes, FrontierRow, entries)
             row = {"pages": pages, "outcomes": outcomes, "counts": json.dumps(counts)}
             yield pa.record_batch({name: pa.array([value], pa.string()) for name, value in row.items()})
 
@@ -86,27 +88,27 @@ def apply_new_terms(import_rounds: Collection[int], batches: Iterable[pa.RecordB
             for entry in entries:
                 if (new := _under_new_terms(entry, files, entry.fetch_round in import_rounds)) != entry:
                     changed.append(new)
-        yield from to_table(Entry, changed).to_batches()
+        yield from to_table(FrontierRow, changed).to_batches()
 
 
-def _under_new_terms(entry: Entry, files: HostFiles, is_imported: bool) -> Entry:
+def _under_new_terms(entry: FrontierRow, files: HostFiles, is_imported: bool) -> FrontierRow:
     checked_at = entry.checked_at or 0
     terms = files.terms_of(entry.final_url or entry.url, checked_at, was_crawled=not is_imported)
     headers = revisits.stored_headers(entry)
     had_opted_out = any(opt_outs(revisits.stored_signals(entry), headers, ()))
     if not terms.is_allowed or (any(opt_outs(terms.signals, headers, ())) and not had_opted_out):
         reason = Reason.OPTED_OUT if terms.is_allowed else Reason.ROBOTS_TXT
-        return transitions.after(entry, verdict_for(reason), checked_at, tries=1, charged=True)
+        return transitions.apply_fetch_result(entry, verdict_for(reason), checked_at, tries=1, charged=True)
     return replace(entry, has_site_files=True) if is_imported and terms.has_site_files else entry
 
 
-def _keep(work: Workspace, one: ChosenFile) -> tuple[str | None, list[Entry], dict[str, Counter[str]]]:
+def _keep(work: Workspace, one: ChosenFile) -> tuple[str | None, list[FrontierRow], dict[str, Counter[str]]]:
     """The file is written anew only if it loses a row, or if one of its rows has to change."""
     store, hosts = work.store, {files.host: files for files in one.hosts}
     by_number = defaultdict[int, list[Chosen]](list)
     for chosen in one.chosen:
         by_number[chosen.number].append(chosen)
-    entries: list[Entry] = []
+    entries: list[FrontierRow] = []
     counts = defaultdict[str, Counter[str]](Counter)
 
     def kept_of(pages: Iterable[Page]) -> Iterator[Page]:
@@ -152,7 +154,7 @@ def _as_revisited(original: Page, revisit: Revisit) -> Page:
     return page
 
 
-def _entry(page: Page, stored: Entry | None, files: HostFiles, round_number: int) -> Entry:
+def _entry(page: Page, stored: FrontierRow | None, files: HostFiles, round_number: int) -> FrontierRow:
     """A URL's row after this capture. The page gets its site's terms, and is told of the copy that it replaces."""
     forms = normal_forms(page.url)
     assert forms and page.depth is not None, "`capture_of` has checked both"
@@ -168,7 +170,7 @@ def _entry(page: Page, stored: Entry | None, files: HostFiles, round_number: int
         entry.final_url = normalize_url(page.redirect_to)
     else:
         verdict = transitions.judge(page.http_status, page.error)  # one that was cut is queued, for `run` to fetch
-    entry = transitions.after(entry, verdict, page.fetched_at, tries=1, charged=True)
+    entry = transitions.apply_fetch_result(entry, verdict, page.fetched_at, tries=1, charged=True)
     if verdict.status == Status.REDIRECTED:
         entry.read_round = round_number
     elif verdict.status == Status.FETCHED:

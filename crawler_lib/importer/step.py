@@ -8,19 +8,19 @@ from functools import partial
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from crawler_lib.frontier.block_list import blocked_hosts, blocked_names
 from crawler_lib.importer import choice
 from crawler_lib.importer.keeping import KEPT, KEPT_FILE, KEPT_REVISIT, WITHOUT_SITE_FILES, apply_new_terms, keep_chosen
 from crawler_lib.importer.sources import without_query
 from crawler_lib.importer.task import read_warc
-from crawler_lib.records.rows import Entry, ImportedFile, Page, SiteFile
+from crawler_lib.records.rows import FrontierRow, ImportedFile, Page, SiteFile
 from crawler_lib.records.vocabulary import LeftOut, Reason
 from crawler_lib.settings.model import Settings
 from crawler_lib.settings.proxy import proxy_of
-from crawler_lib.storage.control import BLOCK_LIST
 from crawler_lib.storage.parquet import describe, keys_of, rows_in, write_records
 from crawler_lib.storage.steps import Captures, WarcFile, WarcResult
 from crawler_lib.storage.workspace import Workspace
-from crawler_lib.tables.columns import ENTRY_COLUMNS, KEY, among, struct_of
+from crawler_lib.tables.columns import FRONTIER_COLUMNS, KEY, semi_join, struct_of
 from crawler_lib.tables.lake import Lake, spark_schema
 from crawler_lib.tables.queries import data_files, rounds_of_imports
 
@@ -77,12 +77,8 @@ def _placed(lake: Lake, keys: list[str]) -> DataFrame:
 
 
 def _unblocked(lake: Lake, settings: Settings, captures: DataFrame) -> DataFrame:
-    if settings.block:
-        names = lake.spark.range(1).select(F.explode(F.lit(list(settings.block))).alias("name"))
-        captures = choice.without_blocked(captures, names)
-    if settings.block_file:
-        captures = choice.without_blocked(captures, lake.spark.read.parquet(lake.store.spark_uri(BLOCK_LIST)))
-    return captures
+    names = blocked_names(lake, settings)
+    return captures if names is None else captures.join(blocked_hosts(captures, names), "host", "left_anti")
 
 
 def _apply_to_stored_pages(
@@ -96,16 +92,15 @@ def _apply_to_stored_pages(
     """Stage the rows of stored pages whose site's files came only with this import, and return their keys."""
     most_rows = rows_in(describe(lake.store, site_files))
     hosts = lake.read(SiteFile, site_files).select("host").distinct()
-    stored = among(lake.snapshot("frontier").where(F.col("text_hash").isNotNull()), hosts, most_rows)
-    stored = stored.join(lake.read(Entry, outcomes).select(*KEY), KEY, "left_anti")
+    stored = semi_join(lake.snapshot("frontier").where(F.col("text_hash").isNotNull()), hosts, most_rows)
+    stored = stored.join(lake.read(FrontierRow, outcomes).select(*KEY), KEY, "left_anti")
     part = F.pmod("key_lo", F.lit(PARTS_OF_A_HOST))
-    entries = stored.groupBy("host", part).agg(F.collect_list(struct_of(ENTRY_COLUMNS)).alias("entries"))
+    entries = stored.groupBy("host", part).agg(F.collect_list(struct_of(FRONTIER_COLUMNS)).alias("entries"))
     pages = entries.join(choice.host_files(hosts, archived, lake.snapshot("hosts"), most_rows), "host", "inner")
     changed = pages.select("files", "entries").mapInArrow(
-        partial(apply_new_terms, {*import_rounds}), spark_schema(Entry)
+        partial(apply_new_terms, {*import_rounds}), spark_schema(FrontierRow)
     )
-    lake.stage(changed, folder := work.key("under_new_terms"))
-    return lake.store.keys(folder)
+    return keys_of(lake.stage(changed, work.key("under_new_terms")))
 
 
 def _row(result: WarcResult, counts_by_file: dict[str, Counter[str]], round_number: int) -> ImportedFile:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from crawler_lib.decoding import decode_page
 from crawler_lib.picker.shown_page import clean_css
 from crawler_lib.records.hosts import Host
-from crawler_lib.records.rows import Entry, Page
+from crawler_lib.records.rows import FrontierRow, Page
 from crawler_lib.records.vocabulary import Kind, Status, Via
 from crawler_lib.reports.one_page import get_page
 from crawler_lib.reports.probe import probe
@@ -40,7 +40,7 @@ class Web:
                 self._assets[url] = self._fetch(new_entry(*forms, 1, Via.FIELD, kind=kind))
             return self._assets.get(url)
 
-    def _fetch(self, entry: Entry) -> Page | None:
+    def _fetch(self, entry: FrontierRow) -> Page | None:
         """An asset gets one try. Those that fail end their host's assets, and do not park it for its pages."""
         if self._failures[entry.host] >= FAILURES_TO_PARK:
             return None

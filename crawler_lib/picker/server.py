@@ -8,12 +8,15 @@ import hmac
 import json
 import os
 import secrets
+import socket
 import sys
 import threading
 import webbrowser
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
 
 from crawler_lib.errors import CrawlError
 from crawler_lib.picker.loaded_page import STATIC
@@ -21,107 +24,100 @@ from crawler_lib.picker.session import Session
 from crawler_lib.settings.model import Settings
 
 MAX_REQUEST_BYTES = 1 << 20
-_HTML = "text/html; charset=utf-8"
-_FILES = {"": ("index.html", _HTML), "picker.css": ("picker.css", "text/css")}
+_FILES = {"": ("index.html", "text/html"), "picker.css": ("picker.css", "text/css")}
 _FILES |= {name: (name, "text/javascript") for name in ("picker.js", "frame.js", "rule.js")}
 _CALLS = ("page", "load", "revisit", "another_rule", "assets", "choose", "matches", "preview", "save")
 _NOTHING = "default-src 'none'; base-uri 'none'; form-action 'none'"
 _OWN_POLICY = f"{_NOTHING}; script-src 'self'; style-src 'self'; connect-src 'self'; frame-ancestors 'none'"
-
-
-class PickerServer(ThreadingHTTPServer):
-    def __init__(self, session: Session) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.session, self.token, self.lock = session, secrets.token_urlsafe(24), threading.Lock()
-        self.authority = f"127.0.0.1:{self.server_port}"
-        self.url = f"http://{self.authority}/{self.token}/"
-
-    def server_bind(self) -> None:
-        """As the stock method, without its look-up of this machine's name."""
-        self.socket.bind(self.server_address)
-        self.server_port = self.socket.getsockname()[1]
-
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        if not isinstance(sys.exception(), ConnectionError):  # a browser may hang up
-            super().handle_error(request, client_address)
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-DNS-Prefetch-Control": "off",
+}
 
 
 def serve_picker(what: str, url: str | None, settings: Settings, config: Path) -> None:
     session = Session(settings, config)
     session.load(what, url)
-    with PickerServer(session) as server, contextlib.suppress(KeyboardInterrupt):
-        print(f"The picker is at {server.url}\nIt ends with its Done button, or Ctrl-C.", flush=True)
-        if sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys():
-            threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
-        server.serve_forever(0.1)
+    server = PickerServer(session)
+    print(f"The picker is at {server.url}\nIt ends with its Done button, or Ctrl-C.", flush=True)
+    if sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys():
+        threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+    with contextlib.suppress(KeyboardInterrupt):
+        server.run()
 
 
-class _Handler(BaseHTTPRequestHandler):
-    server: PickerServer
-    timeout = 30
+class PickerServer:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.token = secrets.token_urlsafe(24)
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.authority = f"127.0.0.1:{self._listener.getsockname()[1]}"
+        self.url = f"http://{self.authority}/{self.token}/"
+        self._lock = threading.Lock()
+        app = FastAPI(openapi_url=None)
+        app.get("/{path:path}")(self._read)
+        app.post("/{path:path}")(self._call)
+        # Its log of requests would have the token.
+        self._server = uvicorn.Server(uvicorn.Config(app, lifespan="off", ws="none", log_level="error"))
 
-    def do_GET(self) -> None:
-        name, loaded = self._after(f"/{self.server.token}/"), self.server.session.loaded
-        origin, view = f"http://{self.server.authority}", loaded.view
+    def run(self) -> None:
+        self._server.run([self._listener])
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+
+    def _read(self, request: Request) -> Response:
+        loaded = self.session.loaded
+        origin = f"http://{self.authority}"
+        name = self._path_after(f"/{self.token}/", request)
         if name in _FILES:
-            file, media_type = _FILES[str(name)]
-            self._send(200, (STATIC / file).read_bytes(), media_type, f"{_OWN_POLICY}; frame-src {origin}/view/")
-        elif (part := self._after(view)) == "":
-            assets = f"{origin}{view}assets/"
+            file, media_type = _FILES[name]
+            return _response((STATIC / file).read_bytes(), media_type, f"{_OWN_POLICY}; frame-src {origin}/view/")
+        part = self._path_after(loaded.view, request)
+        if part == "":
+            assets = f"{origin}{loaded.view}assets/"
             policy = f"{_NOTHING}; style-src 'unsafe-inline' {assets}; img-src data: {assets}; frame-ancestors 'self'"
-            self._send(200, loaded.shown.encode(errors="replace"), _HTML, f"{policy}; sandbox allow-same-origin")
-        elif asset := {f"assets/{number}": one for number, one in enumerate(loaded.assets.all) if one.body}.get(
-            part or ""
-        ):
-            self._send(200, asset.body or b"", str(asset.media_type))
-        else:
-            self._send(403, b"Open the address that `lakecrawl inspect --pick` has printed.", "text/plain")
+            return _response(loaded.shown.encode(errors="replace"), "text/html", f"{policy}; sandbox allow-same-origin")
+        for number, asset in enumerate(loaded.assets.all):
+            if asset.body and part == f"assets/{number}":
+                return _response(asset.body, str(asset.media_type))
+        return _response(b"Open the address that `lakecrawl inspect --pick` has printed.", "text/plain", status=403)
 
-    def do_POST(self) -> None:
-        call, length = self._after(f"/{self.server.token}/"), self.headers.get("Content-Length", "")
-        is_json = self.headers.get_content_type() == "application/json"
-        if call not in (*_CALLS, "done") or not (is_json and length.isdecimal() and int(length) <= MAX_REQUEST_BYTES):
-            self._send_json(403, {"error": "That is not a request of the picker's."})
-        elif call == "done":
-            self._send_json(200, {})
-            self.server.shutdown()
-        else:
-            self._answer(str(call), self.rfile.read(int(length)))
+    async def _call(self, request: Request) -> Response:
+        name = self._path_after(f"/{self.token}/", request)
+        length = request.headers.get("content-length", "")
+        is_json = request.headers.get("content-type", "").partition(";")[0] == "application/json"
+        if name not in (*_CALLS, "done") or not (is_json and length.isdecimal() and int(length) <= MAX_REQUEST_BYTES):
+            return _json({"error": "That is not a request of the picker's."}, status=403)
+        if name == "done":
+            self.stop()
+            return _json({})
+        return await run_in_threadpool(self._answer, name, await request.body())
 
-    def log_message(self, *_: Any) -> None:
-        """Log nothing, since each path has the token."""
-
-    def _answer(self, call: str, body: bytes) -> None:
+    def _answer(self, name: str, body: bytes) -> Response:
         try:
-            with self.server.lock:
-                answer = getattr(self.server.session, call)(**json.loads(body))
+            with self._lock:
+                answer = getattr(self.session, name)(**json.loads(body))
         except (CrawlError, json.JSONDecodeError, IndexError) as error:
-            self._send_json(400, {"error": str(error)})
-            return
-        if call == "save":
+            return _json({"error": str(error)}, status=400)
+        if name == "save":
             print(answer["message"], flush=True)
-        self._send_json(200, answer)
+        return _json(answer)
 
-    def _after(self, secret_prefix: str) -> str | None:
+    def _path_after(self, secret_prefix: str, request: Request) -> str | None:
         """The rest of the path. Another Host is a site that has pointed its name at this machine."""
-        start, rest = self.path[: len(secret_prefix)], self.path[len(secret_prefix) :]
-        is_ours = self.headers.get("Host") == self.server.authority
-        return rest if is_ours and hmac.compare_digest(start.encode(), secret_prefix.encode()) else None
+        path: str = request.scope["path"]
+        has_secret = hmac.compare_digest(path[: len(secret_prefix)].encode(), secret_prefix.encode())
+        return path[len(secret_prefix) :] if has_secret and request.headers.get("host") == self.authority else None
 
-    def _send_json(self, status: int, value: Any) -> None:
-        self._send(status, json.dumps(value).encode(), "application/json")
 
-    def _send(self, status: int, body: bytes, media_type: str, policy: str = f"{_NOTHING}; sandbox") -> None:
-        self.send_response(status)
-        for name, value in {
-            "Content-Type": media_type,
-            "Content-Length": str(len(body)),
-            "Content-Security-Policy": policy,
-            "Cache-Control": "no-store",
-            "Referrer-Policy": "no-referrer",
-            "X-Content-Type-Options": "nosniff",
-            "X-DNS-Prefetch-Control": "off",
-        }.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
+def _json(value: object, status: int = 200) -> Response:
+    return _response(json.dumps(value).encode(), "application/json", status=status)
+
+
+def _response(body: bytes, media_type: str, policy: str = f"{_NOTHING}; sandbox", status: int = 200) -> Response:
+    is_ours = media_type in ("text/html", "text/plain")  # a site's style sheet has its own charset
+    content_type = f"{media_type}; charset=utf-8" if is_ours else media_type
+    return Response(body, status, _HEADERS | {"Content-Type": content_type, "Content-Security-Policy": policy})

@@ -17,7 +17,7 @@ from crawler_lib.picker.kept import kept_elements
 from crawler_lib.picker.loaded_page import LoadedPage
 from crawler_lib.picker.selectors import ancestors, selectors_for
 from crawler_lib.records.rows import Page
-from crawler_lib.reports.one_page import NO_URL, unaimed
+from crawler_lib.reports.one_page import NO_URL, without_url_filters
 from crawler_lib.reports.wording import explain
 from crawler_lib.settings.access import Access
 from crawler_lib.settings.model import Settings
@@ -34,7 +34,7 @@ SAMPLE_CHARACTERS = 100
 
 class Session:
     def __init__(self, settings: Settings, config: Path) -> None:
-        self._settings, self._config = unaimed(settings), config
+        self._settings, self._config = without_url_filters(settings), config
         self._web, self._sandbox = Web(self._settings), Sandbox()
         self._in_file = Settings()
         has_own_rules = config.exists() and resolve({}, config, {}, {"network": settings.network}).rules

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from crawler_lib.records.facts import PageFacts, with_facts
 from crawler_lib.records.rows import Instant
 
 
@@ -89,13 +90,12 @@ class Rank:
 
 
 @dataclass(slots=True)
-class Exported:
+class Exported(PageFacts):
     """A row of an export."""
 
     id: str
     url: str
     host: str
-    title: str
     text: str
     fetched_at: Instant
     language: str
@@ -107,13 +107,17 @@ class Exported:
     exclusion: str
     seed: str
     metadata: dict[str, str]
-    media_type: str
-    kept_share: float | None
     scores: dict[str, float]
 
 
+EXPORTED_COLUMNS = with_facts(
+    *("id", "url", "host", "title", "text", "fetched_at", "language", "language_score", "words", "quality_failures"),
+    *("opt_outs", "fields", "exclusion", "seed", "metadata", "media_type", "kept_share", "scores"),
+)
+
+
 # What `export --where` can name, beside each score.
-FILTER_COLUMNS = (
+FILTER_COLUMNS = with_facts(
     *("url", "host", "title", "fetched_at", "language", "language_score", "words", "characters", "quality_failures"),
     *("fields", "seed", "metadata", "media_type", "kept_share", "scores"),
 )

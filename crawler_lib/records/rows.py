@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
+from crawler_lib.records.facts import PageFacts
 from crawler_lib.records.vocabulary import Kind, Layer, Source, Status
 
 Instant = Annotated[float, "timestamp"]  # seconds since the epoch here, a UTC timestamp in a table
@@ -10,7 +11,7 @@ Key = tuple[int, int]
 
 
 @dataclass(slots=True)
-class Entry:
+class FrontierRow:
     """A known URL: a row of `frontier`."""
 
     key_hi: int
@@ -154,7 +155,7 @@ class FieldValue(NamedTuple):
 
 
 @dataclass(slots=True)
-class Document:
+class Document(PageFacts):
     """What a page, a listing or a redirect says: a row of `documents`."""
 
     key_hi: int
@@ -171,7 +172,6 @@ class Document:
     restricted: bool = False
     parser: str | None = None
     charset: str | None = None
-    title: str | None = None
     canonical: str | None = None
     directives: list[str] = field(default_factory=list)
     opt_outs: list[Signal] = field(default_factory=list)
@@ -187,8 +187,6 @@ class Document:
     links_dropped: int = 0
     links: list[Link] = field(default_factory=list)
     listed: list[Listed] = field(default_factory=list)
-    kept_share: float | None = None
-    media_type: str | None = None
     seed_key: int | None = None
     detail: str | None = None  # the traceback of a `parser_crash`
 
@@ -201,7 +199,7 @@ class Removal:
     key_lo: int
     url: str
     round: int
-    reason: str
+    reason: str | None
 
 
 @dataclass(slots=True)
@@ -227,7 +225,7 @@ class Text:
 
 
 @dataclass(slots=True)
-class PendingLink(Entry):
+class PendingLink(FrontierRow):
     """A URL that was found in `round` and waits for its bucket's turn: a row of `pending`."""
 
     round: int = 0

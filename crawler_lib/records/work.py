@@ -1,9 +1,11 @@
 """Rows that live only as long as their round."""
 
 from dataclasses import dataclass, field
+from itertools import takewhile
+from operator import attrgetter
 
 from crawler_lib.records.hosts import FileRequest, Host
-from crawler_lib.records.rows import Entry, Instant
+from crawler_lib.records.rows import FrontierRow, Instant
 from crawler_lib.records.vocabulary import Kind
 
 
@@ -30,9 +32,20 @@ class FoundUrl:
     seed_key: int | None = None
     scheduled_at: Instant | None = None  # an image is queued like a revisit, so that no page limit holds it back
 
-    def entry(self) -> Entry:
+    def entry(self) -> FrontierRow:
         """Its row in `frontier`, if it is new."""
-        return Entry(**{name: getattr(self, name) for name in FoundUrl.__slots__})
+        row = FrontierRow(*_LEADING_FIELDS(self))
+        row.kind = self.kind
+        row.rank = self.rank
+        row.modified_at = self.modified_at
+        row.bare = self.bare
+        row.seed_key = self.seed_key
+        row.scheduled_at = self.scheduled_at
+        return row
+
+
+# Those that a FrontierRow also begins with
+_LEADING_FIELDS = attrgetter(*takewhile(lambda name: name != "kind", FoundUrl.__slots__))
 
 
 @dataclass(slots=True)
@@ -49,7 +62,7 @@ class Assignment:
     """A host's part of the plan."""
 
     state: Host
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[FrontierRow] = field(default_factory=list)
     # The sorted `key_hi` of all the host's known URLs, or None where the task may not follow links.
     known_keys: list[int] | None = None
     # Why none of the host's URLs may be requested, if so.
@@ -67,7 +80,7 @@ class Outcome:
     """A URL's entry after a request. Of several with one key, that with the highest `step` is the last."""
 
     step: int
-    entry: Entry
+    entry: FrontierRow
     only_found: bool = False  # as by a link, so it leaves a known URL alone
 
 
@@ -81,15 +94,17 @@ class Snapshot:
 
 
 @dataclass(slots=True)
-class Change(Entry):
-    """A staged row of `frontier`, with what the merge and the counts need to know of the stored one."""
+class StagedUrl(FrontierRow):
+    """A new row of `frontier`, which waits for the MERGE."""
 
-    old_status: str | None = None
-    old_kind: str | None = None
-    more_revisits: int = 0
-    more_skipped_pdfs: int = 0
-    more_rank: float = 0.0
-    removed: bool = False  # it had a document, and has none now
-    only_linked: bool = False
-    shortened: bool = False
-    rejected: str | None = None
+    old_status: str | None = None  # None if the URL is new
+
+    @staticmethod
+    def of(row: FrontierRow, stored: FrontierRow | None) -> "StagedUrl":
+        """A copy of `row` that is to replace `stored`."""
+        staged = StagedUrl(*_FRONTIER_FIELDS(row))
+        staged.old_status = stored.status if stored else None
+        return staged
+
+
+_FRONTIER_FIELDS = attrgetter(*FrontierRow.__slots__)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from crawler_lib.records.rows import Entry
+from crawler_lib.records.rows import FrontierRow
 from crawler_lib.records.vocabulary import Exclusion
 from crawler_lib.reports.wording import explain
 from crawler_lib.storage.store import Store
@@ -12,7 +12,7 @@ from crawler_lib.tables.sql import literal
 MOST_TWINS = 5
 
 
-def corpus_status(store: Store, entry: Entry) -> Iterator[str]:
+def corpus_status(store: Store, entry: FrontierRow) -> Iterator[str]:
     has_key, text = f"key_hi = {entry.key_hi} and key_lo = {entry.key_lo}", literal(entry.text_hash or "")
     curated = rows(store, f"select * from $duplicates where {has_key} and coalesce(text_hash, '') = {text}")
     if not entry.text_hash:

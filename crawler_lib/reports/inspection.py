@@ -9,7 +9,7 @@ from crawler_lib.extract.parsers import Parser
 from crawler_lib.extract.sandbox import Sandbox
 from crawler_lib.records.rows import Document
 from crawler_lib.records.vocabulary import Kind
-from crawler_lib.reports.one_page import NO_URL, get_page, unaimed
+from crawler_lib.reports.one_page import NO_URL, get_page, without_url_filters
 from crawler_lib.reports.wording import explain, printable
 from crawler_lib.settings.model import Settings
 from crawler_lib.settings.patterns import first_match
@@ -25,9 +25,9 @@ def inspect(what: str, url: str | None, settings: Settings, dropped: bool = Fals
 
     With `dropped`, all the visible text is shown in place of the main text.
     """
-    page = get_page(what, url, unaimed(settings), {})
+    page = get_page(what, url, without_url_filters(settings), {})
     rule = settings.rule_for(normalize_url(page.url) or page.url)
-    document, text = Sandbox().read(page, unaimed(settings), settings.parse_timeout_s)
+    document, text = Sandbox().read(page, without_url_filters(settings), settings.parse_timeout_s)
     lines = list(_lines(document, rule, settings))
     if dropped and page.body and document.parser and document.media_type in (HTML, XHTML):
         html = HtmlPage(decode_page(page.body, page.content_type, page.url)[0])

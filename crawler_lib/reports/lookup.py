@@ -3,7 +3,7 @@
 from crawler_lib.records.arrow import from_table
 from crawler_lib.records.bucket import quoted
 from crawler_lib.records.hosts import Host
-from crawler_lib.records.rows import Entry
+from crawler_lib.records.rows import FrontierRow
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import select
@@ -25,8 +25,10 @@ def stored_domain(store: Store, host: str) -> str:
     return known.domain if (known := stored_host(store, host)) else domain_of(host, Control(store).suffix_list())
 
 
-def stored_entry(store: Store, url: str) -> Entry | None:
-    return next(from_table(Entry, select(store, f"select * from $frontier where {in_frontier(store, url)}")), None)
+def stored_entry(store: Store, url: str) -> FrontierRow | None:
+    return next(
+        from_table(FrontierRow, select(store, f"select * from $frontier where {in_frontier(store, url)}")), None
+    )
 
 
 def stored_host(store: Store, name: str) -> Host | None:

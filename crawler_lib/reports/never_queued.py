@@ -20,9 +20,10 @@ from crawler_lib.storage.parquet import read_table
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import rows, select
 from crawler_lib.tables.sql import literal
-from crawler_lib.web.aim import is_in_folders, pattern_refusal
+from crawler_lib.web.aim import pattern_refusal
 from crawler_lib.web.discovery import Discovery
 from crawler_lib.web.redirects import MAX_HOPS
+from crawler_lib.web.scope import is_host_in_scope, is_page_in_scope
 from crawler_lib.web.traps import trap_in
 from crawler_lib.web.urls import host_of, url_key
 
@@ -87,10 +88,11 @@ def _sources(store: Store, url: str, first_round: int) -> Iterator[Document]:
 
 
 def _out_of_scope(store: Store, settings: Settings, url: str, host: Host | None) -> Reason | None:
-    if settings.scope == "web":
-        return None
-    if settings.scope == "path":
-        return None if host and is_in_folders(url, set(host.folders or ())) else Reason.OUT_OF_SCOPE
-    name = literal(host_of(url) if settings.scope == "host" else stored_domain(store, host_of(url)))
-    seeded = rows(store, f"select host from $hosts where seeded and {settings.scope} = {name} limit 1")
-    return None if seeded else Reason.OUT_OF_SCOPE
+    domain = literal(stored_domain(store, host_of(url)))
+    is_host_in = is_host_in_scope(
+        settings.scope,
+        host_has_seed=bool(host and host.seeded),
+        domain_has_seed=bool(rows(store, f"select host from $hosts where seeded and domain = {domain} limit 1")),
+    )
+    folders = (host and host.folders) or ()
+    return None if is_host_in and is_page_in_scope(settings.scope, url, set(folders)) else Reason.OUT_OF_SCOPE

@@ -23,7 +23,7 @@ _FILE_ENDINGS = (".html", ".htm", ".xhtml", ".xml", ".gz", ".txt", ".pdf", ".md"
 _TYPES_BY_ENDING = {".txt": PLAIN, ".md": MARKDOWN}  # the others show by their content
 
 
-def unaimed(settings: Settings) -> Settings:
+def without_url_filters(settings: Settings) -> Settings:
     """The settings with no pattern and all media, since a user who names a page wants to see it."""
     return settings.model_copy(update={"include": (), "exclude": (), "media": tuple(MEDIA_TYPES), "scope": "web"})
 

@@ -12,7 +12,7 @@ from crawler_lib.fetcher.site_files.file_cache import TRIES
 from crawler_lib.fetcher.slot import Slot, SlotLimits
 from crawler_lib.frontier.seeds.files import SeedReport, read_urls
 from crawler_lib.records.hosts import Host
-from crawler_lib.records.rows import Entry, Page
+from crawler_lib.records.rows import FrontierRow, Page
 from crawler_lib.records.vocabulary import Reason, Status, Via
 from crawler_lib.records.work import Assignment, Outcome, Snapshot
 from crawler_lib.settings.access import keyring_of
@@ -31,11 +31,11 @@ MAX_PASSES = 4 * MAX_HOPS  # each other host that a redirect leads to takes one,
 
 
 class Probed(NamedTuple):
-    entry: Entry  # the last of its redirects
+    entry: FrontierRow  # the last of its redirects
     requests: list[Page]
 
 
-def probe(seed: Entry, settings: Settings, hosts: dict[str, Host]) -> Probed:
+def probe(seed: FrontierRow, settings: Settings, hosts: dict[str, Host]) -> Probed:
     """Fetch a URL and follow its redirects. Unlike a round, it retries nothing but a failing tdmrep.json.
 
     `hosts` keeps their clocks and their robots.txt, for the caller's next probe.
@@ -56,8 +56,8 @@ def probe(seed: Entry, settings: Settings, hosts: dict[str, Host]) -> Probed:
 
 
 def _pass(
-    work: Workspace, entry: Entry, hosts: dict[str, Host], failed_before: Counter[str], settings: Settings
-) -> tuple[Entry, list[Page]]:
+    work: Workspace, entry: FrontierRow, hosts: dict[str, Host], failed_before: Counter[str], settings: Settings
+) -> tuple[FrontierRow, list[Page]]:
     def refusal(name: str) -> Reason | None:
         listed = (
             (host_of(url) for url, *_ in read_urls(settings.block_file, SeedReport())) if settings.block_file else ()

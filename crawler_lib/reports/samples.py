@@ -2,7 +2,7 @@
 
 from itertools import chain, zip_longest
 
-from crawler_lib.corpus.views import judged
+from crawler_lib.corpus.views import with_dedup_verdicts
 from crawler_lib.reports.wording import printable
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import rows
@@ -16,7 +16,7 @@ def sample_texts(store: Store, count: int) -> list[tuple[str, str]]:
     numbered = f"""
         select url, host, text_hash, count(*) over (partition by host) as texts,
                row_number() over (partition by host order by text_hash) as place
-        from ({judged()}) p where is_kept
+        from ({with_dedup_verdicts()}) p where is_kept
     """
     ranked = f"""
         select *, dense_rank() over (order by texts desc, host) as turn from ({numbered}) p where place <= {LOOKED_AT}

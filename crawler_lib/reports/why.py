@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from crawler_lib.frontier.seeds.address import seed_forms, without_password
 from crawler_lib.records.arrow import from_table
 from crawler_lib.records.hosts import Host
-from crawler_lib.records.rows import Entry, Page
+from crawler_lib.records.rows import FrontierRow, Page
 from crawler_lib.records.vocabulary import Kind, Reason, Source, Status, Via
 from crawler_lib.reports.exclusion import corpus_status
 from crawler_lib.reports.limits import first_recent_round, is_large
@@ -53,11 +53,11 @@ def explain_seeds(store: Store) -> list[str]:
     seeds = select(store, f"select * from $frontier where depth = 0 order by url limit {MOST_SEEDS}")
     return [
         printable(f"{seed.url}: {_describe_status(seed, stored_host(store, seed.host))}")
-        for seed in from_table(Entry, seeds)
+        for seed in from_table(FrontierRow, seeds)
     ]
 
 
-def _known(store: Store, settings: Settings, entry: Entry) -> Iterator[str]:
+def _known(store: Store, settings: Settings, entry: FrontierRow) -> Iterator[str]:
     host = stored_host(store, entry.host)
     yield f"{_FOUND[entry.found_via]} {entry.found_on or ''}".strip() + f", at depth {entry.depth}."
     columns = "url, host, kind, fetched_at, elapsed_s, http_status, error, detail, redirect_to, source"
@@ -90,7 +90,7 @@ def _known(store: Store, settings: Settings, entry: Entry) -> Iterator[str]:
         yield "The crawl is too large to look its text up here. Query the views `corpus` and `exclusions` on Spark."
 
 
-def _schedule(store: Store, entry: Entry) -> Iterator[str]:
+def _schedule(store: Store, entry: FrontierRow) -> Iterator[str]:
     if entry.text_hash and entry.status != Status.PARSED:
         yield f"Its text of round {entry.read_round} stands meanwhile."
     for row in () if is_large(store) else rows(store, f"select * from $ranks where {has_key(entry.url)}"):
@@ -101,7 +101,7 @@ def _schedule(store: Store, entry: Entry) -> Iterator[str]:
         yield f"It is in the {entry.layer} layer."
 
 
-def _describe_status(entry: Entry, host: Host | None) -> str:
+def _describe_status(entry: FrontierRow, host: Host | None) -> str:
     via = f", by way of {entry.final_url}" if entry.final_url else ""
     if entry.status == Status.REDIRECTED:
         return f"redirected to {entry.final_url}: {explain(str(entry.reason))}"

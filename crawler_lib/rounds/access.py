@@ -1,6 +1,7 @@
 """The ways in which a command holds a stored crawl: to read it, to drive its rounds, or to run a side job."""
 
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -18,15 +19,30 @@ from crawler_lib.storage import lease
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
+from crawler_lib.tables.declarations import Job, JobResult
+from crawler_lib.tables.jobs import JOBS
 from crawler_lib.tables.migrations.runner import is_current, migrate
 
 if TYPE_CHECKING:
     from crawler_lib.tables.lake import Lake
 
+_owns_process = threading.Event()
+
+
+@contextmanager
+def exiting_when_lease_is_lost() -> Iterator[None]:
+    """For the command line. A program that imports the library is not ours to end."""
+    _owns_process.set()
+    try:
+        yield
+    finally:
+        _owns_process.clear()
+
 
 class CrawlAccess:
     def __init__(self, store: Store) -> None:
-        self._store, self._control = store, Control(store)
+        self._store = store
+        self._control = Control(store)
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -46,15 +62,15 @@ class CrawlAccess:
         return lease.hold(self._store, job, _stop_writing)
 
     @contextmanager
-    def side_job(self, job: str, *outputs: Store) -> Iterator[None]:
+    def side_job(self, job: Job[JobResult], *outputs: Store) -> Iterator[None]:
         with explaining_faults(self._store, *outputs), logging_at(self.stored_settings().log_level):
             if not is_current(self._store):
                 with self.leased():
                     migrate(self._store, log.info)
-            with self.leased(job):
+            with self.leased(job.lease):
                 self.refuse_unfinished_erasure()
-                lease.note_start(self._store, job)
-                catalog.create_missing(self._store, [name for name, table in catalog.TABLES.items() if table.side_job])
+                lease.note_start(self._store, job.lease)
+                catalog.create_missing(self._store, [name for one in JOBS for name in one.tables])
                 yield
 
     def refuse_unfinished_erasure(self) -> None:
@@ -68,9 +84,8 @@ class CrawlAccess:
 
     def lake(self, *other_stores: Store) -> "Lake":
         from crawler_lib.tables.lake import Lake
-        from crawler_lib.tables.session import get_session
 
-        return Lake(get_session(self._store, *other_stores), self._store)
+        return Lake.open(self._store, *other_stores)
 
     def stored_settings(self) -> Settings:
         return resolve(self._control.settings(), None, {}, {})
@@ -80,7 +95,10 @@ class CrawlAccess:
 
 
 def _stop_writing() -> None:
+    """Stop at once: a commit that is being retried must not land after another driver has taken over."""
     log.critical("The lease could not be renewed. Check the store, and run the same command again to go on.")
+    if _owns_process.is_set():
+        os._exit(1)  # and the JVM ends with us
     from crawler_lib.tables.session import cancel_jobs
 
     cancel_jobs()

@@ -15,12 +15,11 @@ from crawler_lib.records.rounds import Round
 from crawler_lib.records.vocabulary import Decision
 from crawler_lib.rounds.faults import explaining_faults, refuse_if_blocked
 from crawler_lib.rounds.progress import Progress, Reporter
-from crawler_lib.rounds.purpose import Purpose
 from crawler_lib.rounds.signals import StopSignal
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage import blocked_round, permit, steps
 from crawler_lib.storage.control import Control
-from crawler_lib.storage.steps import WarcFile
+from crawler_lib.storage.steps import RoundSpec, WarcFile
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.catalog import ROUND_TABLES
@@ -79,7 +78,7 @@ class Driver:
                 batch.append(row["round"])
                 pages += row["pages"]
                 if row is stored[-1] or pages >= REPARSE_PAGES_PER_CORE * self._lake.cores:
-                    self._round(self._pending_work(), self._stop_reason, Purpose("reparse", batch))
+                    self._round(self._pending_work(), self._stop_reason, RoundSpec(kind="reparse", reparse=batch))
                     batch, pages = [], 0
                 if self._signal.received:
                     return
@@ -92,7 +91,7 @@ class Driver:
             left = unread(self._store, files, before)
             for batch in in_rounds(left, self._lake.cores) if left else ():
                 if not self._signal.received:
-                    self._round(self._pending_work(), self._stop_reason, Purpose("import", warcs=batch))
+                    self._round(self._pending_work(), self._stop_reason, RoundSpec(kind="import", warcs=list(batch)))
         return report_since(self._store, files, before)
 
     def compact(self) -> Compacted:
@@ -101,7 +100,7 @@ class Driver:
             before = self._pending_work().work.round - 1
             self._finish_open_work("compact")
             if (pending := self._pending_work()).last and has_new_versions(self._store, pending.last):
-                self._round(pending, self._stop_reason, Purpose("compact"))
+                self._round(pending, self._stop_reason, RoundSpec(kind="compact"))
             if (last := self._pending_work().last) and unmoved_since(self._store, last, ["pages"]):
                 vacuum_plain_table(self._store, "pages")  # what an earlier `compact` had to leave to its readers
         return compacted_since(self._store, before)
@@ -135,10 +134,9 @@ class Driver:
     def _lake(self) -> "Lake":
         from crawler_lib.fetcher.step import start_workers
         from crawler_lib.tables.lake import Lake
-        from crawler_lib.tables.session import get_session
 
         self._reporter.stage("starting Spark")
-        lake = Lake(get_session(self._store), self._store)
+        lake = Lake.open(self._store)
         start_workers(lake.spark, lake.cores)
         return lake
 
@@ -162,17 +160,21 @@ class Driver:
         self,
         pending: PendingWork,
         stop_reason: Callable[[], str | None],
-        purpose: Purpose | None = None,
+        wanted: RoundSpec | None = None,
     ) -> Round:
-        from crawler_lib.rounds.one_round import OneRound
+        """Finish the open round, or else run the `wanted` one. Without a wish, an erasure goes before a crawl."""
+        from crawler_lib.rounds.one_round import finish_round, open_round
+        from crawler_lib.rounds.open_round import OpenRound
         from crawler_lib.rounds.upkeep import run_upkeep
 
         if pending.last and not pending.work.is_done(steps.OPEN):
             run_upkeep(self._lake, pending.last)
-        times = (self._revoked_at, self._working_since)
-        finished = OneRound(self._lake, self._settings, pending, self._reporter, stop_reason, *times).run(
-            purpose or Purpose()
+        wanted = wanted or RoundSpec(kind="forget" if pending.forget else "crawl")
+        spec, result = open_round(self._lake, self._settings, pending, wanted)
+        this = OpenRound(
+            self._lake, self._settings, pending, spec, result, self._reporter, stop_reason, self._revoked_at
         )
+        finished = finish_round(this, self._working_since)
         self._working_since = time.monotonic()
         return finished
 

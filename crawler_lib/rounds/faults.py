@@ -5,11 +5,11 @@ import errno
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from urllib.parse import unquote
 
 from crawler_lib.errors import BlockedError, CrawlError, DamagedError, StoreError
+from crawler_lib.rounds.causes import Causes
 from crawler_lib.storage import blocked_round
 from crawler_lib.storage.control import FORMAT_MARKER
 from crawler_lib.storage.parquet import keys_of
@@ -20,12 +20,8 @@ from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.queries import data_files, last_round
 
 _GO_ON = "Nothing that was saved is lost: run the same command again to go on."
-_FULL = ("No space left on device", "Disk quota exceeded", "File too large")
-_SPARK_GONE = ("Py4JNetworkError", "ConnectionRefusedError", "SparkContext was shut down", "stopped SparkContext")
-_UNREADABLE_FILE = re.compile(
-    r"(?:CANNOT_READ_FILE_FOOTER|FILE_NOT_EXIST|Failed to fetch metadata for file)\b.*?([^\s=]*/\S+\.parquet)"
-)
-_STORE_GONE = ("StoreError", "Generic S3 error", "Unable to execute HTTP request", "awssdk.core.exception")
+_FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NOT_WRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR)
 
 
 @contextlib.contextmanager
@@ -35,36 +31,35 @@ def explaining_faults(store: Store, *outputs: Store) -> Iterator[None]:
     except CrawlError:
         raise
     except Exception as error:
-        story = _error_chain(error)
-        if any(words in story for words in _FULL):
-            raise CrawlError(
-                f"The disk is full, under {_fullest(*outputs, store)}. Free some space. {_GO_ON}"
-            ) from error
-        if "Too many open files" in story:
-            raise CrawlError(f"Too many files are open. Raise the limit, as by `ulimit -n 4096`. {_GO_ON}") from error
-        if damage := re.search(r"DamagedError: (.+)", story):  # as a task has raised it
-            raise DamagedError(damage[1]) from error
-        if unreadable := _UNREADABLE_FILE.search(story):
-            if _has_left_its_table(store, unquote(unreadable[1])):
-                raise CrawlError(
-                    "A file was deleted while it was being read, as by `forget`. The crawl is whole: run this again."
-                ) from error
-            raise DamagedError(
-                f"{unquote(unreadable[1])} is damaged or missing. Restore it from a copy of the crawl."
-            ) from error
-        if "OutOfMemoryError" in story:
-            raise CrawlError(
-                f"Spark ran out of memory. Raise spark.driver.memory in a Spark profile. {_GO_ON}"
-            ) from error
-        if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR):
-            advice = "Check the path and its permissions."
-            raise CrawlError(f"Cannot write {error.filename}: {error.strerror}. {advice}") from error
-        store.exists(FORMAT_MARKER)  # a store that is down, or a lease that is lost, says so itself
-        if any(words in story for words in _STORE_GONE):
-            raise StoreError(str(store), "it did not answer for a while") from error
-        if any(words in story for words in _SPARK_GONE) or type(error).__name__ == "Py4JError":
-            raise CrawlError(f"Spark's Java process has ended. {_GO_ON}") from error
+        if explained := _explained(error, store, outputs):
+            raise explained from error
         raise
+
+
+def _explained(error: Exception, store: Store, outputs: Sequence[Store]) -> CrawlError | None:
+    causes = Causes(error)
+    if causes.has_errno(*_FULL_DISK):
+        return CrawlError(f"The disk is full, under {_fullest(*outputs, store)}. Free some space. {_GO_ON}")
+    if causes.has_errno(errno.EMFILE):
+        return CrawlError(f"Too many files are open. Raise the limit, as by `ulimit -n 4096`. {_GO_ON}")
+    if damage := causes.message_of(DamagedError.__name__):
+        return DamagedError(damage)
+    if path := causes.unreadable_file():
+        if _has_left_its_table(store, path):
+            return CrawlError(
+                "A file was deleted while it was being read, as by `forget`. The crawl is whole: run this again."
+            )
+        return DamagedError(f"{path} is damaged or missing. Restore it from a copy of the crawl.")
+    if causes.has_class("OutOfMemoryError"):
+        return CrawlError(f"Spark ran out of memory. Raise spark.driver.memory in a Spark profile. {_GO_ON}")
+    if isinstance(error, OSError) and error.errno in _NOT_WRITABLE:
+        return CrawlError(f"Cannot write {error.filename}: {error.strerror}. Check the path and its permissions.")
+    store.exists(FORMAT_MARKER)  # a store that is down, or a lease that is lost, says so itself
+    if causes.is_of_the_store():
+        return StoreError(str(store), "it did not answer for a while")
+    if causes.has_spark_ended():
+        return CrawlError(f"Spark's Java process has ended. {_GO_ON}")
+    return None
 
 
 def refuse_if_blocked(work: Workspace) -> None:
@@ -97,13 +92,3 @@ def _fullest(*stores: Store) -> str:
         nearest = next(one for one in (folder, *folder.parents) if one.exists())
         disks[folder] = shutil.disk_usage(nearest).free, nearest.stat().st_dev
     return " or ".join(str(folder) for folder, (_, device) in disks.items() if device == min(disks.values())[1])
-
-
-def _error_chain(error: BaseException | None) -> str:
-    parts: list[str] = []
-    while error is not None and len(parts) < 20:
-        parts.append(type(error).__name__)
-        with contextlib.suppress(Exception):  # the text of a Java exception has to be asked of the JVM
-            parts.append(str(error))
-        error = error.__cause__ or error.__context__
-    return "\n".join(parts)

@@ -5,9 +5,8 @@ from functools import partial
 
 from crawler_lib.extract.staging import documents_folder
 from crawler_lib.frontier.merge.write import merge_changes
-from crawler_lib.storage import steps
 from crawler_lib.storage.parquet import DataFile, keys_of
-from crawler_lib.storage.steps import Changes, Parsed
+from crawler_lib.storage.steps import Parsed, StagedFiles
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables import merges
 from crawler_lib.tables.commits import append_files, replace_round
@@ -21,7 +20,7 @@ def store_pages(work: Workspace, pages: Sequence[DataFile]) -> None:
     _publish_own_files(work, "pages", pages)
 
 
-def publish_round(lake: Lake, work: Workspace, parsed: Parsed, staged: Changes, rounds: Sequence[int]) -> None:
+def publish_round(lake: Lake, work: Workspace, parsed: Parsed, staged: StagedFiles, rounds: Sequence[int]) -> None:
     """Write all the tables side by side. `rounds` are those whose pages were parsed."""
     run_in_parallel(
         partial(merge_changes, lake, staged, work.round),
@@ -42,7 +41,7 @@ def _publish_documents(work: Workspace, parsed: Parsed, rounds: Sequence[int]) -
 
 def _publish_own_files(work: Workspace, table: str, files: Sequence[DataFile]) -> None:
     """Make these the round's only files in a table. Only a second try has to look at what the table has."""
-    is_first_try = work.required(steps.OPEN).counts_tries and work.store.create(work.key(f"tried/{table}"), True)
+    is_first_try = work.store.create(work.key(f"tried/{table}"), True)
     if is_first_try:
         append_files(work.store, table, files)
     else:

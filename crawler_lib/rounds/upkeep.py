@@ -5,8 +5,8 @@ from functools import partial
 from crawler_lib.frontier.buckets import sort_frontier
 from crawler_lib.logs import log
 from crawler_lib.records.rounds import Round
-from crawler_lib.storage import lease
 from crawler_lib.tables.catalog import ROUND_TABLES, open_delta
+from crawler_lib.tables.jobs import side_jobs_since
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.maintenance import compact, vacuum
 from crawler_lib.tables.page_files import compact_pages
@@ -24,7 +24,7 @@ def run_upkeep(lake: Lake, last: Round) -> None:
     if last.round % VACUUM_EVERY == 0:
         log.info("Deleting the tables' old files after round %s.", last.round)
         unmoved = unmoved_since(store, last, ROUND_TABLES)  # the others were cleaned by an upkeep that was killed
-        for name in () if lease.side_jobs_since(store) else unmoved:
+        for name in () if side_jobs_since(store) else unmoved:
             open_delta(store, name).cleanup_metadata()
         run_in_parallel(*(partial(vacuum, lake, name) for name in (*unmoved, "rounds")))
     if not bucket.is_everything:

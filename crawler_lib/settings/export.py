@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError, model_validator
 
 from crawler_lib.errors import InputError
-from crawler_lib.settings.patterns import FilterPattern, UrlPattern
+from crawler_lib.settings.patterns import UrlPattern
 from crawler_lib.settings.quality_rules import RULES, rules_named
 from crawler_lib.settings.values import Count, Number, Share, Strict, Words
 
@@ -36,8 +36,8 @@ class ExportOptions(Strict):
     mask: Annotated[tuple[Literal["email", "phone", "ip"], ...], Words] = ()
     keep: Annotated[tuple[Keep, ...], Words] = ()
     prefer: Annotated[tuple[UrlPattern, ...], Words] = ()
-    include: Annotated[tuple[FilterPattern, ...], Words] = ()
-    exclude: Annotated[tuple[FilterPattern, ...], Words] = ()
+    include: Annotated[tuple[UrlPattern, ...], Words] = ()
+    exclude: Annotated[tuple[UrlPattern, ...], Words] = ()
     where: Annotated[str, StringConstraints(min_length=1, max_length=100_000)] | None = None
     tokenizer: Annotated[str, BeforeValidator(str), StringConstraints(min_length=1)] | None = None
     drop_repeated: bool = False

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from crawler_lib.settings.access import Access
-from crawler_lib.settings.patterns import FilterPattern
+from crawler_lib.settings.patterns import UrlPattern
 from crawler_lib.settings.proxy import ProxyUrl
 from crawler_lib.settings.sections import HostSettings, Region, SiteRule, as_rules
 from crawler_lib.settings.values import (
@@ -34,8 +34,8 @@ Media = Literal["html", "pdf", "text"]
 class Settings(Strict):
     # What to crawl
     scope: Scope = "domain"
-    include: Annotated[tuple[FilterPattern, ...], Words] = ()
-    exclude: Annotated[tuple[FilterPattern, ...], Words] = ()
+    include: Annotated[tuple[UrlPattern, ...], Words] = ()
+    exclude: Annotated[tuple[UrlPattern, ...], Words] = ()
     media: Annotated[tuple[Media, ...], Words] = Field(default=("html",), min_length=1)
     own_hosts: Annotated[tuple[Hostname, ...], Words] = ()
     max_depth: Count = Field(default=10, ge=0)
@@ -75,7 +75,7 @@ class Settings(Strict):
     max_queued: Count | None = Field(default=None, ge=1)
     trap_patience: Count = Field(default=50, ge=1)
     # Text
-    extractor: Literal["quick", "trafilatura", "trafilatura-markdown"] = "quick"
+    extractor: Literal["quick", "trafilatura"] = "quick"
     text_format: Literal["markdown", "plain"] = "markdown"
     parse_timeout_s: Number = Field(default=20, gt=0)
     rules: Annotated[tuple[SiteRule, ...], BeforeValidator(as_rules)] = ()

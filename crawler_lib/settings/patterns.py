@@ -8,9 +8,7 @@ from urllib.parse import quote
 from pydantic import AfterValidator
 
 _EXAMPLE = "such as example.org/docs/* or */print/*"
-_ONLY_IN_A_REGEX = re.compile(r"[$^\\]")
-# A URL can hold these, so the patterns of rules, which have always taken them, still do.
-_LIKE_A_REGEX = re.compile(r"(?:^|[/(|])\.[*+]|\.\*\?|\(\?|\(.*\|.*\)|\[\w-\w.*\]|\{\d*,?\d+,?\}|s\?://")
+_LIKE_A_REGEX = re.compile(r"[$^\\]|(?:^|[/(|])\.[*+]|\.\*\?|\(\?|\(.*\|.*\)|\[\w-\w.*\]|\{\d*,?\d+,?\}|s\?://")
 _FILE_ENDING = re.compile(
     r"\*\.(?:pdf|html?|php|aspx?|txt|xml|json|jpe?g|png|gif|svg|docx?|css|js|gz|zip|tar|mp[34]|xlsx?|pptx?|csv|exe|webp|ico|woff2?|epub)",
     re.IGNORECASE,
@@ -19,15 +17,15 @@ _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
 # A word, a file's name or a query, where a host would have a domain's dot or a port.
 _NO_HOST = re.compile(r"[^/.:]+|[^/:]*[?=&][^/:]*|[^/.:]+\.(?:html?|php|aspx?|jsp|pdf|txt|xml)\*?|\.\w+", re.IGNORECASE)
 # A URL may have each of these as it is, or escaped.
-_EITHER_WAY = re.compile(r"""%(2[127-9BC]|3[ABCE]|40|5[BD]|60|7[B-D])|[!"'()+,:;<>@\[\]`{|}]""")
+_REGEX_MARK = re.compile(r"[(|\[{+]|\.(?=\*)|:(?=//)")
+_EITHER_WAY = re.compile(r"""%(2[127-9BCE]|3[ABCE]|40|5[BD]|60|7[B-D])|[!"'()+,:;<>@\[\]`{|}]""")
 _IS_A_REGEX = f"that looks like a regular expression; give a URL with * for any text, {_EXAMPLE}"
 
 
 def _url_pattern(value: str) -> str:
     """Validate and normalize a pattern. Like a URL's key, it has no scheme."""
+    _refuse_usual_mistakes(value)
     host, slash, rest = re.sub(r"(?i)^(?:https?|\*)://", "", value).partition("/")
-    if _ONLY_IN_A_REGEX.search(value):
-        raise ValueError(_IS_A_REGEX)
     if not host and rest:
         raise ValueError(f"a pattern starts with a host; for any host, write */{rest}")
     if not host or not host.isascii() or re.search(r"[\s#]", value):
@@ -40,10 +38,12 @@ def _url_pattern(value: str) -> str:
 
 def _as_in_a_normal_url(escape: re.Match[str]) -> str:
     character = chr(int(escape[1], 16))
+    if character == "." and escape.string.startswith("*", escape.end()):  # or it would be refused when it is read again
+        return "%2E"
     return character if re.fullmatch(r"[A-Za-z0-9._~-]", character) else escape[0].upper()
 
 
-def _filter_pattern(value: str) -> str:
+def _refuse_usual_mistakes(value: str) -> None:
     if _LIKE_A_REGEX.search(value):
         raise ValueError(_IS_A_REGEX)
     if _FILE_ENDING.fullmatch(value):
@@ -54,11 +54,16 @@ def _filter_pattern(value: str) -> str:
             f"what stands before the first slash is the host; for that text in a path, write */*{word}*, and for a "
             f"host of that name, {value}/*"
         )
-    return _url_pattern(value)
 
 
 UrlPattern = Annotated[str, AfterValidator(_url_pattern)]
-FilterPattern = Annotated[str, AfterValidator(_filter_pattern)]
+
+
+def as_literal(pattern: str) -> str:
+    """The pattern with escapes where it would be taken for a regular expression. It matches the same URLs."""
+    if not _LIKE_A_REGEX.search(pattern):
+        return pattern
+    return _REGEX_MARK.sub(lambda mark: f"%{ord(mark[0]):02X}", pattern)
 
 
 def pattern_regex(pattern: str) -> str:

@@ -1,31 +1,53 @@
-"""Writes a Spark task's Arrow batches to Parquet files of its own. Each appears whole when the task ends."""
+"""Reads and writes a Spark task's Arrow batches as Parquet files. A file appears whole when its task ends."""
 
 import json
 import uuid
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from crawler_lib.storage.parquet import parquet_writer, row_groups
+from crawler_lib.records.arrow import conformed, to_table
+from crawler_lib.storage.parquet import DataFile, parquet_writer, read_table, row_groups
 from crawler_lib.storage.store import Store
+
+WRITTEN = "key string, rows long, size long"  # a `DataFile`
 
 
 def write_batches(
     store: Store, folder: str, partition_by: str | None, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
-    """For `mapInArrow`. It lays the folder out as Spark's writer would, and gives the `key` of each file."""
-    name, writers = f"{uuid.uuid4().hex}.parquet", dict[str, pq.ParquetWriter]()
-    with ExitStack() as files:
+    """For `mapInArrow`. It lays the folder out as Spark's writer would, and gives a row of `WRITTEN` for each file."""
+    name = f"{uuid.uuid4().hex}.parquet"
+    drafts: dict[str, Path] = {}
+    writers: dict[str, pq.ParquetWriter] = {}
+    counts = Counter[str]()
+    with ExitStack() as publishing:
         for group in row_groups(batches):
             for place, rows in _partitions(group, partition_by):
-                if (key := f"{folder}/{place}{name}") not in writers:
-                    draft = files.enter_context(store.writing(key))
-                    writers[key] = files.enter_context(parquet_writer(draft, rows.schema))
+                key = f"{folder}/{place}{name}"
+                if key not in writers:
+                    drafts[key] = publishing.enter_context(store.writing(key))
+                    writers[key] = publishing.enter_context(parquet_writer(drafts[key], rows.schema))
                 writers[key].write_table(rows)
-    yield pa.record_batch({"key": pa.array(list(writers), pa.string())})
+                counts[key] += rows.num_rows
+        for writer in writers.values():
+            writer.close()
+        files = [DataFile(key, counts[key], draft.stat().st_size) for key, draft in drafts.items()]
+    yield from to_table(DataFile, files).to_batches()
+
+
+def read_batches(
+    store: Store, keys: Sequence[str], schema: pa.Schema, numbers: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    """For `mapInArrow` on the numbers of small files among `keys`."""
+    own_keys = [keys[number] for batch in numbers for number in batch["id"].to_pylist()]
+    for table in store.each(lambda key: read_table(store, key, schema.names), own_keys):
+        yield from conformed(table, schema).to_batches()
 
 
 def _partitions(rows: pa.Table, column: str | None) -> Iterator[tuple[str, pa.Table]]:

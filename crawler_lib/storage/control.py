@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from crawler_lib.errors import DamagedError, InputError
 from crawler_lib.logs import log
+from crawler_lib.settings.upgrades import upgraded
 from crawler_lib.storage.store import Store
 
 FORMAT_VERSION = 3
-FORMAT_1_SETTINGS = {"text_format": "plain"}  # what such a crawl has in place of later defaults
 BLOCK_LIST = "_control/block_list.parquet"
 FORMAT_MARKER = "_control/format.json"
 _SUFFIX_LIST = "_control/public_suffix_list.dat"
@@ -71,7 +71,7 @@ class Control:
         self._store.put(FORMAT_MARKER, stored._asdict())
 
     def suffix_list(self) -> bytes | None:
-        """The copy of the Public Suffix List that decides this crawl's domains. A crawl of format 1 has none."""
+        """The copy of the Public Suffix List that decides this crawl's domains."""
         return self._store.read(_SUFFIX_LIST)
 
     def pin_suffix_list(self, suffix_list: bytes) -> None:
@@ -80,8 +80,13 @@ class Control:
                 draft.write_bytes(suffix_list)
 
     def settings(self) -> dict[str, Any]:
-        stored, marker = self._stored_settings(), self._store.get(FORMAT_MARKER)
-        return FORMAT_1_SETTINGS | stored if marker and marker["format_version"] == 1 else stored
+        marker = self._store.get(FORMAT_MARKER)
+        return upgraded(self._stored_settings(), marker["format_version"] if marker else FORMAT_VERSION)
+
+    def required_settings(self) -> dict[str, Any]:
+        """The settings of a crawl that has to exist."""
+        self.require()
+        return self.settings()
 
     def save_settings(self, values: dict[str, Any]) -> None:
         self._store.put(_SETTINGS, values)

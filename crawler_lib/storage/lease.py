@@ -10,7 +10,7 @@ from crawler_lib.storage import lease_file
 from crawler_lib.storage.local import LocalStore
 from crawler_lib.storage.store import Store
 
-CRAWL, CURATION, RANKING = "crawl", "curation", "ranking"
+CRAWL = "crawl"
 
 
 def hold(store: Store, job: str = CRAWL, on_lost: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
@@ -38,7 +38,6 @@ def note_start(store: Store, job: str) -> None:
     store.put(f"_control/{job}-start.json", time.time())
 
 
-def side_jobs_since(store: Store) -> float | None:
-    """When the oldest side job that still runs began."""
-    starts = (store.get(f"_control/{job}-start.json") for job in (CURATION, RANKING) if is_held(store, job))
-    return min(filter(None, starts), default=None)
+def started_at(store: Store, job: str) -> float | None:
+    """When a side job began, or None if it is not running."""
+    return store.get(f"_control/{job}-start.json") if is_held(store, job) else None

@@ -15,7 +15,7 @@ from crawler_lib.storage.store import Store, T, U, is_listed
 
 class LocalStore(Store):
     flush_s = 5.0
-    renames = True
+    is_remote = False
     report_s = 0.5
     poll_s = 0.25
 

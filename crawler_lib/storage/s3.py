@@ -52,7 +52,7 @@ class Version(NamedTuple):
 
 class S3Store(Store):
     flush_s = 30.0
-    renames = False
+    is_remote = True
     report_s = 5.0
     poll_s = 1.0
     patience_s = SLOW_DOWN_PATIENCE_S

@@ -13,7 +13,7 @@ from typing import Any
 
 from crawler_lib.errors import CrawlError
 from crawler_lib.records.arrow import to_table
-from crawler_lib.records.rows import Entry, Page
+from crawler_lib.records.rows import FrontierRow, Page
 from crawler_lib.records.work import Outcome, Snapshot
 from crawler_lib.storage.parquet import DataFile, RecordWriter, write_table
 from crawler_lib.storage.slot_results import SlotResult, save_parsed
@@ -71,7 +71,7 @@ class Spool:
     def add_page(self, page: Page) -> None:
         self._pages.add(page, len(page.body or b""))
 
-    def add_outcome(self, entry: Entry, only_found: bool = False) -> None:
+    def add_outcome(self, entry: FrontierRow, only_found: bool = False) -> None:
         self._outcomes.append(Outcome(self._next_step(), entry, only_found))
 
     def save_hosts(self, snapshots: list[Snapshot]) -> None:

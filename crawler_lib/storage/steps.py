@@ -4,7 +4,7 @@ Give a new field a default: a round that an older release left open is then fini
 """
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from crawler_lib.records.bucket import EVERYTHING, Bucket
 from crawler_lib.records.rounds import Check
@@ -21,28 +21,27 @@ class WarcFile(NamedTuple):
     listed_by: str | None = None  # the origin of the remote list that names it, where the user did not
 
 
-@dataclass(frozen=True)
-class Opening:
+@dataclass(frozen=True, kw_only=True)
+class RoundSpec:
     """What a round sets out to do. It is stored first, so that a driver which takes over does the same."""
 
-    started_at: float
-    kind: str  # as in `rounds`
-    inbox: list[str]
-    relink: bool
-    link_rules: str
-    reparse: list[int] | None  # the rounds whose pages it parses again
-    schedule: bool
-    round_s: float
-    forgotten: int
+    started_at: float = 0.0
+    kind: str = "crawl"  # a name in `rounds.kinds`
+    inbox: list[str] = field(default_factory=list)
+    relink: bool = False
+    link_rules: str = ""
+    reparse: list[int] | None = None  # the rounds whose pages it parses again
+    schedule: bool = False
+    round_s: float = 0.0
+    forgotten: int = 0
     take_pending: bool = False  # merge all the pending links first
-    counts_tries: bool = False  # its driver leaves a mark before a commit, which that of format 1 did not
     relink_after: int = 0  # with `relink`, it takes the documents of the rounds after this
     relink_last: int | None = None  # and up to this, unless it takes all the rest
     warcs: list[WarcFile] = field(default_factory=list)  # to import
 
 
 @dataclass(frozen=True)
-class Changes:
+class StagedFiles:
     """Staged files to merge into the tables, and their counts."""
 
     frontier: list[str]
@@ -64,7 +63,7 @@ class Changes:
 
 @dataclass(frozen=True)
 class Scheduled:
-    changes: Changes
+    changes: StagedFiles
     adopted: dict[str, int]  # the versions of the side jobs' tables that it took in
     recrawl_rules: str
     refresh_at: float | None
@@ -160,8 +159,8 @@ class Erasable:
     rewrites: list[Rewrite]
 
 
-OPEN = Step[Opening]("open", Opening)
-INBOX = Step[Changes]("inbox", Changes)
+OPEN = Step[RoundSpec]("open", RoundSpec)
+INBOX = Step[StagedFiles]("inbox", StagedFiles)
 INBOX_MERGE = Step[None]("inbox_merge", None)
 SCHEDULE = Step[Scheduled]("schedule", Scheduled)
 SCHEDULE_MERGE = Step[None]("schedule_merge", None)
@@ -170,10 +169,10 @@ PLAN = Step[Plan]("plan", Plan)
 FETCH = Step[Sealed]("fetch", Sealed)
 STORE = Step[None]("store", None)
 PARSE = Step[Parsed]("parse", Parsed)
-STAGE = Step[Changes]("stage", Changes)
+STAGE = Step[StagedFiles]("stage", StagedFiles)
 CHECK = Step[list[Check]]("check", list[Check])
 PUBLISHING = Step[Decision | None]("publishing", Decision | None)
-STAGE_DECIDED = Step[Changes]("stage_decided", Changes)
+STAGE_DECIDED = Step[StagedFiles]("stage_decided", StagedFiles)
 MERGE = Step[None]("merge", None)
 IMPORT = Step[list[WarcResult]]("import", list[WarcResult])
 IMPORT_CHOICE = Step[Captures]("import_choice", Captures)
@@ -182,9 +181,3 @@ COMPACT = Step[list[Rewrite]]("compact", list[Rewrite])
 ERASE_SURVEY = Step[Erasable]("erase_survey", Erasable)
 ERASE = Step[None]("erase", None)
 ERASE_FILES = Step[None]("erase_files", None)
-
-# Those whose times go into `rounds.seconds`.
-TIMED: tuple[Step[Any], ...] = (
-    *(INBOX, INBOX_MERGE, SCHEDULE, SCHEDULE_MERGE, MIRRORS, PLAN, FETCH, STORE, PARSE, STAGE, CHECK),
-    *(STAGE_DECIDED, MERGE, ERASE_SURVEY, ERASE, ERASE_FILES, IMPORT, IMPORT_CHOICE, RESTORE, COMPACT),
-)

@@ -22,7 +22,7 @@ SET_ASIDE = "_damaged"
 
 class Store(ABC):
     flush_s: float  # between two files of a slot's pages
-    renames: bool  # whether a move is more than a copy and a delete
+    is_remote: bool
     report_s: float  # between two notes of a slot's progress
     poll_s: float  # between two looks at an object that another process changes
 

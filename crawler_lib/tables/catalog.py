@@ -10,7 +10,6 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
 
 import pyarrow as pa
 from deltalake import DeltaTable, Schema
@@ -18,13 +17,12 @@ from deltalake.exceptions import DeltaError
 
 from crawler_lib.errors import DamagedError
 from crawler_lib.logs import log
-from crawler_lib.records.arrow import schema_of
-from crawler_lib.records.curation import Duplicate, Label, Mirror, NearPair, Rank, Scores
+from crawler_lib.records.curation import Mirror
 from crawler_lib.records.hosts import Host
 from crawler_lib.records.rounds import Round
 from crawler_lib.records.rows import (
     Document,
-    Entry,
+    FrontierRow,
     ImportedFile,
     Page,
     PendingLink,
@@ -35,45 +33,31 @@ from crawler_lib.records.rows import (
     Text,
 )
 from crawler_lib.storage.store import Store
+from crawler_lib.tables.declarations import ERASED_BY_THE_MERGE, HOLDS_NOTHING, Holds, Table
+from crawler_lib.tables.jobs import JOBS
 
-
-class Table(NamedTuple):
-    record: type
-    indexed: str  # the columns that Delta keeps statistics on
-    by_round: bool = False
-    # Deletion vectors make an update cost its rows and not its files. Some readers cannot take them, so the
-    # tables of users' output go without.
-    updated: bool = False
-    side_job: str | None = None  # the command that writes it, where the rounds do not
-
-    @property
-    def schema(self) -> pa.Schema:
-        schema = schema_of(self.record)
-        return schema.append(pa.field("round", pa.int64())) if self.by_round else schema
-
-
-TABLES = {
-    "frontier": Table(Entry, "key_hi", updated=True),
-    "hosts": Table(Host, "last_round", updated=True),
-    "pending": Table(PendingLink, "domain,round", updated=True),
-    "pages": Table(Page, "key_hi", by_round=True),
-    "documents": Table(Document, "key_hi", by_round=True),
-    "texts": Table(Text, "round"),
-    "removals": Table(Removal, "round"),
-    "replacements": Table(Replacement, "round"),
-    "seed_metadata": Table(SeedMetadata, "key_hi"),
-    "imports": Table(ImportedFile, "round"),
-    "site_files": Table(SiteFile, "round"),
-    "rounds": Table(Round, "round"),
-    "mirrors": Table(Mirror, "pages"),
-    "labels": Table(Label, "labeller", side_job="curate"),
-    "scores": Table(Scores, "text_hash", side_job="curate"),
-    "near_pairs": Table(NearPair, "similarity", side_job="curate"),
-    "ranks": Table(Rank, "key_hi", side_job="rank"),
-    "duplicates": Table(Duplicate, "key_hi", side_job="curate"),
+_URL = Holds(urls=("url",))
+_IN_PAGES = Holds(scrubbed=("url", "redirect_to", "headers.list.element.value"))
+_IN_DOCUMENTS = Holds(
+    scrubbed=("url", "canonical", "links.list.element.url", "listed.list.element.url", "fields.list.element.value")
+)
+_OWN_TABLES = {
+    "frontier": Table(FrontierRow, "key_hi", ERASED_BY_THE_MERGE, deletion_vectors=True),
+    "hosts": Table(Host, "last_round", ERASED_BY_THE_MERGE, deletion_vectors=True),
+    "pending": Table(PendingLink, "domain,round", ERASED_BY_THE_MERGE, deletion_vectors=True),
+    "pages": Table(Page, "key_hi", _IN_PAGES, by_round=True),
+    "documents": Table(Document, "key_hi", _IN_DOCUMENTS, by_round=True),
+    "texts": Table(Text, "round", Holds(text=True)),
+    "removals": Table(Removal, "round", _URL),
+    "replacements": Table(Replacement, "round", _URL),
+    "seed_metadata": Table(SeedMetadata, "key_hi", _URL),
+    "imports": Table(ImportedFile, "round", HOLDS_NOTHING),
+    "site_files": Table(SiteFile, "round", Holds(urls=("url", "redirect_to"))),
+    "rounds": Table(Round, "round", HOLDS_NOTHING),
+    "mirrors": Table(Mirror, "pages", Holds(hosts=("host", "original"))),
 }
-
-ROUND_TABLES = tuple(name for name, table in TABLES.items() if not table.side_job and name != "rounds")
+TABLES = _OWN_TABLES | {name: table for job in JOBS for name, table in job.tables.items()}
+ROUND_TABLES = tuple(name for name in _OWN_TABLES if name != "rounds")
 # A writer's own clean-up could delete the log of the last finished round while the next is open. Upkeep cleans instead.
 KEEP_LOG = {"delta.enableExpiredLogCleanup": "false"}
 # How long the log knows when a file left its table. Without that, VACUUM would go by the file's age.
@@ -110,7 +94,7 @@ def open_delta(store: Store, name: str, version: int | None = None) -> DeltaTabl
 
 def damaged(store: Store, name: str, fault: str) -> DamagedError:
     """The error for a damaged table, with the command that builds it again if there is one."""
-    command = "reparse" if name == "texts" else TABLES[name].side_job
+    command = "reparse" if name == "texts" else next((job.name for job in JOBS if name in job.tables), None)
     folders = "labels and near_pairs" if name == "near_pairs" else "that folder"  # only new labels are paired
     rebuild = f", or delete {folders} and run `lakecrawl {command}`" if command else ""
     return DamagedError(
@@ -127,7 +111,7 @@ def create_missing(store: Store, names: Iterable[str] = TABLES) -> None:
                 **KEEP_TOMBSTONES,
                 "delta.logRetentionDuration": "interval 1 day",
                 "delta.checkpointInterval": "10",
-            } | ({"delta.enableDeletionVectors": "true"} if table.updated else {})
+            } | ({"delta.enableDeletionVectors": "true"} if table.deletion_vectors else {})
             properties |= KEEP_LOG if name in ROUND_TABLES else {}
             partitions = ["round"] if table.by_round else None
             with _storage_options(store) as options, store.syncing(name):

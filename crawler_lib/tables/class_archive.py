@@ -12,7 +12,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from crawler_lib.errors import CrawlError
-from crawler_lib.tables.jars import cache_folder, find_java, spark_jars
+from crawler_lib.tables.jars import cache_folder, spark_jars
+from crawler_lib.tables.java import find_java
 
 RECORDING_TIMEOUT_S = 600
 # The address guard refuses this seed, so its round runs every step and makes no request.

@@ -7,15 +7,14 @@ from pyspark.sql import functions as F
 
 from crawler_lib.records.arrow import schema_of
 from crawler_lib.records.hosts import Host
-from crawler_lib.records.rows import Entry
+from crawler_lib.records.rows import FrontierRow
 
 KEY = ["key_hi", "key_lo"]
-ENTRY_COLUMNS: list[str] = schema_of(Entry).names
+FRONTIER_COLUMNS: list[str] = schema_of(FrontierRow).names
 HOST_COLUMNS: list[str] = schema_of(Host).names
 MAX_BROADCAST_ROWS = 2_000_000
 MAX_BROADCAST_HASHES = 20_000_000
 QUANTILE_ERROR = 1e-4
-DAY_S = 86_400.0
 
 
 def struct_of(names: Sequence[str], *expressions: str) -> Column:
@@ -60,28 +59,14 @@ def where_true(condition: Column, values: dict[str, Column]) -> dict[str, Column
     return {name: F.when(condition, value).otherwise(F.col(name)) for name, value in values.items()}
 
 
-def among(table: DataFrame, keys: DataFrame, most_keys: int) -> DataFrame:
+def semi_join(table: DataFrame, keys: DataFrame, most_keys: int) -> DataFrame:
     """The rows of a large table that have these keys. While the keys are few, the table is scanned and not shuffled."""
     return table.join(F.broadcast(keys) if most_keys <= MAX_BROADCAST_ROWS else keys, keys.columns, "left_semi")
 
 
-def among_far_more(table: DataFrame, keys: DataFrame, most_keys: int) -> DataFrame:
-    """`among` for a table such as `texts`, which no bucket narrows. Keys too many to send whole are sent as hashes."""
+def semi_join_prefiltered(table: DataFrame, keys: DataFrame, most_keys: int) -> DataFrame:
+    """`semi_join` for a table such as `texts`, which no bucket narrows. Keys too many to send go as hashes."""
     if MAX_BROADCAST_ROWS < most_keys <= MAX_BROADCAST_HASHES:
         hashes = F.broadcast(keys.select(F.xxhash64(*keys.columns).alias("hash")))
         table = table.join(hashes, F.xxhash64(*keys.columns) == F.col("hash"), "left_semi")
-    return among(table, keys, most_keys)
-
-
-def in_scope(scope: str) -> Column:
-    """Whether a host is in scope. It needs the columns `seeded` of its host and `domain_seeded` of its domain."""
-    seeded = {"domain": F.col("domain_seeded"), "web": F.lit(True)}.get(scope, F.col("seeded"))
-    return F.coalesce(seeded, F.lit(False))
-
-
-def domains(hosts: DataFrame) -> DataFrame:
-    return hosts.groupBy("domain").agg(
-        F.max("seeded").alias("domain_seeded"),
-        F.count("*").alias("domain_hosts"),
-        F.count_if(F.col("seeded") | (F.col("fresh") > 0)).alias("domain_proven_hosts"),
-    )
+    return semi_join(table, keys, most_keys)

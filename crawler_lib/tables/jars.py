@@ -1,18 +1,17 @@
-"""Finds Java, and fetches the jars of Delta and S3A from Maven once."""
+"""Fetches the jars of Delta and S3A from Maven once."""
 
+import hashlib
 import os
-import re
 import shutil
-import subprocess
-import tempfile
+from http.client import HTTPException
 from importlib import metadata
-from importlib.util import find_spec
 from pathlib import Path
-from xml.sax.saxutils import quoteattr
+from urllib.request import urlopen
 
 from crawler_lib.errors import CrawlError
+from crawler_lib.storage.local import LocalStore
 
-JAVA_VERSIONS = (17, 21)
+MAVEN_CENTRAL = "https://repo1.maven.org/maven2"
 # Delta's other dependencies are in Spark already, or serve features that we do not use.
 _DELTA = (
     "delta-spark_4.1_2.13",
@@ -32,27 +31,11 @@ S3A = (
     ("software.amazon.awssdk", "bundle", "2.29.52"),
     ("software.amazon.s3.analyticsaccelerator", "analyticsaccelerator-s3", "1.2.1"),
 )
-FETCH_TIMEOUT_S = 1800
-_GET_JAVA = "Install Java 17 (apt install openjdk-17-jre-headless, or brew install openjdk@17) and set JAVA_HOME to it."
+SILENCE_S = 120
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lakecrawl"
-
-
-def find_java() -> str:
-    """The Java that Spark will start."""
-    home = os.environ.get("JAVA_HOME")
-    java = shutil.which(os.path.join(home, "bin", "java") if home else "java")
-    if java is None:
-        missing = f"JAVA_HOME is {home}, which has no bin/java" if home else "There is no java on the PATH"
-        raise CrawlError(f"{missing}, and Spark needs it. {_GET_JAVA}")
-    banner = subprocess.run([java, "-version"], capture_output=True, text=True, check=False).stderr
-    version = re.search(r'version "(?:1\.)?(\d+)', banner)
-    if not version or int(version[1]) not in JAVA_VERSIONS:
-        found = f"is Java {version[1]}" if version else "does not run"
-        raise CrawlError(f"{java} {found}, and Spark 4.1 needs Java 17 or 21. {_GET_JAVA}")
-    return java
 
 
 def delta_artifacts(delta_version: str) -> list[tuple[str, str, str]]:
@@ -80,51 +63,30 @@ def spark_jars(s3: bool = False) -> list[Path]:
                 f"LAKECRAWL_JARS is {own}, which lacks {', '.join(jar.name for jar in missing)}. "
                 f"Run `lakecrawl jars{' --s3' if s3 else ''}` on a machine that reaches Maven, and copy what it lists."
             )
-        _fetch(folder, missing)
+        for jar, artifact in missing.items():
+            _fetch(jar, *artifact)
     return list(jars)
 
 
-def _fetch(folder: Path, jars: dict[Path, tuple[str, str, str]]) -> None:
-    """Download jars with the Ivy that Spark ships, from one repository. Spark's own resolver would ask a second."""
+def _fetch(jar: Path, group: str, name: str, version: str) -> None:
+    """Download one jar, and compare it with the repository's checksum."""
     mirror = os.environ.get("LAKECRAWL_MAVEN_MIRROR")
-    folder.mkdir(parents=True, exist_ok=True)
-    spark = find_spec("pyspark")
-    assert spark and spark.origin
-    ivy = next(Path(spark.origin).with_name("jars").glob("ivy-*.jar"))
-    root = f" root={quoteattr(mirror)}" if mirror else ""
-    wanted = "".join(f'<dependency org="{g}" name="{a}" rev="{v}" transitive="false"/>' for g, a, v in jars.values())
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        Path(scratch, "settings.xml").write_text(
-            '<ivysettings><settings defaultResolver="maven"/><resolvers>'
-            f'<ibiblio name="maven" m2compatible="true" usepoms="false"{root}/></resolvers></ivysettings>'
-        )
-        Path(scratch, "ivy.xml").write_text(
-            f'<ivy-module version="2.0"><info organisation="lakecrawl" module="jars"/>'
-            f"<dependencies>{wanted}</dependencies></ivy-module>"
-        )
-        options = [
-            "-settings",
-            "settings.xml",
-            "-ivy",
-            "ivy.xml",
-            "-cache",
-            "cache",
-            "-retrieve",
-            "[artifact]-[revision].[ext]",
-        ]
+    url = f"{(mirror or MAVEN_CENTRAL).rstrip('/')}/{group.replace('.', '/')}/{name}/{version}/{jar.name}"
+    source = "LAKECRAWL_MAVEN_MIRROR" if mirror else "Maven Central"
+    advice = (
+        "Check the network, set LAKECRAWL_MAVEN_MIRROR to the URL of a Maven repository, or set LAKECRAWL_JARS to a "
+        "folder that holds the jars."
+    )
+    with LocalStore(jar.parent).writing(jar.name) as draft, draft.open("w+b") as file:
         try:
-            subprocess.run(
-                [find_java(), "-jar", ivy, *options],
-                cwd=scratch,
-                capture_output=True,
-                timeout=FETCH_TIMEOUT_S,
-                check=True,
-            )
-        except subprocess.SubprocessError:
-            source = "LAKECRAWL_MAVEN_MIRROR" if mirror else "Maven Central"
+            with urlopen(url, timeout=SILENCE_S) as reply:
+                shutil.copyfileobj(reply, file)
+            with urlopen(f"{url}.sha1", timeout=SILENCE_S) as reply:
+                checksum = reply.read(40)
+        except (OSError, ValueError, HTTPException) as error:
             raise CrawlError(
-                f"Spark's jars could not be fetched from {source}. Check the network, set LAKECRAWL_MAVEN_MIRROR "
-                "to the URL of a Maven repository, or set LAKECRAWL_JARS to a folder that holds them."
+                f"{jar.name} could not be fetched from {source} ({type(error).__name__}). {advice}"
             ) from None
-        for jar in jars:
-            Path(scratch, jar.name).replace(jar)
+        file.seek(0)
+        if hashlib.file_digest(file, "sha1").hexdigest().encode() != checksum.lower():
+            raise CrawlError(f"{jar.name} from {source} does not match its checksum. {advice}")

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
 
+import pyarrow as pa
 from delta.tables import DeltaTable
 from deltalake.exceptions import TableNotFoundError
 from pyspark.sql import DataFrame, SparkSession
@@ -16,16 +17,19 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
 from crawler_lib.records.arrow import schema_of
-from crawler_lib.storage.batches import write_batches
-from crawler_lib.storage.parquet import describe, rows_in, write_table
+from crawler_lib.storage.batches import WRITTEN, read_batches, write_batches
+from crawler_lib.storage.parquet import DataFile, describe, keys_of, rows_in, write_table
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.machine import task_slots
 from crawler_lib.tables.queries import plain_files
+from crawler_lib.tables.session import get_session
 from crawler_lib.tables.sql import for_spark, tables_in
 
 SMALL_BYTES = 32 << 20
+SMALL_FILE_BYTES = 1 << 20
+FEW_FILES = 8
 TINY_ROWS = 30_000
 # For so few rows, generating and compiling code takes far longer than running a query without it.
 FOR_TINY_QUERIES = {
@@ -33,6 +37,15 @@ FOR_TINY_QUERIES = {
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.shuffle.partitions": "1",
     "spark.sql.autoBroadcastJoinThreshold": "-1",
+    "spark.sql.optimizer.disableHints": "true",  # a broadcast is a job of its own
+    "spark.sql.maxSinglePartitionBytes": str(2**63 - 1),  # Spark's estimate of a join's size is far too high
+}
+
+
+# A session's batches suit long texts. With short rows, Python would spend its time on the batches themselves.
+NARROW_ROWS = {
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "4096",
+    "spark.sql.execution.arrow.maxBytesPerBatch": str(8 << 20),
 }
 
 
@@ -43,7 +56,15 @@ def spark_schema(record: type) -> StructType:
 
 class Lake:
     def __init__(self, spark: SparkSession, store: Store) -> None:
-        self.spark, self.store, self.small_bytes = spark, store, SMALL_BYTES
+        self.spark = spark
+        self.store = store
+        self.small_bytes = SMALL_BYTES
+        self._is_tiny = False
+
+    @staticmethod
+    def open(store: Store, *other_stores: Store) -> "Lake":
+        """Start Spark if it is not running, with access to all these stores."""
+        return Lake(get_session(store, *other_stores), store)
 
     @property
     def cores(self) -> int:
@@ -51,23 +72,32 @@ class Lake:
 
     @contextmanager
     def tuned_for(self, new_rows: int) -> Iterator[None]:
-        """Turn code generation off during the block, if the frontier and `new_rows` are both tiny."""
-        limit = self.small_bytes // 16
-        tiny = new_rows <= TINY_ROWS and plain_files(self.store, "frontier", limit) is not None
-        with self.configured(FOR_TINY_QUERIES if tiny else {}):
-            yield
+        """If the frontier and `new_rows` are both tiny, run queries in one task and with no code generation."""
+        was_tiny = self._is_tiny
+        self._is_tiny = (
+            new_rows <= TINY_ROWS and plain_files(self.store, "frontier", self.small_bytes // 16) is not None
+        )
+        try:
+            with self.configured(FOR_TINY_QUERIES if self._is_tiny else {}):
+                yield
+        finally:
+            self._is_tiny = was_tiny
 
     @contextmanager
     def configured(self, options: Mapping[str, str]) -> Iterator[None]:
         """Set options of the session, which may be the user's own, for the block alone."""
-        before = {name: self.spark.conf.get(name) for name in options}
+        # Spark knows Delta's options only once Delta has been used, and raises for an unknown one without a default.
+        before = {name: self.spark.conf.get(name, None) for name in options}
         for name, value in options.items():
             self.spark.conf.set(name, value)
         try:
             yield
         finally:
             for name, earlier in before.items():
-                self.spark.conf.set(name, str(earlier))
+                if earlier is None:
+                    self.spark.conf.unset(name)
+                else:
+                    self.spark.conf.set(name, earlier)
 
     def table(self, name: str, version: int | None = None) -> DataFrame:
         """A table with today's columns, also if an older release wrote it. Without a version, it follows writes."""
@@ -106,28 +136,37 @@ class Lake:
         """Plain Parquet files, or folders of them."""
         return self._parquet(spark_schema(record), keys)
 
-    def stage(self, frame: DataFrame, key: str, partition_by: str | None = None) -> None:
-        """Make a frame's rows the whole of a folder of Parquet files. `partition_by` is a number or a boolean."""
+    def read_files(self, record: type, files: Sequence[DataFile], columns: Sequence[str] = ()) -> DataFrame:
+        """Some or all columns of a round's files. Each slot leaves several, and in a short round they are small.
+
+        Spark makes seven requests to S3 for such a file, so our own tasks read those, with one.
+        """
+        schema = schema_of(record)
+        schema = pa.schema(map(schema.field, columns)) if columns else schema
+        are_small = sum(file.size for file in files) < SMALL_FILE_BYTES * len(files)
+        if not (self.store.is_remote and are_small and len(files) > FEW_FILES):
+            return self._parquet(from_arrow_schema(schema), keys_of(files))
+        numbers = self.spark.range(len(files), numPartitions=min(len(files) // FEW_FILES, self.cores))
+        task = partial(read_batches, self.store, keys_of(files), schema)
+        return self.narrowed(numbers).mapInArrow(task, from_arrow_schema(schema))
+
+    def stage(self, frame: DataFrame, key: str, partition_by: str | None = None) -> list[DataFile]:
+        """Make a frame's rows the whole of a folder of Parquet files. `partition_by` is a number or a boolean.
+
+        The tasks write the files, since Spark's own writer renames each one, which on S3 copies it.
+        """
         store = self.store
-        if store.renames:
-            frame.write.parquet(store.spark_uri(key), mode="overwrite", partitionBy=partition_by)
-            return
-        if any(store.listing(key)):
-            store.delete_folder(key)
-        # Spark's own writer renames each file, which on S3 copies it.
-        files = frame.mapInArrow(partial(write_batches, store, key, partition_by), "key string")
-        written = [row.key for row in files.collect()]
-        # A task that was run twice has left two files. Spark needs a file, or at least a folder, to read no rows from.
-        store.delete_all(store.keys_below(key) - {*written})
-        if not written and partition_by:
-            store.put(f"{key}/_SUCCESS", True)
-        elif not written:
+        with self.configured(NARROW_ROWS):
+            written = frame.mapInArrow(partial(write_batches, store, key, partition_by), WRITTEN).collect()
+        files = [DataFile(*row) for row in written]
+        store.delete_all(store.keys_below(key) - {*keys_of(files)})  # of an earlier try, or of a task that ran twice
+        if not files and not partition_by:  # so that the folder can be read
             write_table(store, f"{key}/empty.parquet", to_arrow_schema(frame.schema).empty_table())
+        return files
 
     def staged(self, frame: DataFrame, key: str) -> DataFrame:
         """Write a frame to files and read it back, so that it is computed only once."""
-        self.stage(frame, key)
-        return self._parquet(frame.schema, [key])
+        return self._parquet(frame.schema, keys_of(self.stage(frame, key)))
 
     def staged_rows(self, key: str) -> int:
         return rows_in(describe(self.store, self.store.keys(key)))
@@ -138,4 +177,10 @@ class Lake:
     def _parquet(self, schema: StructType, keys: Sequence[str], **options: str) -> DataFrame:
         """Read Parquet files with a schema. No keys give an empty frame, which Spark plans away."""
         frame = self.spark.read.schema(schema).options(**options).parquet(*map(self.store.spark_uri, keys))
-        return frame if keys else frame.limit(0)
+        if not keys:
+            return frame.limit(0)
+        return self.narrowed(frame)
+
+    def narrowed(self, frame: DataFrame) -> DataFrame:
+        """In a tiny query, the frame as one partition. That needs no shuffle to be joined or grouped."""
+        return frame.coalesce(1) if self._is_tiny else frame

@@ -26,7 +26,9 @@ def compact(lake: Lake, name: str) -> None:
 def vacuum(lake: Lake, name: str) -> None:
     """Delete the files that left the table hours before any running side job began, and those of failed writes."""
     # Only a full vacuum finds files that the log has forgotten, and `deltalake`'s would take deletion vectors too.
-    if TABLES[name].updated and any(file.endswith(".bin") or "." not in file for file in _beside_log(lake, name)):
+    if TABLES[name].deletion_vectors and any(
+        file.endswith(".bin") or "." not in file for file in _beside_log(lake, name)
+    ):
         with _ONE_AT_A_TIME, lake.configured(_BY_OUR_HOURS):
             lake.delta(name).vacuum(hours_to_keep(lake.store))
     else:

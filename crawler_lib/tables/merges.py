@@ -12,7 +12,7 @@ from crawler_lib.records.arrow import conformed, schema_of
 from crawler_lib.records.bucket import EVERYTHING, Bucket
 from crawler_lib.storage.parquet import DataFile, describe, keys_of, read_table, rows_in
 from crawler_lib.tables.catalog import TABLES, open_delta
-from crawler_lib.tables.columns import among, among_far_more
+from crawler_lib.tables.columns import semi_join, semi_join_prefiltered
 from crawler_lib.tables.lake import Lake
 
 MAX_BROADCAST_KEYS = 1_000_000
@@ -123,7 +123,7 @@ def _on_spark(lake: Lake, merge: Merge, files: Sequence[DataFile]) -> None:
         source = source.dropDuplicates(key)
     small = F.broadcast if rows_in(files) <= MAX_BROADCAST_KEYS else lambda frame: frame
     stored = lake.table(merge.table).where(merge.bucket.condition()).select(key)
-    present = (among if merge.updates else among_far_more)(stored, keys, rows_in(files))
+    present = (semi_join if merge.updates else semi_join_prefiltered)(stored, keys, rows_in(files))
     source = source.alias("new").where(f"not ({merge.delete})") if merge.delete else source
     missing = source.join(small(present), key, "anti").select(*merge.insert)
     missing.write.format("delta").mode("append").save(lake.store.spark_uri(merge.table))

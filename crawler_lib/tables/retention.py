@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterable
 
 from crawler_lib.records.rounds import Round
-from crawler_lib.storage import lease
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.catalog import open_delta
+from crawler_lib.tables.jobs import side_jobs_since
 from crawler_lib.tables.queries import versions_of
 
 KEEP_HOURS = 6  # for a query or a notebook that still reads the file
@@ -15,7 +15,7 @@ KEEP_HOURS = 6  # for a query or a notebook that still reads the file
 
 def hours_to_keep(store: Store) -> int:
     """They count back from the start of the oldest side job that still runs."""
-    since = lease.side_jobs_since(store)
+    since = side_jobs_since(store)
     return KEEP_HOURS + (math.ceil((time.time() - since) / 3600) if since else 0)
 
 

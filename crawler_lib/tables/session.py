@@ -20,7 +20,8 @@ from crawler_lib.decoding import open_text
 from crawler_lib.errors import CrawlError, InputError
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.class_archive import archive_options
-from crawler_lib.tables.jars import cache_folder, find_java, spark_jars
+from crawler_lib.tables.jars import cache_folder, spark_jars
+from crawler_lib.tables.java import find_java
 from crawler_lib.tables.machine import sized_for_this_machine, task_slots
 
 MAX_LOG_BYTES = 10_000_000
@@ -77,6 +78,18 @@ def get_session(*stores: Store, only_to_read: bool = False) -> SparkSession:
     for store in on_s3:
         _point_s3a_at(spark, store)
     return spark
+
+
+def has_ended() -> bool:
+    """Whether a JVM was started, and has since stopped or died."""
+    if SparkContext._gateway is None:
+        return False
+    context = SparkContext._active_spark_context
+    try:
+        SparkContext._gateway.jvm.System.nanoTime()
+        return bool(context and context._jsc.sc().isStopped())
+    except (Py4JError, OSError):
+        return True
 
 
 def cancel_jobs() -> None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
+from crawler_lib.corpus.job import CURATION
 from crawler_lib.storage import lease
 from crawler_lib.storage.steps import Rewrite
 from crawler_lib.storage.store import Store
@@ -38,7 +39,7 @@ def delete_replaced(store: Store, rewrites: Sequence[Rewrite]) -> None:
 
 
 def _is_read(store: Store) -> bool:
-    return store.may_have_readers("pages") or lease.is_held(store, lease.CURATION)
+    return store.may_have_readers("pages") or lease.is_held(store, CURATION.lease)
 
 
 def _delete_abandoned(work: Workspace) -> None:

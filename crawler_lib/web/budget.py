@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from crawler_lib.records.hosts import Host, Yield
-from crawler_lib.records.rows import Entry
+from crawler_lib.records.rows import FrontierRow
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.web.traps import pattern_of
 
@@ -25,7 +25,7 @@ class Wait(Enum):
 class Budget:
     """One host's allowance for one round."""
 
-    def __init__(self, host: Host, planned: Sequence[Entry], patience: int) -> None:
+    def __init__(self, host: Host, planned: Sequence[FrontierRow], patience: int) -> None:
         self._suspects = {
             one.pattern for one in host.yields if one.pages - one.fresh >= max(patience, 4 * one.fresh + 1)
         }
@@ -38,7 +38,7 @@ class Budget:
         nothing_better = len(new) >= host.queued - host.revisits or all(one.score == POSTPONED_SCORE for one in new)
         self._only_suspects_left = nothing_better and all(map(self._is_suspect, new))
 
-    def check(self, entry: Entry, fetched: int) -> Reason | Wait | None:
+    def check(self, entry: FrontierRow, fetched: int) -> Reason | Wait | None:
         """Why a URL may not be requested after `fetched` pages of this round, or None if it may. A seed always may."""
         if entry.depth == 0:
             return None
@@ -52,7 +52,7 @@ class Budget:
             return reason
         return Wait.NEXT_ROUND if fetched >= min(left, self._most_per_round) else None
 
-    def _is_suspect(self, entry: Entry) -> bool:
+    def _is_suspect(self, entry: FrontierRow) -> bool:
         return bool(self._suspects) and pattern_of(entry.url) in self._suspects
 
 

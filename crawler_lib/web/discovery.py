@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
-from crawler_lib.records.rows import Document, Entry
+from crawler_lib.records.rows import Document, FrontierRow
 from crawler_lib.records.vocabulary import ASSETS, Kind, Reason, Status, Via
 from crawler_lib.records.work import FoundUrl
 from crawler_lib.settings.model import Settings
@@ -28,7 +28,7 @@ _LOOKS_LIKE_A_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|svg|pdf|zip|gz|mp[34]|
 
 def new_entry(
     url: str, request_url: str | None, depth: int, via: Via, found_on: str | None = None, kind: str = Kind.PAGE
-) -> Entry:
+) -> FrontierRow:
     return found_url(url, request_url, depth, via, found_on, kind).entry()
 
 
@@ -40,12 +40,12 @@ def found_url(url: str, request_url: str | None, depth: int, via: Via, found_on:
     return FoundUrl(*url_key(url), url, scheme, host, domain, depth, score, via, found_on, request_url, kind=kind)
 
 
-def seed_key_of(led_here: Entry | Document) -> int | None:
+def seed_key_of(led_here: FrontierRow | Document) -> int | None:
     """The `seed_key` of the URLs that this one leads to."""
     return led_here.key_hi if led_here.seed_key is None and led_here.depth == 0 else led_here.seed_key
 
 
-def sitemaps_of(origin: str, robots: Robots, led_here: Entry, settings: Settings) -> Iterator[Entry]:
+def sitemaps_of(origin: str, robots: Robots, led_here: FrontierRow, settings: Settings) -> Iterator[FrontierRow]:
     """The sitemaps of an origin, named or guessed. They are one link deeper than the URL that led to the origin."""
     if not settings.sitemaps or led_here.depth + 2 > settings.max_depth:
         return

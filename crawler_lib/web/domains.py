@@ -1,9 +1,19 @@
-"""Registrable domains, by the Public Suffix List: the installed copy, or one that a crawl has pinned."""
+"""Registrable domains, by the Public Suffix List. A crawl pins its copy, so that no upgrade moves a host."""
 
 from functools import cache, lru_cache
 from pathlib import Path
 
 from publicsuffixlist import PSLFILE, PublicSuffixList
+
+_suffix_list_in_use: bytes | None = None
+
+
+def use_suffix_list(suffix_list: bytes | None) -> None:
+    """Make a crawl's list the default of this process. It is for a Spark worker, which runs one task at a time."""
+    global _suffix_list_in_use
+    if suffix_list != _suffix_list_in_use:
+        _suffix_list_in_use = suffix_list
+        domain_of.cache_clear()
 
 
 @lru_cache(maxsize=100_000)
@@ -11,7 +21,7 @@ def domain_of(host: str, suffix_list: bytes | None = None) -> str:
     """example.co.uk for www.example.co.uk. An address, or a name that is only a suffix, is its own domain."""
     if is_address(host):
         return host
-    return _parsed(suffix_list).privatesuffix(host) or host
+    return _parsed(suffix_list or _suffix_list_in_use).privatesuffix(host) or host
 
 
 def is_public_suffix(host: str) -> bool:

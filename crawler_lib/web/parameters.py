@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from crawler_lib.records.hosts import Host, ParameterEffect
-from crawler_lib.records.rows import Document, Entry
+from crawler_lib.records.rows import Document, FrontierRow
 from crawler_lib.web.urls import split_origin
 
 LEAST_SAME = 8
@@ -54,7 +54,7 @@ class ParameterLearner:
                 self._count(path, name, document.text_hash, True)
             variants.add(variant)
 
-    def stands_for(self, entry: Entry) -> str | None:
+    def stands_for(self, entry: FrontierRow) -> str | None:
         """The URL without its ignored parameters, or None if it is to be fetched as it is."""
         if not self._is_same_at or "?" not in entry.url or entry.key_lo % SPOT_CHECK_EVERY == 0:
             return None

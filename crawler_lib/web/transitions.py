@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from crawler_lib.records.rows import Entry
+from crawler_lib.records.rows import FrontierRow
 from crawler_lib.records.vocabulary import Reason, Status, http_reason
 from crawler_lib.web.pacing import backoff_s
 from crawler_lib.web.status import Event, Verdict, verdict_for
@@ -31,7 +31,7 @@ def judge(http_status: int | None, error: str | None) -> Verdict:
     return verdict_for(Event.FETCHED if has_page(http_status) else http_reason(http_status))
 
 
-def with_verdict(entry: Entry, verdict: Verdict, next_fetch_at: float | None = None) -> Entry:
+def with_verdict(entry: FrontierRow, verdict: Verdict, next_fetch_at: float | None = None) -> FrontierRow:
     return replace(entry, status=verdict.status, reason=verdict.reason, next_fetch_at=next_fetch_at)
 
 
@@ -40,11 +40,11 @@ def has_page(http_status: int) -> bool:
     return 200 <= http_status <= 203
 
 
-def without_copy(entry: Entry) -> Entry:
+def without_copy(entry: FrontierRow) -> FrontierRow:
     return replace(entry, **_NO_COPY)
 
 
-def after(entry: Entry, verdict: Verdict, now: float, tries: int, charged: bool) -> Entry:
+def apply_fetch_result(entry: FrontierRow, verdict: Verdict, now: float, tries: int, charged: bool) -> FrontierRow:
     """The entry after its `tries`-th request of a round. `charged`: this round has already cost it an attempt."""
     is_refusal = verdict.status == Status.FAILED and str(verdict.reason).startswith("http_4")
     if is_refusal:

@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 
 from crawler_lib import Crawl
 from crawler_lib.records.hosts import Host
-from crawler_lib.records.rows import Entry, Text
+from crawler_lib.records.rows import FrontierRow, Text
 from crawler_lib.storage.roots import open_store
 from crawler_lib.tables import catalog, columns, merges
 from crawler_lib.tables.lake import Lake, spark_schema
@@ -87,7 +87,7 @@ def _look_up_texts(root):
     )
     started = time.monotonic()
     for name in keys.columns:
-        columns.among_far_more(texts.select(name), keys.select(name), columns.MAX_BROADCAST_HASHES).count()
+        columns.semi_join_prefiltered(texts.select(name), keys.select(name), columns.MAX_BROADCAST_HASHES).count()
     return time.monotonic() - started
 
 
@@ -134,7 +134,7 @@ def _fill(store, per_host, port):
     hosts |= dict.fromkeys(("robots", "tdm", "errands", "yields"), F.array())
     texts = {"text_hash": F.md5(rest), "text": "", "gist": F.xxhash64("id"), "round": 0}
     for name, record, values, rows in (
-        ("frontier", Entry, frontier, per_host * HOSTS),
+        ("frontier", FrontierRow, frontier, per_host * HOSTS),
         ("hosts", Host, hosts, HOSTS),
         ("texts", Text, texts, per_host * HOSTS // URLS_PER_TEXT),
     ):

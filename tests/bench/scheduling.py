@@ -8,21 +8,20 @@ from statistics import mean
 
 import networkx as nx
 import numpy as np
-import pyarrow as pa
 from pyspark.sql import functions as F
 
 from crawler_lib.frontier.plan import assignments as plan
 from crawler_lib.frontier.plan.demand import Limits
 from crawler_lib.frontier.plan.hosts import chosen_hosts, with_refusals
-from crawler_lib.frontier.recrawl import observed
 from crawler_lib.frontier.schedule import updates as schedule
 from crawler_lib.ranking.pagerank import pagerank
+from crawler_lib.records.arrow import from_table
 from crawler_lib.records.curation import Rank
 from crawler_lib.records.hosts import Host
-from crawler_lib.records.rows import Document, Entry
+from crawler_lib.records.rows import Document, FrontierRow
 from crawler_lib.settings.model import Settings
-from crawler_lib.tables.columns import DAY_S, ENTRY_COLUMNS, instant, where_true
-from crawler_lib.tables.session import get_session
+from crawler_lib.tables.columns import FRONTIER_COLUMNS
+from crawler_lib.web.change_rate import DAY_S, note_visit
 from crawler_lib.web.discovery import Discovery, new_entry
 from tests.support.frames import frame_of, tiny_queries
 
@@ -102,7 +101,7 @@ def _planned(queued, settings, limits):
     hosts = frame_of(Host, [Host(name, name, queued=count, due_at=START) for name, count in counts.items()])
     with tiny_queries():
         chosen = with_refusals(chosen_hosts(hosts, hosts, START, 1, settings), hosts, None, settings)
-        rows = plan.assignments(chosen, frame_of(Entry, queued), None, settings, START, limits, False)
+        rows = plan.assignments(chosen, frame_of(FrontierRow, queued), None, settings, START, limits, False)
         return [_number(row[0]) for row in rows.select(F.explode("entries.url")).collect()]
 
 
@@ -127,25 +126,27 @@ def measure_freshness(options):
 
 def _layered_visits(web, cycle_days, chance):
     """The pages of each round. The scheduler knows the ranks, and has to learn the rates."""
-    settings, spark = Settings(recrawl_days=cycle_days), get_session()
+    settings = Settings(recrawl_days=cycle_days)
     entries = [new_entry(url, None, 1, "link") for url in web.urls]
     for one in entries:
         one.status, one.sketch, one.fetched_at, one.checked_at = "parsed", b"", START, START
     ranks = [Rank(*one.key, one.url, one.host, FRESH_PAGES * web.ranks[n], 0, None) for n, one in enumerate(entries)]
-    rows = schedule.with_ranks(schedule.untouched(frame_of(Entry, entries)), frame_of(Rank, ranks))
+    rows = schedule.with_ranks(schedule.untouched(frame_of(FrontierRow, entries)), frame_of(Rank, ranks))
     last_days, visits = np.zeros(FRESH_PAGES), []
     for number in range(1, DAYS * ROUNDS_A_DAY + 1):
         day = number / ROUNDS_A_DAY
-        table = schedule.with_revisits(rows, settings, now := START + day * DAY_S + 1).select(ENTRY_COLUMNS).toArrow()
+        table = (
+            schedule.with_revisits(rows, settings, now := START + day * DAY_S + 1).select(FRONTIER_COLUMNS).toArrow()
+        )
         pages, due = np.array(list(map(_number, table["url"].to_pylist()))), np.array(table["status"]) == "queued"
         changed = due & (chance.random(FRESH_PAGES) > np.exp(-web.rates[pages] * (day - last_days[pages])))
         last_days[pages[due]] = day
         visits.append(pages[due])
-        rows = spark.createDataFrame(table.append_column("change", pa.array(changed.astype(float))))
-        rows = rows.withColumns(
-            where_true(F.col("status") == "queued", {"status": F.lit("parsed"), "fetched_at": instant(now)})
-        )
-        rows = schedule.untouched(observed(rows, F.col("change")).drop("change")).localCheckpoint()
+        entries = list(from_table(FrontierRow, table))
+        for place in np.flatnonzero(due):
+            entries[place].status, entries[place].fetched_at = "parsed", now
+            note_visit(entries[place], float(changed[place]))
+        rows = schedule.untouched(frame_of(FrontierRow, entries))
     return visits
 
 

@@ -13,7 +13,7 @@ from crawler_lib.frontier.inbox import Inbox
 from crawler_lib.storage import steps
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.roots import open_store
-from crawler_lib.storage.steps import Opening
+from crawler_lib.storage.steps import RoundSpec
 from crawler_lib.storage.workspace import Workspace
 from tests.support.crawls import cli, start
 from tests.support.pages import text_about
@@ -78,7 +78,7 @@ def test_too_few_open_files(tmp_path):
 
 
 def test_the_status_of_a_paused_crawl_names_its_open_round(root):
-    Workspace(open_store(root), 2).once(steps.OPEN, lambda: Opening(0, "crawl", [], False, "", None, False, 1, 0))
+    Workspace(open_store(root), 2).once(steps.OPEN, RoundSpec)
     Crawl(root).pause()
     assert "round 2 is still open" in Crawl(root).status().detail
 

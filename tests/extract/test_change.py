@@ -94,7 +94,7 @@ def test_the_same_text_is_no_change_whichever_release_made_its_sketch():
 
 
 def test_a_new_extractor_is_no_change_and_hides_none():
-    markdown, text = {"extractor": "trafilatura-markdown"}, prose("a", 12)
+    markdown, text = {"extractor": "trafilatura"}, prose("a", 12)
     assert reread(text, text, {"text_format": "plain"}, markdown) == (0, False, True)
     assert reread(text, [*text, text_about("more")], after=markdown)[0] > 0
     gone = "quick-markdown/0"

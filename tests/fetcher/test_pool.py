@@ -13,7 +13,9 @@ def test_the_shortest_wait_ends_though_no_job_is_running():
                 pass
             pool.take(number % 5 * 1e-7)
 
-    (waiter := threading.Thread(target=work_and_wait, daemon=True)).start()
-    waiter.join(20)
+        finished.set()
+
+    finished = threading.Event()
+    threading.Thread(target=work_and_wait, daemon=True).start()
+    assert finished.wait(20)
     pool.close()
-    assert not waiter.is_alive()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from crawler_lib.frontier import buckets
 from crawler_lib.records.bucket import Bucket, quoted
 from crawler_lib.records.hosts import Host
-from crawler_lib.records.rows import Entry
+from crawler_lib.records.rows import FrontierRow
 from crawler_lib.storage.roots import open_store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.lake import Lake
@@ -41,7 +41,7 @@ def test_sorting_keeps_every_row_and_lets_a_bucket_skip_files(tmp_path, monkeypa
 
     def add(name, hosts):
         rows = [entry(f"http://h{host:02}.test/{name}{number}") for number in range(2) for host in hosts]
-        frame_of(Entry, rows).repartition(2).write.format("delta").mode("append").save(store.uri("frontier"))
+        frame_of(FrontierRow, rows).repartition(2).write.format("delta").mode("append").save(store.uri("frontier"))
 
     def files_read():
         return len(lake.table("frontier").where(bucket.condition()).inputFiles())

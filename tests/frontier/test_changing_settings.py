@@ -89,7 +89,7 @@ def test_reparse_makes_no_request_and_doubles_no_row(web, tmp_path):
     crawl.run(site.url(), parse_timeout_s=0.03, **QUICK)
     assert verdicts(tmp_path)[site.url("/heavy")] == ("failed", "parser_timeout")
 
-    assert cli("reparse", tmp_path, "--set", "extractor=trafilatura-markdown", "--set", "parse_timeout_s=60")[0] == 0
+    assert cli("reparse", tmp_path, "--set", "extractor=trafilatura", "--set", "parse_timeout_s=60")[0] == 0
     assert set(verdicts(tmp_path).values()) == {("parsed", None)}
     assert {row.url: row.text for row in crawl.table("corpus").collect()}[site.url()].startswith("## Tides")
     assert len(site.hits) == 3

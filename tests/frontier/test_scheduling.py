@@ -4,19 +4,21 @@ import math
 import random
 from collections import Counter
 from dataclasses import replace
+from itertools import product
+from statistics import mean
 
 import pytest
-from pyspark.sql import functions as F
 
 from crawler_lib.frontier.plan import assignments as plan
 from crawler_lib.frontier.plan.demand import Limits
 from crawler_lib.frontier.plan.hosts import chosen_hosts, with_refusals
-from crawler_lib.frontier.recrawl import SEGMENTS, observed
+from crawler_lib.frontier.recrawl import SEGMENTS
 from crawler_lib.frontier.schedule import updates as schedule
 from crawler_lib.frontier.slots import with_slots
 from crawler_lib.records.hosts import Host
-from crawler_lib.records.rows import Entry
+from crawler_lib.records.rows import FrontierRow
 from crawler_lib.settings.model import Settings
+from crawler_lib.web.change_rate import note_visit
 from tests.support.frames import frame_of, tiny_queries
 from tests.support.slots import entry
 
@@ -49,7 +51,7 @@ def planned(entries, limits=Limits(), hosts=(), with_reserve=False, **settings):
     states = {name: Host(name, name, queued=count, due_at=NOW) for name, count in counts.items()}
     hosts = frame_of(Host, [replace(state, **dict(hosts).get(name, {})) for name, state in states.items()])
     chosen = with_refusals(chosen_hosts(hosts, hosts, NOW + 60, 1, settings, with_reserve), hosts, None, settings)
-    rows = plan.assignments(chosen, frame_of(Entry, entries), None, settings, NOW, limits, True).collect()
+    rows = plan.assignments(chosen, frame_of(FrontierRow, entries), None, settings, NOW, limits, True).collect()
     return {row.state.host: row for row in rows}
 
 
@@ -114,7 +116,7 @@ def test_at_the_page_target_even_a_host_with_one_place_gets_its_revisit():
 
 
 def scheduled(entries, now=NOW, **settings):
-    rows = schedule.untouched(frame_of(Entry, entries))
+    rows = schedule.untouched(frame_of(FrontierRow, entries))
     rows = schedule.with_revisits(rows, Settings(**{"recrawl_days": 12} | settings), now).collect()
     return dict(zip(names(rows), rows, strict=True))
 
@@ -148,14 +150,14 @@ def test_one_segment_is_active_at_a_time_and_a_missed_turn_is_made_up_for():
 
 def test_the_change_frequency_nears_the_true_one_and_small_changes_count_less():
     chance, rates = random.Random(1), {"slow": 0.2, "fast": 1.5, "slight": 1.5}
-    rows = frame_of(Entry, [stored(f"{name}/{n}", change_rate=None) for name in rates for n in range(40)])
-    rate = F.create_map(*(F.lit(part) for pair in rates.items() for part in pair))[F.split("url", "/")[3]]
-    size = F.when(F.col("url").contains("slight"), 0.02).otherwise(0.5)
-    for day in range(1, 16):
-        rows = rows.withColumn("fetched_at", F.timestamp_seconds(F.lit(NOW + day * DAY)))
-        luck = F.pmod(F.xxhash64("url", F.lit(chance.getrandbits(30))), F.lit(1000)) / 1000
-        rows = observed(rows, F.when(luck > F.exp(-rate), size).otherwise(0.0)).localCheckpoint()
-    found = dict(rows.groupBy(F.split("url", "/")[3]).agg(F.avg("change_rate")).collect())
+    found = {}
+    for name, rate in rates.items():
+        rows = [stored(f"{name}/{number}", change_rate=None) for number in range(40)]
+        for day, row in product(range(1, 16), rows):
+            row.fetched_at = NOW + day * DAY
+            has_changed = chance.random() > math.exp(-rate)
+            note_visit(row, (0.02 if name == "slight" else 0.5) if has_changed else 0.0)
+        found[name] = mean(row.change_rate for row in rows)
     assert all(math.isclose(found[name], rates[name], rel_tol=0.25) for name in ("slow", "fast"))
     assert found["slight"] < found["fast"] / 5
 
@@ -163,7 +165,7 @@ def test_the_change_frequency_nears_the_true_one_and_small_changes_count_less():
 def test_a_full_frontier_loses_its_worst_never_fetched_urls():
     entries = [url(number, rank=1.0 + number) for number in range(20)]
     entries += [url("seed", depth=0), url("deep", depth=9), stored("again", status="queued", rank=0.0)]
-    rows = schedule.with_evictions(schedule.untouched(frame_of(Entry, entries)), excess=2, most_queued=20)
+    rows = schedule.with_evictions(schedule.untouched(frame_of(FrontierRow, entries)), excess=2, most_queued=20)
     assert set(names(rows.where("status = 'deleted'").collect())) == {"deep", "0", "1", "2"}
 
 

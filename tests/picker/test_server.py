@@ -41,10 +41,10 @@ def picker(tmp_path):
     (tmp_path / "page.html").write_bytes(frame(content, "/next"))
     session = Session(Settings(), tmp_path / "crawl.toml")
     session.load(str(tmp_path / "page.html"), "http://a.localhost/shop/1")
-    with PickerServer(session) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield server
-        server.shutdown()
+    server = PickerServer(session)
+    threading.Thread(target=server.run, daemon=True).start()
+    yield server
+    server.stop()
 
 
 def test_every_route_needs_its_secret(picker):

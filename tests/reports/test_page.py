@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from crawler_lib import Crawl
 from crawler_lib.records.hosts import Host
-from crawler_lib.records.rows import Entry, Page
+from crawler_lib.records.rows import FrontierRow, Page
 from crawler_lib.reports.failing_hosts import failing_hosts
 from crawler_lib.reports.page import _hosts
 from crawler_lib.storage.parquet import write_records
@@ -24,7 +24,7 @@ def test_a_host_that_only_reached_its_page_limit_has_wasted_nothing(tmp_path):
         Host("full.test", "full.test", known=52, pages=2, fresh=2),
         Host("dead.test", "dead.test", known=4, fresh=1),
     ]
-    for name, record, rows in (("frontier", Entry, entries), ("hosts", Host, hosts)):
+    for name, record, rows in (("frontier", FrontierRow, entries), ("hosts", Host, hosts)):
         swap_files(store, name, [], [write_records(store, f"{name}/1.parquet", record, rows)])
     assert [(row["host"], row["wasted"]) for row in _hosts(store)["wasteful_hosts"]] == [("dead.test", 3)]
 

@@ -4,10 +4,15 @@ import csv
 import io
 import json
 
+import pyarrow as pa
 import pytest
+from deltalake import write_deltalake
 
 from crawler_lib import Crawl
 from crawler_lib.reports.user_sql import NAMES
+from crawler_lib.storage.roots import open_store
+from crawler_lib.tables.catalog import TABLES
+from crawler_lib.tables.queries import data_files
 from tests.released.crawls import files_of, unpack
 from tests.support.crawls import cli
 
@@ -18,11 +23,24 @@ def root(tmp_path_factory):
     return folder / "finished"
 
 
+@pytest.fixture(scope="module")
+def filled(tmp_path_factory):
+    """A crawl in which each table that its rounds have left empty has one row of nulls."""
+    unpack(folder := tmp_path_factory.mktemp("filled"), 2)
+    Crawl(root := folder / "finished").migrate()
+    store = open_store(root)
+    for name, table in TABLES.items():
+        if not data_files(store, name):
+            nulls = pa.table([pa.nulls(1, one.type) for one in table.schema], table.schema)
+            write_deltalake(root / name, nulls, mode="append")
+    return root
+
+
 @pytest.mark.parametrize("name", NAMES)
-def test_every_table_and_view_can_be_written_whole(root, name):
-    status, output = cli("sql", root, f"SELECT * FROM {name.upper()};", "--format", "jsonl")
-    count = Crawl(root).sql(f"select count(*) as n from {name}")["n"][0].as_py()
-    assert (status, len([json.loads(line) for line in output.splitlines()])) == (0, count)
+def test_every_table_and_view_can_be_written_whole(filled, name):
+    status, output = cli("sql", filled, f"SELECT * FROM {name.upper()};", "--format", "jsonl")
+    count = Crawl(filled).sql(f"select count(*) as n from {name}")["n"][0].as_py()
+    assert count > 0 and (status, len([json.loads(line) for line in output.splitlines()])) == (0, count)
 
 
 def test_the_corpus_of_an_older_crawl_has_the_new_columns(root):

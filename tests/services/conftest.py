@@ -19,8 +19,8 @@ def processes():
         end(process)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def seaweed(tmp_path_factory):
+@pytest.fixture(scope="session")
+def s3_address(tmp_path_factory):
     """First of all, since Spark's JVM takes its keys and its jars when it starts."""
     server = Seaweed(tmp_path_factory.mktemp("seaweed"))
     os.environ |= {
@@ -28,19 +28,24 @@ def seaweed(tmp_path_factory):
         "AWS_ACCESS_KEY_ID": KEYS["accessKey"],
         "AWS_SECRET_ACCESS_KEY": KEYS["secretKey"],
     }
+    return server
+
+
+@pytest.fixture(scope="session")
+def seaweed(s3_address):
     try:
-        server.start()
-        yield server
+        s3_address.start()
+        yield s3_address
     finally:
-        server.stop()
+        s3_address.stop()
 
 
 @pytest.fixture(scope="session", autouse=True)
-def spark(seaweed):
+def spark(s3_address):
     """A session that can read S3, whichever test comes first."""
     return get_session(open_store(f"s3://{BUCKET}"))
 
 
 @pytest.fixture
-def s3_root():
+def s3_root(seaweed):
     return f"s3://{BUCKET}/{uuid.uuid4().hex}/a crawl"

@@ -8,14 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from crawler_lib.cli.arguments import build_parser
-from crawler_lib.cli.main import crawl_round
+from crawler_lib.cli.main import build_parser, crawl_round
 from crawler_lib.crawl import Crawl
 from crawler_lib.records.rounds import Check
 from crawler_lib.storage import lease, steps
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.roots import open_store
-from crawler_lib.storage.steps import Opening
+from crawler_lib.storage.steps import RoundSpec
 from crawler_lib.storage.workspace import Workspace
 from tests.support.crawls import PROJECT, verdicts
 
@@ -87,7 +86,7 @@ def test_a_busy_crawl_takes_the_seeds_and_ends_the_chain_unless_this_is_a_retry(
 def test_a_blocked_crawl_fails_with_no_retry(dag, tmp_path):
     Crawl(tmp_path).seed("a.localhost")
     work = Workspace(open_store(tmp_path), 1)
-    work.once(steps.OPEN, lambda: Opening(0, "crawl", [], False, "", None, False, 1, 0))
+    work.once(steps.OPEN, lambda: RoundSpec(0, "crawl", [], False, "", None, False, 1, 0))
     work.once(steps.CHECK, lambda: [Check("urls_unique", True, False, 1, 0)])
     assert re.match("AirflowFailException: .*urls_unique", after_the_round(dag, tmp_path))
 

@@ -86,7 +86,7 @@ def test_only_a_newer_word_replaces_a_page_and_a_killed_import_goes_on(s3_root):
         cut=-99,
     )
     with (
-        patch("crawler_lib.rounds.one_round.run_parse", side_effect=KeyboardInterrupt),
+        patch("crawler_lib.rounds.shared_steps.run_parse", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
     ):
         crawl.import_warc(bucket.uri("one"), block="b.test")

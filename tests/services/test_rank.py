@@ -1,5 +1,6 @@
 """The link graph of a real crawl: anchors, ranks on both engines, and what the plan makes of them."""
 
+import shutil
 from collections import Counter
 from types import SimpleNamespace
 
@@ -53,7 +54,7 @@ def test_anchors_count_for_the_target_of_a_redirect_and_the_canonical_of_a_copy(
 
 @pytest.mark.parametrize("in_process_rows", [0, 10**6])
 def test_pages_are_ranked_as_networkx_does(it, monkeypatch, in_process_rows):
-    monkeypatch.setattr("crawler_lib.ranking.job.IN_PROCESS_ROWS", in_process_rows)
+    monkeypatch.setattr("crawler_lib.ranking.step.IN_PROCESS_ROWS", in_process_rows)
     assert cli("rank", it.root) == (0, "Ranked 7 URLs with 11 links between them.\n")
     expected = {url: 7 * rank for url, rank in nx.pagerank(it.graph, tol=1e-10).items()}
     assert ranks(it.root) == pytest.approx(expected, rel=2e-3)
@@ -71,9 +72,12 @@ def test_above_a_size_hosts_are_ranked(it):
     assert found == pytest.approx(nx.pagerank(hosts, tol=1e-10), rel=2e-3)
 
 
-def test_forget_reaches_the_ranks(it):
-    it.crawl.forget("c.localhost")
-    assert ranks(it.root) and it.c.url() not in ranks(it.root)
+def test_forget_reaches_the_ranks(it, tmp_path):
+    crawl = Crawl(root := shutil.copytree(it.root, tmp_path / "crawl"))
+    crawl.rank()
+    before = ranks(root).keys()
+    crawl.forget("c.localhost")
+    assert before - ranks(root).keys() == {it.c.url()}
 
 
 def test_ranks_decide_who_gets_the_last_pages_and_who_makes_room(web, tmp_path):

@@ -48,7 +48,7 @@ def test_a_region_that_is_down_leaves_its_urls_queued(sites, tmp_path, capsys, m
 
 
 def test_each_driver_fetches_its_own_and_a_killed_region_loses_nothing(sites, tmp_path, monkeypatch):
-    monkeypatch.setattr("crawler_lib.frontier.merge.step.ABSENCE_S", 1)
+    monkeypatch.setattr("crawler_lib.frontier.merge.sources.ABSENCE_S", 1)
     (near, far, settings), root, log = sites, tmp_path / "crawl", tmp_path / "region.log"
     Crawl(root).run(near.url(), **settings)
     Crawl(root).seed(far.url())

@@ -40,9 +40,9 @@ def test_every_version_comes_back_whatever_happens_to_the_crawl(tmp_path, s3_roo
     add_version(0)
     assert (crawl.compact().versions, crawl.status().rounds) == (0, 1)
     add_version(1)
-    for step in ("swap_rewrites", "append_round") if place == "folder" else ():
+    for step in ("kinds.compact.swap_rewrites", "one_round.append_round") if place == "folder" else ():
         with (
-            patch(f"crawler_lib.rounds.one_round.{step}", side_effect=KeyboardInterrupt),
+            patch(f"crawler_lib.rounds.{step}", side_effect=KeyboardInterrupt),
             pytest.raises(KeyboardInterrupt),
         ):
             crawl.compact()

@@ -73,8 +73,7 @@ def test_the_example_shows_the_defaults_and_the_docs_name_every_setting():
 
 
 def test_spark_submit_gets_the_same_profile_as_run():
-    built_in = (PROJECT / "crawler_lib" / "tables" / "local.properties").read_text().partition("\n")[2]
-    assert (PROJECT / "conf" / "local.properties").read_text().endswith(built_in)
+    assert (PROJECT / "conf" / "local.properties").samefile(PROJECT / "crawler_lib" / "tables" / "local.properties")
 
 
 @pytest.mark.parametrize(

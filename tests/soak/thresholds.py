@@ -19,7 +19,7 @@ LOW = {
     "frontier.buckets.CHOICE": 1,
     "frontier.buckets.MOST_LAYERS": 2,
     "frontier.relink.PAGES_PER_CORE": 10,
-    "frontier.merge.step.FEW_FILES": 0,
+    "frontier.merge.step.LEAST_ROWS_PER_TASK": 5,
 }
 LOW_SETTINGS = {"buckets_from_urls": 0, "hosts_per_slot": 1}
 

@@ -4,7 +4,7 @@ import pyarrow.parquet as pq
 
 from crawler_lib import Crawl
 from crawler_lib.records.rounds import DriverState, Round
-from crawler_lib.records.rows import Document, Entry, Text
+from crawler_lib.records.rows import Document, FrontierRow, Text
 from crawler_lib.storage.parquet import rows_in, write_records
 from crawler_lib.storage.roots import open_store
 from crawler_lib.tables import catalog
@@ -32,7 +32,7 @@ def store_texts(root, round_number, texts):
         one.status, one.read_round, one.text_hash = "parsed", round_number, name
         documents.append(Document(*one.key, one.url, one.host, 0, 0, 1.0, "parsed", parser=PARSER, text_hash=name))
     for folder, record, rows in (
-        ("frontier", Entry, entries),
+        ("frontier", FrontierRow, entries),
         (f"documents/round={round_number}", Document, documents),
         ("texts", Text, (Text(name, text, 0, round_number) for name, text in texts.items())),
     ):

@@ -8,7 +8,8 @@ import pytest
 
 from crawler_lib import Crawl
 from crawler_lib.errors import CrawlError
-from crawler_lib.records.rows import Entry, Page, Text
+from crawler_lib.ranking.job import RANKING
+from crawler_lib.records.rows import FrontierRow, Page, Text
 from crawler_lib.rounds.faults import explaining_faults
 from crawler_lib.rounds.upkeep import run_upkeep
 from crawler_lib.storage import lease
@@ -45,9 +46,9 @@ def test_vacuum_spares_what_left_the_table_lately_or_since_a_side_job_began(tmp_
     os.utime(tmp_path / file.key, (now - 30 * 86400,) * 2)
     with patch("time.time", return_value=now - 10 * 3600):
         swap_files(store, "texts", [file], [])
-        lease.note_start(store, lease.RANKING)
+        lease.note_start(store, RANKING.lease)
     open_delta(store, "texts").create_checkpoint()
-    with lease.hold(store, lease.RANKING):
+    with lease.hold(store, RANKING.lease):
         vacuum(lake, "texts")
     assert store.exists(file.key)
     vacuum(lake, "texts")
@@ -71,7 +72,7 @@ def test_a_table_where_only_the_newest_files_have_deletion_vectors_is_listed_and
     lake = Lake(get_session(store), store)
     for name in ("first", "second", "third"):
         rows = [entry(f"http://{name}.test/{number}") for number in range(9)]
-        swap_files(store, "frontier", [], [write_records(store, f"frontier/{name}.parquet", Entry, rows)])
+        swap_files(store, "frontier", [], [write_records(store, f"frontier/{name}.parquet", FrontierRow, rows)])
     lake.delta("frontier").delete("host = 'third.test'")
     lake.delta("frontier").delete("url = 'http://second.test/1'")
     assert (len(data_files(store, "frontier")), lake.small_files("frontier")) == (2, None)
@@ -101,3 +102,11 @@ def test_a_file_that_forget_deletes_under_a_query_is_no_damage(tmp_path):
     for name, words in (("1", "damaged or missing"), ("replaced", "The crawl is whole")):
         with pytest.raises(CrawlError, match=words), explaining_faults(open_store(tmp_path)):
             raise OSError(f"Failed to fetch metadata for file {tmp_path}/texts/{name}.parquet")
+
+
+def test_an_option_that_spark_does_not_know_yet_can_be_set_for_a_block(tmp_path):
+    """So are Delta's, where upkeep is the first work of a new driver."""
+    lake, name = Lake.open(open_store(tmp_path)), "spark.databricks.delta.notLoadedYet"
+    with lake.configured({name: "false"}):
+        assert lake.spark.conf.get(name) == "false"
+    assert lake.spark.conf.get(name, None) is None

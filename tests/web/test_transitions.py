@@ -5,7 +5,7 @@ import pytest
 
 from crawler_lib.records.vocabulary import Reason, Status
 from crawler_lib.reports.wording import explain
-from crawler_lib.web.transitions import after, judge
+from crawler_lib.web.transitions import apply_fetch_result, judge
 from tests.support.slots import entry
 
 OUTCOMES = {
@@ -40,7 +40,7 @@ OUTCOMES = {
 def test_every_status_against_every_outcome(outcome):
     for before, attempts, charged in product(Status, range(5), (False, True)):
         old = replace(entry("http://a.test/"), status=before, reason="old", attempts=attempts)
-        new = after(old, judge(*outcome), now=100, tries=1, charged=charged)
+        new = apply_fetch_result(old, judge(*outcome), now=100, tries=1, charged=charged)
         status, reason = OUTCOMES[outcome]
         costs = status == "queued" and reason != "http_429" and not charged
         assert new.attempts == attempts + costs
@@ -50,7 +50,8 @@ def test_every_status_against_every_outcome(outcome):
 
 def test_a_url_waits_longer_with_each_try():
     waits = [
-        after(entry("http://a.test/"), judge(503, None), 0, tries, tries > 1).next_fetch_at for tries in range(1, 6)
+        apply_fetch_result(entry("http://a.test/"), judge(503, None), 0, tries, tries > 1).next_fetch_at
+        for tries in range(1, 6)
     ]
     assert waits == [1, 2, 4, 8, 8]
 

@@ -11,17 +11,19 @@ from pyspark import TaskContext
 from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
-from crawler_lib.corpus.curate import SCRATCH, run_curation
+from crawler_lib.corpus.curate import run_curation
 from crawler_lib.corpus.export import selection, target, where
 from crawler_lib.corpus.export.card import dataset_card
+from crawler_lib.corpus.export.filters import FILTERS, failed_filter
 from crawler_lib.corpus.export.provenance import public_options, public_settings, public_source
 from crawler_lib.corpus.export.summary import Totals, span_of, totals_of
 from crawler_lib.corpus.export.task import COUNTS, ShardFormat, write_shard
 from crawler_lib.corpus.export.text_files import file_schema, jsonl_types
 from crawler_lib.corpus.export.tokens import read_tokenizer
 from crawler_lib.corpus.history import page_changes, reparsed_pages
+from crawler_lib.corpus.job import SCRATCH
 from crawler_lib.corpus.scores.step import remembered
-from crawler_lib.corpus.views import described, judged
+from crawler_lib.corpus.views import described, with_dedup_verdicts
 from crawler_lib.errors import InputError
 from crawler_lib.frontier.views import PAGES_WITH_TEXT
 from crawler_lib.logs import log
@@ -133,9 +135,10 @@ def _judged(
     pages = where.with_where(pages, lake.snapshot("labels", versions["labels"]), options.where, scores)
     with where.explaining_mistakes(options.where, scores):
         pages = lake.staged(pages, f"{_WORK}/filtered") if options.where else pages
-    filtered, preference = selection.failed_filter(options), selection.preference(options)
+    filtered, preference = failed_filter(options), selection.preference(options)
     verdicts = query(
-        judged("select * from $described", keep=options.keep, filtered=filtered, preference=preference), described=pages
+        with_dedup_verdicts("select * from $described", keep=options.keep, filtered=filtered, preference=preference),
+        described=pages,
     )
     rows = lake.staged(selection.with_removals(verdicts, options), f"{_WORK}/all")
     if options.since is None:
@@ -177,5 +180,5 @@ def _write(
 
 
 def _order_of_steps(step: str) -> tuple[int, str]:
-    order = [*Exclusion, "exclude", "include", "where", "language", "min_language_score", "min_words", "max_words"]
+    order = [*Exclusion, *(one.option for one in FILTERS)]
     return order.index(step) if step in order else len(order), step

@@ -3,13 +3,14 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from crawler_lib.corpus.export.filters import failed_filter
 from crawler_lib.corpus.history import REMOVED
 from crawler_lib.corpus.near_duplicates import both_ways
-from crawler_lib.corpus.views import LABELS
 from crawler_lib.frontier.seed_views import without_secrets
+from crawler_lib.records.curation import EXPORTED_COLUMNS
 from crawler_lib.settings.export import ExportOptions
 from crawler_lib.settings.patterns import pattern_regex
-from crawler_lib.tables.columns import KEY, MAX_BROADCAST_ROWS, among
+from crawler_lib.tables.columns import KEY, MAX_BROADCAST_ROWS, semi_join
 from crawler_lib.tables.sql import for_spark, literal
 
 UNCHANGED = "unchanged"
@@ -55,29 +56,6 @@ def _mattering(changes: DataFrame) -> DataFrame:
     return changes.where(F.col("change").isNotNull() | F.col("new_terms") | has_new_stamp)
 
 
-def failed_filter(options: ExportOptions) -> str:
-    """Spark SQL for the name of the first filter that a page fails, or null."""
-
-    def one_of(words: tuple[str, ...]) -> str:
-        return f"({', '.join(map(literal, words))})"
-
-    def matches(patterns: tuple[str, ...]) -> str:
-        return f"({' or '.join(f'url rlike {literal(pattern_regex(one))}' for one in patterns)})"
-
-    fails = {
-        "exclude": options.exclude and matches(options.exclude),
-        "include": options.include and f"not {matches(options.include)}",
-        "where": options.where and "fails_where",
-        "language": options.language and f"language not in {one_of(options.language)}",
-        "min_language_score": f"language_score < {options.min_language_score!r}D",
-        "min_words": f"words < {options.min_words}",
-        "max_words": options.max_words and f"words > {options.max_words}",
-    }
-    cases = " ".join(f"when {condition} then '{name}'" for name, condition in fails.items() if condition)
-    rule = f"get(filter(quality_failures, rule -> rule in {one_of(options.rules)}), 0)"
-    return f"case {cases} else {rule if options.rules else 'null'} end"
-
-
 def preference(options: ExportOptions) -> str | None:
     """Spark SQL for the place in `prefer` of the first pattern that a page's URL matches."""
 
@@ -98,33 +76,21 @@ def removals(rows: DataFrame) -> DataFrame:
 
 def text_rows(chosen: DataFrame, texts: DataFrame, count: int, shards: int) -> DataFrame:
     """The `count` rows to export, in a partition for each shard. The texts are shuffled once, for the join."""
-    texts = among(texts, chosen.select("text_hash"), count) if count <= MAX_BROADCAST_ROWS else texts
+    texts = semi_join(texts, chosen.select("text_hash"), count) if count <= MAX_BROADCAST_ROWS else texts
     texts = texts.select("text_hash", "text").repartition(shards, "text_hash")
     chosen = chosen.repartition(shards, "text_hash").hint("shuffle_hash")
     is_canonical = F.col("url") == F.col("canonical_url")
     own_id = F.concat("text_hash", F.lit("-"), F.lower(F.hex("key_hi")))
-    return (
-        chosen.join(texts, "text_hash", "inner")
-        .coalesce(shards)
-        .select(
-            F.when(is_canonical, F.col("text_hash")).otherwise(own_id).alias("id"),
-            _public_url(),
-            "host",
-            F.coalesce("title", F.lit("")).alias("title"),
-            "text",
-            "fetched_at",
-            *LABELS,
-            F.array_distinct("opt_outs.name").alias("opt_outs"),
-            F.to_json("fields").alias("fields"),
-            F.coalesce("exclusion", F.lit("")).alias("exclusion"),
-            F.coalesce("seed", F.lit("")).alias("seed"),
-            F.coalesce("metadata", F.create_map()).alias("metadata"),
-            "media_type",
-            "kept_share",
-            F.coalesce("scores", F.create_map()).alias("scores"),
-            "repeated",
-        )
-    )
+    written = {
+        "id": F.when(is_canonical, F.col("text_hash")).otherwise(own_id),
+        "url": _public_url(),
+        "opt_outs": F.array_distinct("opt_outs.name"),
+        "fields": F.to_json("fields"),
+        **{name: F.coalesce(name, F.lit("")) for name in ("title", "exclusion", "seed")},
+        **{name: F.coalesce(name, F.create_map()) for name in ("metadata", "scores")},
+    }
+    rows = chosen.join(texts, "text_hash", "inner").coalesce(shards)
+    return rows.withColumns(written).select(*EXPORTED_COLUMNS, "repeated")
 
 
 def page_places(chosen: DataFrame, pages: DataFrame) -> DataFrame:

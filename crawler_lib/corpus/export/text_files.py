@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from zlib_ng import gzip_ng
 
 from crawler_lib.records.arrow import TIMESTAMP, schema_of
-from crawler_lib.records.curation import Exported
+from crawler_lib.records.curation import EXPORTED_COLUMNS, Exported
 
 GROUP_BYTES = 64 << 20
 _MAPS = ("metadata", "scores")
@@ -21,7 +21,7 @@ def file_schema(metadata_keys: Sequence[str], scores: Sequence[str], has_tokens:
     """The columns of a Parquet shard. A map is a struct with a field for each key, since `datasets` reads no maps."""
     structs = {"metadata": dict.fromkeys(metadata_keys, pa.string()), "scores": dict.fromkeys(scores, pa.float64())}
     types = {name: pa.struct(fields) if fields else pa.null() for name, fields in structs.items()}
-    columns = [one.with_type(types.get(one.name, one.type)) for one in schema_of(Exported)]
+    columns = [one.with_type(types.get(one.name, one.type)) for one in map(schema_of(Exported).field, EXPORTED_COLUMNS)]
     return pa.schema(columns + [pa.field("tokens", pa.int64())] * has_tokens)
 
 

@@ -10,6 +10,7 @@ from pyspark import SparkContext, SparkFiles
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from crawler_lib.corpus.job import SCORED
 from crawler_lib.corpus.scores.scorers import FORGET, Choice, Scorer, find_scorer
 from crawler_lib.corpus.scores.task import TextScore, gives_other_scores, save_scores
 from crawler_lib.corpus.texts import with_texts
@@ -22,7 +23,6 @@ from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.queries import rows
 from crawler_lib.tables.sql import literal
 
-SCORED = "_scored"  # scores that are not committed yet, which outlast a curation that fails or is killed
 TEXTS_TO_LOOK_AT = 256
 TEXTS_TO_SCORE_AGAIN = 64
 _REMEMBERED = "_control/scorers.json"

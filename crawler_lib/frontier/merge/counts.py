@@ -1,51 +1,57 @@
-"""Sums up a round's tally of changes into the counts that `status` and the `rounds` row show."""
+"""The counts of a merge that `status` and the `rounds` row show."""
 
 from collections import Counter
+from dataclasses import dataclass, field
 
-from pyspark.sql import Row
+from crawler_lib.frontier.merge.urls import UrlChange
+from crawler_lib.records.rows import FrontierRow
+from crawler_lib.records.vocabulary import Kind, Reason, Status
+from crawler_lib.web.media import PDF
 
-from crawler_lib.records.vocabulary import Kind, Status
-from crawler_lib.storage.steps import Changes
+# Counted beside the statuses of pages
+REVISITS = "revisits"
+SKIPPED_PDFS = "skipped_pdfs"
 
-REVISITS, SKIPPED_PDFS = "revisits", "skipped_pdfs"  # counted beside the statuses of pages
 
+@dataclass
+class MergeCounts:
+    new_urls: int = 0
+    shortened: int = 0  # pages whose links have come nearer to the seeds
+    statuses: Counter[str] = field(default_factory=Counter)  # how the frontier's counts move
+    outcomes: Counter[str] = field(default_factory=Counter)
+    rejected: Counter[str] = field(default_factory=Counter)
 
-def sum_up(kinds: list[Row], frontier_files: list[str], host_files: list[str], removal_files: list[str]) -> Changes:
-    statuses, outcomes, rejected = Counter[str](), Counter[str](), Counter[str]()
-    new_urls = shortened = 0
-    for kind in kinds:
-        count = kind["count"]
-        if kind.rejected:
-            rejected[kind.rejected] += count
-            continue
-        if kind.status != Status.DELETED:
-            statuses[_counted_as(kind.kind, kind.status)] += count
-        elif kind.reason:
-            rejected[kind.reason] += count
-        statuses[REVISITS] += kind.more_revisits * count * (kind.kind == Kind.PAGE)
-        statuses[SKIPPED_PDFS] += kind.more_skipped_pdfs * count
-        if kind.old_status:
-            statuses[_counted_as(kind.old_kind, kind.old_status)] -= count
+    def add(self, change: UrlChange) -> None:
+        row = change.row
+        if change.stored:
+            self._count(change.stored, -1)
         else:
-            new_urls += count
-        if kind.shortened and kind.status in (Status.PARSED, Status.REDIRECTED):
-            shortened += count
-        if not kind.only_linked and (kind.old_status or kind.status != Status.QUEUED or kind.reason):
-            name = kind.status if kind.kind == Kind.PAGE else f"{kind.kind}_{kind.status}"
-            outcomes[f"{name}:{kind.reason}" if kind.reason else name] += count
-    return Changes(
-        frontier=frontier_files,
-        hosts=host_files,
-        removals=removal_files,
-        new_urls=new_urls,
-        shortened=shortened,
-        statuses=statuses,
-        outcomes=outcomes,
-        rejected=rejected,
-    )
+            self.new_urls += 1
+        if row.status != Status.DELETED:
+            self._count(row, 1)
+        elif row.reason:
+            self.rejected[row.reason] += 1
+        if change.shortened and row.status in (Status.PARSED, Status.REDIRECTED):
+            self.shortened += 1
+        if not change.only_linked and (change.stored or row.status != Status.QUEUED or row.reason):
+            name = row.status if row.kind == Kind.PAGE else f"{row.kind}_{row.status}"
+            self.outcomes[f"{name}:{row.reason}" if row.reason else name] += 1
 
+    def update(self, other: "MergeCounts") -> None:
+        self.new_urls += other.new_urls
+        self.shortened += other.shortened
+        self.statuses.update(other.statuses)
+        self.outcomes.update(other.outcomes)
+        self.rejected.update(other.rejected)
 
-def _counted_as(kind: str, status: str) -> str:
-    if kind == Kind.IMAGE:
-        return "images" if status == Status.PARSED else "other_images"
-    return status if kind == Kind.PAGE else "listings"
+    def _count(self, row: FrontierRow, sign: int) -> None:
+        if row.kind == Kind.PAGE:
+            self.statuses[row.status] += sign
+            if row.status == Status.QUEUED and row.is_revisit:
+                self.statuses[REVISITS] += sign
+        elif row.kind == Kind.IMAGE:
+            self.statuses["images" if row.status == Status.PARSED else "other_images"] += sign
+        else:
+            self.statuses["listings"] += sign
+        if row.skipped_type == PDF and row.status == Status.SKIPPED and row.reason == Reason.NOT_HTML:
+            self.statuses[SKIPPED_PDFS] += sign

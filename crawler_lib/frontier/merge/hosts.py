@@ -1,185 +1,123 @@
-"""The new rows of the hosts that a round touched. Each source of updates is a few columns keyed by host."""
+"""What a round changes in one host's row of `hosts`."""
 
-from functools import reduce
+from collections import Counter
+from collections.abc import Iterable
+from operator import attrgetter
 
-from pyspark.sql import Column, DataFrame, Window
-from pyspark.sql import functions as F
-
+from crawler_lib.frontier.merge.inputs import HostEvent, HostInput, MergeContext, Reading
+from crawler_lib.records.hosts import Host, Yield
+from crawler_lib.records.rows import FrontierRow
 from crawler_lib.records.vocabulary import NO_ANSWER, Status
-from crawler_lib.tables.columns import HOST_COLUMNS, among, among_far_more, instant, struct_of
+from crawler_lib.web.scope import folders_of_seed
+
+_HOST_FIELDS = attrgetter(*Host.__slots__)
 
 
-def frontier_updates(changes: DataFrame) -> DataFrame:
-    def is_queued(name: str) -> Column:
-        return F.col(name).eqNullSafe(Status.QUEUED).cast("long")
+class HostTotals:
+    """How the changes to a host's URLs move its counts."""
 
-    is_deleted = F.col("status") == Status.DELETED
-    return changes.select(
-        "host",
-        "domain",
-        (F.col("old_status").isNull().cast("long") - is_deleted.cast("long")).alias("more_known"),
-        (is_queued("status") - is_queued("old_status")).alias("more_queued"),
-        "more_revisits",
-        "more_rank",
-        (F.col("depth") == 0).alias("has_seed"),
-    )
+    def __init__(self) -> None:
+        self.has_changes = False
+        self.has_seed = False
+        self.known = 0
+        self.queued = 0
+        self.revisits = 0
+        self.rank = 0.0
+        self.patterns: list[str] = []  # one for each page that was parsed for the first time
 
+    def add(self, stored: FrontierRow | None, row: FrontierRow) -> None:
+        self.has_changes = True
+        self.has_seed = self.has_seed or row.depth == 0
+        if stored:
+            self._count(stored, -1)
+        if row.status != Status.DELETED:
+            self._count(row, 1)
 
-def yield_updates(documents: DataFrame, earlier_texts: DataFrame, most_rows: int) -> DataFrame:
-    """Count each host's pages and fresh pages by URL pattern. A page is fresh if it is the first with its gist."""
-    first_visits = documents.where(F.col("pattern").isNotNull() & F.col("change").isNull())
-    pages = first_visits.select("host", "pattern", "gist", "fetched_at")
-    seen = among_far_more(earlier_texts.select("gist"), pages.select("gist"), most_rows)
-    occurrences = pages.unionByName(seen, allowMissingColumns=True)
-    first = F.row_number().over(Window.partitionBy("gist").orderBy(F.asc_nulls_first("fetched_at"), "host")) == 1
-    judged = occurrences.withColumn("is_fresh", first & F.col("gist").isNotNull()).where(F.col("host").isNotNull())
-    sums = judged.groupBy("host", "pattern").agg(F.count("*").alias("pages"), F.count_if("is_fresh").alias("fresh"))
-    return sums.select("host", F.struct("pattern", "pages", "fresh").alias("new_yield"))
+    def count_pages(self, readings: Iterable[Reading]) -> None:
+        for reading in readings:
+            if reading.pattern is not None and reading.change is None and reading.round is None:
+                self.patterns.append(reading.pattern)
 
-
-def folder_updates(folders: DataFrame) -> DataFrame:
-    return folders.select("host", F.col("folder").alias("new_folder"))
-
-
-def refresh_updates(refreshed: DataFrame) -> DataFrame:
-    """The hosts of refreshed URLs read their robots.txt and their other files again."""
-    return refreshed.select("host", F.lit(True).alias("is_refreshed")).distinct()
+    def _count(self, row: FrontierRow, sign: int) -> None:
+        self.known += sign
+        self.rank += sign * (row.rank or 0.0)
+        if row.status == Status.QUEUED:
+            self.queued += sign
+            if row.is_revisit:
+                self.revisits += sign
 
 
-def fetcher_updates(snapshots: DataFrame) -> DataFrame:
-    return snapshots.select("state.host", "step", "state")
+def update_host(domain: str, host: HostInput, totals: HostTotals, context: MergeContext) -> Host | None:
+    """A host's new row, or None if nothing has happened to it."""
+    if not (totals.has_changes or totals.patterns or host.snapshots or host.file_requests or host.events or host.seeds):
+        return None
+    latest = max(host.snapshots, key=lambda snapshot: snapshot.step).state if host.snapshots else host.stored
+    row = Host(*_HOST_FIELDS(latest)) if latest else Host(host.host, domain)
+    row.last_round = context.round
+    row.folders = seed_folders(host, context)
+    _add_totals(row, totals, host.fresh_patterns)
+    if host.file_requests:
+        row.errands = [*row.errands, *dict.fromkeys(host.file_requests)]  # each snapshot of its sender repeats one
+    if HostEvent.REFRESHED in host.events:
+        _expire_site_files(row, context.now)
+    _set_clock(row, host.events, context)
+    if context.erasing:  # these can hold a page's path
+        row.yields = []
+        row.parameters = row.parameters and []
+        row.failing_url = None
+    if context.repair:
+        row.queued = max(min(row.queued, row.known), 0)
+    row.due_at = _due_at(row, host.events, context)
+    return row
 
 
-def file_request_updates(snapshots: DataFrame) -> DataFrame:
-    """The file requests for hosts in other slots. Snapshots repeat them, so they are later collected as a set."""
-    return snapshots.select(F.explode("outbox").alias("file_request")).select(
-        "file_request.host", "file_request.domain", "file_request"
-    )
+def seed_folders(host: HostInput, context: MergeContext) -> list[str] | None:
+    """The folders of a host's seeds. One can be a seed's whole path, so an erasure keeps only those of `host.seeds`."""
+    stored = host.stored.folders if host.stored and not context.erasing else None
+    if context.settings.scope != "path":
+        return stored
+    new = (folder for seed in host.seeds for folder in folders_of_seed(*seed))
+    return list(dict.fromkeys([*(stored or ()), *new]))
 
 
-def lost_slot_updates(assignments: DataFrame, quiet_at: float) -> DataFrame:
-    """Rest the hosts of a slot that died from `quiet_at`, since the time of its last requests is unknown."""
-    return assignments.select("state.host", instant(quiet_at).alias("quiet_at"))
+def _add_totals(row: Host, totals: HostTotals, fresh_patterns: list[str]) -> None:
+    row.seeded = row.seeded or totals.has_seed
+    row.known += totals.known
+    row.queued += totals.queued
+    row.revisits += totals.revisits
+    row.rank += totals.rank
+    if totals.patterns:
+        fresh = Counter(fresh_patterns)
+        new_yields = [Yield(pattern, pages, fresh[pattern]) for pattern, pages in Counter(totals.patterns).items()]
+        row.yields = [*row.yields, *new_yields]
+        row.pages += len(totals.patterns)
+        row.fresh += len(fresh_patterns)
 
 
-def absent_region_updates(hosts: DataFrame, until: float) -> DataFrame:
-    """Postpone the hosts of a region that is down, so that the crawl can go on without them or end as waiting."""
-    return hosts.select("host", instant(until).alias("absent_until"))
+def _expire_site_files(row: Host, now: float) -> None:
+    row.robots = [one._replace(expires_epoch_s=now) for one in row.robots]
+    row.tdm = [one._replace(expires_epoch_s=now) for one in row.tdm]
+    row.licenses = row.licenses and [one._replace(expires_epoch_s=now) for one in row.licenses]
 
 
-def updated_hosts(
-    updates: list[DataFrame],
-    hosts: DataFrame,
-    *,
-    now: float,
-    round_number: int,
-    delay_s: float,
-    outage: bool,
-    most_rows: int,
-) -> DataFrame:
-    stored = among(hosts, reduce(DataFrame.union, (part.select("host") for part in updates)), most_rows)
-    sums = _summed(updates, stored) if len(updates) > 1 else _summed_counts(updates[0], stored)
-    columns = {name: _kept(name) for name in HOST_COLUMNS} | {
-        "host": F.col("host"),
-        "domain": F.coalesce("state.domain", "domain"),
-        "seeded": _kept("seeded") | (F.col("seeds") > 0),
-        "known": _kept("known") + F.col("more_known"),
-        "queued": _kept("queued") + F.col("more_queued"),
-        "revisits": _kept("revisits") + F.col("more_revisits"),
-        "rank": _kept("rank") + F.col("more_rank"),
-        "pages": _kept("pages") + F.col("new_yield_pages"),
-        "fresh": _kept("fresh") + F.col("new_yield_fresh"),
-        "yields": F.concat(_kept("yields"), "new_yields"),
-        "errands": F.concat(_kept("errands"), "new_file_requests"),
-        "next_allowed_at": F.greatest("state.next_allowed_at", _after_delay(F.col("quiet_at"), delay_s)),
-        "last_request_at": F.greatest("state.last_request_at", "quiet_at"),
-        "last_round": F.lit(round_number).cast("long"),
-    }
-    if any("new_folder" in part.columns for part in updates):
-        columns["folders"] = F.array_union(F.coalesce("state.folders", F.array()), "new_folders")
-    if any("is_refreshed" in part.columns for part in updates):
-        for name in ("robots", "tdm", "licenses"):
-            expired = F.transform(columns[name], lambda copy: copy.withField("expires_epoch_s", F.lit(now)))
-            columns[name] = F.when(F.col("is_refreshed"), expired).otherwise(columns[name])
-    if outage or any("absent_until" in part.columns for part in updates):
+def _set_clock(row: Host, events: list[str], context: MergeContext) -> None:
+    delay_s = max(row.delay_s or 0.0, context.settings.delay_s)
+    if row.last_error in NO_ANSWER and (context.outage or HostEvent.ABSENT in events):
         # One failure stays, so that the same hosts cannot prove an outage twice: they may really be down.
-        hit_by_outage = F.col("state.last_error").isin(*NO_ANSWER) & (F.col("absent_until").isNotNull() | outage)
-        rested_at = F.greatest(_after_delay(instant(now), delay_s), _after_delay(F.col("quiet_at"), delay_s))
-        for name, reset in (("failures", F.lit(1)), ("next_allowed_at", rested_at)):
-            columns[name] = F.when(hit_by_outage, reset).otherwise(columns[name])
-    rows = sums.select(*(value.alias(name) for name, value in columns.items()), "absent_until")
-    return rows.withColumn("due_at", _due_at(now)).drop("absent_until")
+        row.failures = 1
+        row.next_allowed_at = context.now + delay_s
+    if HostEvent.LOST in events:
+        row.last_request_at = max(row.last_request_at or 0.0, context.quiet_at)
+        row.next_allowed_at = max(row.next_allowed_at or 0.0, context.quiet_at + delay_s)
 
 
-def _summed(updates: list[DataFrame], stored: DataFrame) -> DataFrame:
-    """One row for each host, with its latest `state` and the sum of its updates."""
-    stored = stored.select("host", F.lit(0).cast("long").alias("step"), struct_of(HOST_COLUMNS).alias("state"))
-    everything = reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), updates, stored)
-    empty = {
-        **dict.fromkeys(("domain", "new_folder"), F.lit(None).cast("string")),
-        "file_request": F.get(F.col("state.errands"), F.lit(-1)),
-        "new_yield": F.get(F.col("state.yields"), F.lit(-1)),
-        "is_refreshed": F.lit(False),
-        **dict.fromkeys(("quiet_at", "absent_until"), F.lit(None).cast("timestamp")),
-    }
-    everything = everything.withColumns({name: none for name, none in empty.items() if name not in everything.columns})
-    return everything.groupBy("host").agg(
-        F.max_by("state", "step").alias("state"),
-        F.max("domain").alias("domain"),
-        *(F.coalesce(F.sum(name), F.lit(0)).alias(name.replace(".", "_")) for name in _SUMMED),
-        F.count_if("has_seed").alias("seeds"),
-        F.collect_list("new_yield").alias("new_yields"),
-        F.collect_set("new_folder").alias("new_folders"),
-        F.collect_set("file_request").alias("new_file_requests"),
-        F.max("is_refreshed").alias("is_refreshed"),
-        F.max("quiet_at").alias("quiet_at"),
-        F.max("absent_until").alias("absent_until"),
-    )
-
-
-def _summed_counts(updates: DataFrame, stored: DataFrame) -> DataFrame:
-    """`_summed` of only `frontier_updates`. It sorts narrow rows, which counts when millions of seeds come in."""
-    counts = (F.sum(name).alias(name) for name in _SUMMED if name in updates.columns)
-    sums = updates.groupBy("host").agg(F.max("domain").alias("domain"), *counts, F.count_if("has_seed").alias("seeds"))
-    return sums.join(stored.select("host", struct_of(HOST_COLUMNS).alias("state")), "host", "left").selectExpr(
-        "*",
-        *(f"0L as new_yield_{name}" for name in ("pages", "fresh")),
-        *(f"array() as {name}" for name in ("new_yields", "new_file_requests")),
-        *(f"cast(null as timestamp) as {name}" for name in ("quiet_at", "absent_until")),
-    )
-
-
-def without_urls(hosts: DataFrame) -> DataFrame:
-    """Clear the columns of `hosts` that can hold a page's path, after an erasure."""
-    emptied = {name: F.slice(name, 1, 0) for name in ("yields", "parameters")}
-    return hosts.withColumns(emptied | {"failing_url": F.lit(None).cast("string")})
-
-
-def repaired(hosts: DataFrame) -> DataFrame:
-    possible = F.greatest(F.least("queued", "known"), F.lit(0))
-    return hosts.dropna(subset="host").dropDuplicates(["host"]).withColumn("queued", possible)
-
-
-_AT_FIRST = {
-    **dict.fromkeys(("robots", "tdm", "errands", "yields"), "array()"),
-    **dict.fromkeys(("failures", "refused", "feeds", "known", "queued", "revisits", "rank", "pages", "fresh"), "0"),
-    "seeded": "false",
-}
-_SUMMED = ("more_known", "more_queued", "more_revisits", "more_rank", "new_yield.pages", "new_yield.fresh")
-
-
-def _kept(name: str) -> Column:
-    """A column of the host's latest state, or its value for a new host."""
-    return F.expr(f"coalesce(state.{name}, {_AT_FIRST.get(name, 'null')})")
-
-
-def _after_delay(moment: Column, least_delay_s: float) -> Column:
-    return F.timestamp_seconds(moment.cast("double") + F.greatest("state.delay_s", F.lit(least_delay_s)))
-
-
-def _due_at(now: float) -> Column:
+def _due_at(row: Host, events: list[str], context: MergeContext) -> float | None:
     """When the host next has work. The time of an untouched host stays, so its priority grows."""
-    has_file_requests, has_urls = F.size("errands") > 0, F.col("queued") > 0
-    passed_over = F.when(F.col("demand") == 0, instant(now))  # else it would keep its place in every plan
-    rested_at = F.greatest(F.coalesce("next_allowed_at", instant(now)), passed_over, "absent_until")
-    return F.when(has_file_requests, rested_at).when(has_urls, F.greatest(rested_at, "closed_until"))
+    rested_at = context.now if row.next_allowed_at is None else row.next_allowed_at
+    if row.demand == 0:  # the plan passed it over, and it would keep its place in every plan
+        rested_at = max(rested_at, context.now)
+    if HostEvent.ABSENT in events:
+        rested_at = max(rested_at, context.absent_until)
+    if row.errands:
+        return rested_at
+    return max(rested_at, row.closed_until or 0.0) if row.queued > 0 else None

@@ -9,7 +9,7 @@ from crawler_lib.frontier.plan.demand import Limits, within_limits
 from crawler_lib.records.vocabulary import Reason, Status
 from crawler_lib.settings.model import Settings
 from crawler_lib.tables.columns import (
-    ENTRY_COLUMNS,
+    FRONTIER_COLUMNS,
     HOST_COLUMNS,
     is_revisit,
     struct_of,
@@ -50,7 +50,7 @@ def assignments(
     if cut is not None or limits.new_urls == 0:
         follows = F.lit(False)
     wanted = queued if cut is None else queued & cut
-    planned = F.when(wanted & takes_turn, F.struct("place", struct_of(ENTRY_COLUMNS).alias("it")))
+    planned = F.when(wanted & takes_turn, F.struct("place", struct_of(FRONTIER_COLUMNS).alias("it")))
     lists = urls.groupBy("host").agg(
         F.sort_array(F.collect_list(planned)).getField("it").alias("entries"),
         F.sort_array(F.collect_list(F.when(follows, F.col("key_hi")))).alias("keys"),

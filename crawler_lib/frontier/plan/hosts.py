@@ -1,14 +1,17 @@
 """Which hosts a round works on, and in which slot. There is no global sort."""
 
+from functools import partial
+
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from crawler_lib.frontier import order
+from crawler_lib.frontier.block_list import blocked_hosts
 from crawler_lib.frontier.slots import with_slots
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.settings.model import Settings
-from crawler_lib.tables.columns import HOST_COLUMNS, domains, host_suffixes, in_scope, instant, only
-from crawler_lib.web.forgotten import forgotten
+from crawler_lib.tables.columns import HOST_COLUMNS, instant, only
+from crawler_lib.web.scope import is_host_in_scope
 
 # A slot with less work than this gets hosts in reserve, and none gets more URLs than that. Both are for each second.
 LEAST_URLS_PER_S, MOST_URLS_PER_S = 60, 250
@@ -48,15 +51,20 @@ def chosen_hosts(
 
 def with_refusals(chosen: DataFrame, hosts: DataFrame, blocked: DataFrame | None, settings: Settings) -> DataFrame:
     """Adds `refusal`: why a host gets no request, under the block list and the scope as they are now."""
-    listed_here = [*settings.block, *forgotten(settings.forgotten).domains]
-    denied = F.arrays_overlap(host_suffixes(), F.lit(listed_here)) if listed_here else F.lit(False)
+    is_denied = F.lit(False)
     if blocked is not None:
-        names = chosen.select("host", F.explode(host_suffixes()).alias("name"))
-        listed = blocked.join(F.broadcast(names), "name", "inner").select("host", F.lit(True).alias("listed"))
-        chosen = chosen.join(F.broadcast(listed.distinct()), "host", "left")
-        denied = denied | F.col("listed").isNotNull()
-    if settings.scope == "domain":
-        chosen = chosen.join(domains(hosts.where("seeded")), "domain", "left")
-    refusal = F.when(denied, Reason.DENIED).when(~in_scope(settings.scope), Reason.OUT_OF_SCOPE)
+        listed = blocked_hosts(chosen, blocked).withColumn("listed", F.lit(True))
+        chosen = chosen.join(F.broadcast(listed), "host", "left")
+        is_denied = F.col("listed").isNotNull()
+    # The scope's rule is asked about each of the three cases, and Spark only tells them apart.
+    in_scope = partial(is_host_in_scope, settings.scope)
+    beside_seed = in_scope(host_has_seed=False, domain_has_seed=True)
+    elsewhere = in_scope(host_has_seed=False, domain_has_seed=False)
+    is_in_scope = F.when(F.col("seeded"), in_scope(host_has_seed=True, domain_has_seed=True))
+    if beside_seed != elsewhere:
+        seeded = hosts.where("seeded").selectExpr("domain", "seeded as domain_has_seed").distinct()
+        chosen = chosen.join(seeded, "domain", "left")
+        is_in_scope = is_in_scope.when(F.col("domain_has_seed"), beside_seed)
+    refusal = F.when(is_denied, Reason.DENIED).when(~is_in_scope.otherwise(elsewhere), Reason.OUT_OF_SCOPE)
     added = {"refusal": refusal, "found_address": F.lit(None).cast("string")}
     return only(chosen.withColumns(added), [*HOST_COLUMNS, "slot", "place", "most_urls", *added])

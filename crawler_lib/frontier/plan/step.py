@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
+from crawler_lib.frontier.block_list import blocked_names
 from crawler_lib.frontier.buckets import next_bucket
 from crawler_lib.frontier.pending_work import PendingWork
 from crawler_lib.frontier.plan.addresses import is_worth_looking_up, with_found_addresses
@@ -20,8 +21,7 @@ from crawler_lib.logs import log
 from crawler_lib.records.bucket import EVERYTHING, Bucket, quoted
 from crawler_lib.records.rounds import Round
 from crawler_lib.settings.model import Settings
-from crawler_lib.storage.control import BLOCK_LIST
-from crawler_lib.storage.parquet import read_table, rows_in
+from crawler_lib.storage.parquet import keys_of, read_table, rows_in
 from crawler_lib.storage.steps import Plan, SlotPlan
 from crawler_lib.storage.store import Store
 from crawler_lib.storage.workspace import Workspace
@@ -42,19 +42,19 @@ def make_plan(lake: Lake, pending: PendingWork, settings: Settings) -> Plan:
     horizon, regions = now + min(WORTH_WAITING_S, early_s), region_of_slots(cores, settings.regions)
     has_revisits = revisit_due_at(store) is not None
     limits = _limits(store, settings, pages_left, has_revisits)
-    hosts = lake.snapshot("hosts")
     with lake.tuned_for(0):
+        hosts = lake.snapshot("hosts")
         due = due_hosts(hosts, horizon, only_revisits=pages_left == 0)
         bucket = _bucket(store, due, pending.last, settings, len(regions))
         due, hosts, frontier = (rows.where(bucket.condition()) for rows in (due, hosts, lake.snapshot("frontier")))
         chosen = chosen_hosts(due, hosts, horizon, cores, settings, with_reserve=limits == Limits())
-        chosen = with_refusals(chosen, hosts, _block_list(lake, settings), settings).localCheckpoint()
+        chosen = with_refusals(chosen, hosts, blocked_names(lake, settings), settings).localCheckpoint()
         mirrors, originals = _mirrors_among(lake, chosen, bucket)
         if is_worth_looking_up(len(regions), settings):
             chosen = with_found_addresses(chosen, cores, settings)
         rows = assignments(chosen, frontier, mirrors, settings, now, limits, has_revisits, originals)
-        lake.stage(rows.repartition("slot"), work.key("plan"), "slot")
-    slots = _slots(work, regions)
+        files = lake.stage(rows.repartition("slot"), work.key("plan"), "slot")
+    slots = _slots(work, keys_of(files), regions)
     if not has_revisits and (most_pages := min(filter(None, (pages_left, settings.round_pages)), default=None)):
         slots = split_page_budget(slots, most_pages, by_urls=limits != Limits())
     # While a young crawl has few hosts, its rounds are short: links to other hosts wait for a round's end.
@@ -95,12 +95,6 @@ def _bucket(store: Store, due: DataFrame, last: Round | None, settings: Settings
     return next_bucket(due, last.carry.bucket.last if last else "", max(at_once, last.hosts if last else 0))
 
 
-def _block_list(lake: Lake, settings: Settings) -> DataFrame | None:
-    if not settings.block_file:
-        return None
-    return lake.spark.read.schema("name string").parquet(lake.store.spark_uri(BLOCK_LIST))
-
-
 def _mirrors_among(lake: Lake, chosen: DataFrame, bucket: Bucket) -> tuple[DataFrame | None, DataFrame | None]:
     """The round's rows of `mirrors` and, where it has only a bucket, the frontier of their originals."""
     if not rows_in(data_files(lake.store, "mirrors")):
@@ -114,9 +108,9 @@ def _mirrors_among(lake: Lake, chosen: DataFrame, bucket: Bucket) -> tuple[DataF
     return mirrors, lake.snapshot("frontier").where(wanted or "false")
 
 
-def _slots(work: Workspace, regions: list[str | None]) -> list[SlotPlan]:
+def _slots(work: Workspace, keys: list[str], regions: list[str | None]) -> list[SlotPlan]:
     files = defaultdict[int, list[str]](list)
-    for key in sorted(work.store.keys_below(work.key("plan"))):
+    for key in sorted(keys):
         files[int(key.split("/")[-2].removeprefix("slot="))].append(key)
 
     def slot(number: int) -> SlotPlan:

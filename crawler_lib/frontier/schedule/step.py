@@ -4,14 +4,14 @@ import time
 
 from pyspark.sql import functions as F
 
-from crawler_lib.frontier.merge.step import ChangeStager
+from crawler_lib.frontier.merge.sources import ChangeStager
 from crawler_lib.frontier.pending_work import PendingWork, recrawl_rules
 from crawler_lib.frontier.schedule import updates
 from crawler_lib.records.rounds import Round
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.steps import Scheduled
 from crawler_lib.storage.workspace import Workspace
-from crawler_lib.tables.columns import ENTRY_COLUMNS
+from crawler_lib.tables.columns import FRONTIER_COLUMNS
 from crawler_lib.tables.lake import Lake
 from crawler_lib.tables.queries import versions_of
 
@@ -39,8 +39,8 @@ def run_schedule(lake: Lake, work: Workspace, settings: Settings, last: Round) -
             refresh_at = rows.agg(F.min("due_epoch_s")).collect()[0][0]
         if settings.max_queued and (excess := _excess(last, settings)):
             rows = updates.with_evictions(rows, excess, settings.max_queued)
-        lake.stage(rows.where("touched").select(*ENTRY_COLUMNS), work.key("scheduled"))
-    changes = ChangeStager(lake, work, settings, "schedule").from_rows(work.key("scheduled"))
+        files = lake.stage(rows.where("touched").select(*FRONTIER_COLUMNS), work.key("scheduled"))
+    changes = ChangeStager(lake, work, settings, "schedule").from_rows(files)
     return Scheduled(
         changes=changes, adopted=new_versions, recrawl_rules=recrawl_rules(settings), refresh_at=refresh_at
     )

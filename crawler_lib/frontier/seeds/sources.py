@@ -19,6 +19,7 @@ from crawler_lib.storage.roots import open_store
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import batches
 from crawler_lib.web.discovery import found_url
+from crawler_lib.web.domains import domain_of, installed_suffix_list
 from crawler_lib.web.forgotten import forgotten
 from crawler_lib.web.listings import kind_by_name
 from crawler_lib.web.urls import host_of
@@ -35,6 +36,9 @@ def add_seeds(
     store: Store, urls: Iterable[str], files: Iterable[str], column: str | None, settings: Settings
 ) -> SeedReport:
     report, max_length, gone = SeedReport(), settings.max_url_length, forgotten(settings.forgotten)
+
+    pinned = Control(store).suffix_list()
+    other_suffix_list = None if pinned == installed_suffix_list() else pinned
 
     def given() -> Iterator[tuple[GivenUrl, Via]]:
         for number, text in enumerate(urls, 1):
@@ -58,7 +62,10 @@ def add_seeds(
                 report.reject("a seed", url, "was erased by `forget`, which holds for good")
             else:
                 seed = Seed(*_FIELDS(found_url(url, request_url, 0, via, None, kind_by_name(url))))
-                seed.bare, seed.metadata = bare or None, metadata
+                seed.bare = bare or None
+                seed.metadata = metadata
+                if other_suffix_list:
+                    seed.domain = domain_of(seed.host, other_suffix_list)
                 yield seed
 
     report.added = Inbox(store).add_seeds(usable())

@@ -6,12 +6,12 @@ from crawler_lib.logs import log
 from crawler_lib.records.hosts import Host
 from crawler_lib.records.rounds import Check, Round
 from crawler_lib.records.rows import Document, Page, Text
-from crawler_lib.records.work import Change
+from crawler_lib.records.work import StagedUrl
 from crawler_lib.rounds.gate.expectations import Measures, judge
-from crawler_lib.rounds.gate.measures import measures
+from crawler_lib.rounds.gate.measures import DOCUMENT_COLUMNS, PAGE_COLUMNS, measures
 from crawler_lib.settings.model import Settings
-from crawler_lib.storage.parquet import DataFile, keys_of, rows_in
-from crawler_lib.storage.steps import Changes, Parsed, Sealed
+from crawler_lib.storage.parquet import DataFile, rows_in
+from crawler_lib.storage.steps import Parsed, Sealed, StagedFiles
 from crawler_lib.tables.lake import Lake
 
 
@@ -20,23 +20,21 @@ def run_checks(
     settings: Settings,
     pages: Sequence[DataFile],
     parsed: Parsed,
-    staged: Changes,
+    staged: StagedFiles,
     sealed: Sealed | None,
     last: Round | None,
 ) -> list[Check]:
     """Measure and judge a round. `sealed` is None for a round that only parses again."""
-    most_rows = rows_in([*pages, *parsed.found])
-    counts = measures(
-        lake.read(Page, keys_of(pages)),
-        lake.read(Document, keys_of(parsed.documents)),
-        lake.read(Text, keys_of(parsed.texts)),
-        lake.snapshot("texts") if sealed else lake.read(Text, []),
-        lake.read(Change, staged.frontier),
-        lake.read(Host, staged.hosts),
-        rows_in(pages),
-    )
-    with lake.tuned_for(most_rows):
-        measured = counts.collect()[0].asDict()
+    with lake.tuned_for(rows_in([*pages, *parsed.found])):
+        measured = measures(
+            lake.read_files(Page, pages, PAGE_COLUMNS),
+            lake.read_files(Document, parsed.documents, DOCUMENT_COLUMNS),
+            lake.read_files(Text, parsed.texts, ["text_hash"]),
+            lake.snapshot("texts") if sealed else lake.read(Text, []),
+            lake.read(StagedUrl, staged.frontier),
+            lake.read(Host, staged.hosts),
+            rows_in(pages),
+        )
     # Nobody knows how many requests a slot that died had made.
     reported = sealed.requests if sealed and not sealed.lost_slots else rows_in(pages)
     outages = int(bool(sealed and sealed.outage))

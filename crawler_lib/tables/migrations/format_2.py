@@ -6,10 +6,10 @@ It also leaves the cleaning of the tables' logs and old files to upkeep.
 
 from collections.abc import Callable
 
-from crawler_lib.storage.control import FORMAT_1_SETTINGS, Control
+from crawler_lib.storage.control import Control
 from crawler_lib.storage.store import Store
-from crawler_lib.storage.workspace import workspaces
 from crawler_lib.tables.catalog import KEEP_LOG, KEEP_TOMBSTONES, ROUND_TABLES, TABLES, open_delta
+from crawler_lib.tables.migrations.stored_settings import upgrade_settings
 from crawler_lib.web.domains import installed_suffix_list
 
 
@@ -17,12 +17,8 @@ def migrate(store: Store, on_progress: Callable[[str], None]) -> None:
     on_progress("Pinning the Public Suffix List.")
     control = Control(store)
     control.pin_suffix_list(installed_suffix_list())
-    control.pin_settings()
+    upgrade_settings(store)
     for name in TABLES:
         wanted = KEEP_TOMBSTONES | (KEEP_LOG if name in ROUND_TABLES else {})
         if not wanted.items() <= (table := open_delta(store, name)).metadata().configuration.items():
             table.alter.set_table_properties(wanted)
-    for work in workspaces(store):  # an open round parses by the settings in its plan
-        if (plan := store.get(key := work.key("plan.json"))) and "text_format" not in plan["result"]["settings"]:
-            plan["result"]["settings"] = FORMAT_1_SETTINGS | plan["result"]["settings"]
-            store.put(key, plan)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from crawler_lib.errors import InputError
-from crawler_lib.storage import lease
 from crawler_lib.storage.control import Control, Format
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
-from crawler_lib.tables.migrations import format_2
+from crawler_lib.tables.jobs import holding_all_leases
+from crawler_lib.tables.migrations import format_2, format_3
 from crawler_lib.tables.queries import data_files
 
 AUTOMATIC_REWRITE_BYTES = 256 << 20
@@ -23,7 +23,7 @@ class Migration(NamedTuple):
     rewrites: tuple[str, ...] = ()  # tables whose rows it writes anew
 
 
-MIGRATIONS = (Migration(2, format_2.migrate), Migration(3))
+MIGRATIONS = (Migration(2, format_2.migrate), Migration(3, format_3.migrate))
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def migrate(store: Store, on_progress: Callable[[str], None], *, asked_for: bool
         return Migrated(first.format_version, first.format_version)
     if not asked_for:
         _refuse_long_rewrites(store, stored)
-    with lease.hold(store, lease.CURATION), lease.hold(store, lease.RANKING):
+    with holding_all_leases(store):
         catalog.create_missing(store)
         catalog.add_missing_columns(store)
         for migration in _pending(stored):

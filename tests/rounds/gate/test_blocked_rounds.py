@@ -9,10 +9,10 @@ from unittest.mock import patch
 import pytest
 
 from crawler_lib import Crawl
-from crawler_lib.frontier.merge import urls as changes
+from crawler_lib.frontier.merge import sources
 from crawler_lib.records.arrow import to_table
 from crawler_lib.records.hosts import Host
-from crawler_lib.records.rows import Document, Entry, Page, Text
+from crawler_lib.records.rows import Document, FrontierRow, Page, Text
 from crawler_lib.rounds.gate.measures import measures
 from crawler_lib.tables.session import get_session
 from tests.support.crawls import cli, table, verdicts
@@ -35,9 +35,11 @@ def test_the_measures_see_each_kind_of_fault():
     urls = [one, one, replace(one, key_hi=None), replace(entry("http://a.test/unread"), status="fetched")]
     hosts = [Host("a", "a"), Host("a", "a"), Host("b", "b", queued=-1), Host("c", "c", known=1, queued=2)]
     texts = [Text("old", "", 0, 1)]
-    tables = zip((Page, Document, Text, Text, Entry, Host), (pages, documents, texts, texts, urls, hosts), strict=True)
+    tables = zip(
+        (Page, Document, Text, Text, FrontierRow, Host), (pages, documents, texts, texts, urls, hosts), strict=True
+    )
     frames = [get_session().createDataFrame(to_table(record, rows)) for record, rows in tables]
-    assert measures(*frames, most_rows=10).collect()[0].asDict() == {
+    assert measures(*frames, page_count=10) == {
         "missing_keys": 1, "repeated_urls": 1, "repeated_hosts": 1, "pages_without_one_outcome": 3,
         "missing_texts": 1, "impossible_queues": 2, "requests": 8, "pages": 5, "errors": 2, "empty_pages": 1,
         "pages_with_text": 4, "new_texts": 1, "crashed_requests": 1, "crashed_pages": 2,
@@ -45,13 +47,17 @@ def test_the_measures_see_each_kind_of_fault():
 
 
 def doubling_rows():
-    real = changes.frontier_changes
+    real = sources.stage_changes
 
-    def broken(results, *arguments):
-        rows = real(results, *arguments)
-        return rows.union(rows.where("status = 'parsed'"))
+    def broken(lake, folder, inputs, context):
+        staged = real(lake, folder, inputs, context)
+        is_of_pages = inputs.has_new_pages and not context.repair
+        copies = [
+            shutil.copy(lake.store.uri(key), lake.store.uri(f"{key}.2")) and f"{key}.2" for key in staged.frontier
+        ]
+        return replace(staged, frontier=[*staged.frontier, *copies]) if is_of_pages else staged
 
-    return patch.object(changes, "frontier_changes", broken)
+    return patch.object(sources, "stage_changes", broken)
 
 
 @pytest.fixture(scope="module")

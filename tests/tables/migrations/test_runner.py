@@ -2,29 +2,32 @@
 
 import json
 import shutil
-from dataclasses import fields
+from dataclasses import asdict, fields, replace
 
 import pytest
 
+from crawler_lib.corpus.job import CURATION
 from crawler_lib.crawl import Crawl
 from crawler_lib.frontier import pending_work as pending
 from crawler_lib.frontier.inbox import Inbox
-from crawler_lib.frontier.merge.step import ChangeStager
+from crawler_lib.frontier.merge.sources import ChangeStager
+from crawler_lib.records.arrow import from_table
 from crawler_lib.records.hosts import Host
-from crawler_lib.records.rows import Entry
+from crawler_lib.records.rows import FrontierRow
 from crawler_lib.settings.model import Settings
-from crawler_lib.storage import control, lease
+from crawler_lib.storage import control, lease, steps
 from crawler_lib.storage.control import FORMAT_VERSION, Control
 from crawler_lib.storage.parquet import read_records, write_records
 from crawler_lib.storage.roots import open_store
-from crawler_lib.storage.steps import Opening
+from crawler_lib.storage.steps import RoundSpec, StagedFiles
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.tables import catalog
 from crawler_lib.tables.commits import swap_files
 from crawler_lib.tables.lake import Lake
-from crawler_lib.tables.migrations import runner
-from crawler_lib.tables.queries import last_round
+from crawler_lib.tables.migrations import format_3, runner
+from crawler_lib.tables.queries import last_round, select
 from crawler_lib.tables.session import get_session
+from crawler_lib.web.discovery import new_entry
 from crawler_lib.web.domains import domain_of
 from tests.released.crawls import files_of, unpack
 from tests.support.crawls import cli, table
@@ -95,7 +98,7 @@ def test_a_long_rewrite_waits_for_the_command(root, monkeypatch):
 
 
 def test_a_migration_waits_for_a_side_job_of_the_older_release(root):
-    with lease.hold(open_store(root), lease.CURATION):
+    with lease.hold(open_store(root), CURATION.lease):
         assert cli("migrate", root)[0] == 3
     assert Control(open_store(root)).format().format_version == 1
 
@@ -117,6 +120,33 @@ def test_a_newer_suffix_list_splits_no_domain_and_moves_no_host(tmp_path):
     swap_files(store, "hosts", [], [write_records(store, "hosts/known.parquet", Host, known)])
     Crawl(tmp_path).seed(["a.blogspot.com", "b.blogspot.com", "x.old.com"])
     stager = ChangeStager(Lake(get_session(), store), Workspace(store, 1), Settings(), "inbox")
-    changes = stager.from_inbox(Inbox(store).pending(), Opening(0, "crawl", [], False, "", None, False, 1, 0))
-    staged = {row.host: row.domain for key in changes.frontier for row in read_records(store, key, Entry)}
+    changes = stager.from_inbox(Inbox(store).pending(), RoundSpec())
+    staged = {row.host: row.domain for key in changes.frontier for row in read_records(store, key, FrontierRow)}
     assert staged == {"a.blogspot.com": "blogspot.com", "b.blogspot.com": "blogspot.com", "x.old.com": "x.old.com"}
+
+
+def test_the_settings_of_format_2_are_read_and_stored_as_todays(root):
+    patterns = ["a.test/(a|b)/*", "a.test/.*", "a.test/x"]
+    old = {"extractor": "trafilatura-markdown", "rules": [{"url": pattern} for pattern in patterns]}
+    control = Control(open_store(root))
+    control.save_settings(old)
+    assert Crawl(root).status().pages > 0
+    Crawl(root).migrate()
+    settings = Settings(**Settings(**control.settings()).model_dump())
+    assert (settings.extractor, settings.text_format) == ("trafilatura", "markdown")
+    urls = ["http://a.test/(a|b)/1", "http://a.test/.well", "http://a.test/x"]
+    assert [settings.rule_for(url) for url in [*urls, "http://a.test/a/1"]] == [*settings.rules, None]
+
+
+def test_a_link_that_format_2_had_staged_becomes_a_whole_row(root):
+    store = open_store(root)
+    stored = next(from_table(FrontierRow, select(store, "select * from $frontier where depth = 1 and text_hash != ''")))
+    link = new_entry(stored.url, None, 0, "seed")
+    old = format_3._Format2Row(
+        **asdict(link) | {"status": "parsed"}, old_status="parsed", only_linked=True, shortened=True
+    )
+    file = write_records(store, "_work/99/changes/inbox/a.parquet", format_3._Format2Row, [old])
+    Workspace(store, 99).once(steps.INBOX, lambda: StagedFiles([file.key], [], [], 0, 0, {}, {}, {}))
+    Crawl(root).migrate()
+    expected = replace(stored, depth=0, score=1.0, found_via="seed", found_on=None, seed_key=None)
+    assert list(read_records(store, file.key, FrontierRow)) == [expected]

@@ -1,0 +1,51 @@
+"""The side job `curate`."""
+
+from argparse import ArgumentParser
+from typing import TYPE_CHECKING, Any
+
+from crawler_lib.records.curation import Duplicate, Label, NearPair, Scores
+from crawler_lib.settings.model import Settings
+from crawler_lib.storage.store import Store
+from crawler_lib.tables.declarations import HOLDS_NOTHING, Holds, Job, Table
+
+if TYPE_CHECKING:
+    from crawler_lib.corpus.curate import Curated
+
+SCRATCH = "_curation"
+# Labels and scores that are not committed yet. They outlast a curation that fails or is killed.
+LABELLED = "_labelled"
+SCORED = "_scored"
+
+
+def _add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--score",
+        action="append",
+        default=[],
+        metavar="NAME=SOURCE",
+        help="a fastText model as FILE#LABEL, s3://…#LABEL or hf://OWNER/REPO#LABEL, or MODULE:FUNCTION; the crawl "
+        "remembers it until NAME=none; repeatable",
+    )
+
+
+def _run(store: Store, _settings: Settings, score: Any = ()) -> "Curated":
+    from crawler_lib.corpus.curate import curate
+
+    return curate(store, score)
+
+
+CURATION = Job(
+    name="curate",
+    summary="label and score new texts, and find their duplicates",
+    more_help="`export` does this by itself.",
+    lease="curation",
+    tables={
+        "labels": Table(Label, "labeller", Holds(text=True)),
+        "near_pairs": Table(NearPair, "similarity", HOLDS_NOTHING),
+        "duplicates": Table(Duplicate, "key_hi", Holds(urls=("url", "canonical_url"))),
+        "scores": Table(Scores, "text_hash", Holds(text=True)),
+    },
+    scratch=(SCRATCH, LABELLED, SCORED),
+    run=_run,
+    add_flags=_add_flags,
+)
