@@ -58,7 +58,8 @@ class Crawl:
 
     def __init__(self, root: PathLike) -> None:
         self._store = open_store(root)
-        self._control, self._access = Control(self._store), CrawlAccess(self._store)
+        self._control = Control(self._store)
+        self._access = CrawlAccess(self._store)
 
     def __repr__(self) -> str:
         return f"Crawl({str(self._store)!r})"
@@ -82,7 +83,8 @@ class Crawl:
             raise InputError(f"Bad value for rounds ({rounds}): give 1 or more.")
         if not (self._control.exists() or urls or seeds):
             raise InputError(f"There is no crawl at {self._store} yet. To start one, give a URL or --seeds FILE.")
-        check_ready_to_fetch(chosen := self._access.choose_settings(config, settings))
+        chosen = self._access.choose_settings(config, settings)
+        check_ready_to_fetch(chosen)
         with explaining_faults(self._store), logging_at(chosen.log_level):
             self._control.create(installed_suffix_list())
             with self._access.driving():
@@ -240,7 +242,8 @@ class Crawl:
         from crawler_lib.corpus.export.job import run_export
         from crawler_lib.corpus.export.target import check_target
 
-        chosen, target = export_options(options), open_store(out)
+        chosen = export_options(options)
+        target = open_store(out)
         check_rounds(self._store, chosen.since)
         with self._access.side_job(CURATION, target):
             check_target(target, self._store, overwrite)

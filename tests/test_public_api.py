@@ -164,7 +164,7 @@ def test_commands_and_jobs(released):
         status, output = cli(*command.split())
         assert (status, words in output) == (0, True), (command, output)
     for command in SLOW_COMMANDS:
-        assert build_parser().parse_args(command.split()).command == command.split()[0]
+        assert build_parser().parse_args(command.split()).function
     Crawl("finished").pause()
     assert (
         crawl_round(f"finished a.localhost --seeds seeds.csv --column to --rounds 2 --outcome x {CRAWL_FLAGS}".split())

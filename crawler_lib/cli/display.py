@@ -42,9 +42,11 @@ class _PlainLines:
         self._printed_at = 0.0
 
     def __call__(self, progress: Progress) -> None:
-        stage, now = (progress.round, progress.stage), time.monotonic()
+        stage = (progress.round, progress.stage)
+        now = time.monotonic()
         if stage != self._stage or now - self._printed_at >= LOG_EVERY_S:
-            self._stage, self._printed_at = stage, now
+            self._stage = stage
+            self._printed_at = now
             print(time.strftime("%H:%M:%S"), _line(progress), file=sys.stderr, flush=True)
 
 
@@ -84,11 +86,13 @@ def _checks(checks: list[dict[str, Any]]) -> str:
         for check in checks
         if not check["passed"]
     ]
-    return "; ".join([f"{len(checks) - len(failed)} of {len(checks)} passed in the last round", *failed]) * bool(checks)
+    passed = f"{len(checks) - len(failed)} of {len(checks)} passed in the last round"
+    return "; ".join([passed, *failed]) if checks else ""
 
 
 def next_steps(status: CrawlStatus, root: str) -> str:
-    where, out = shlex.quote(root), shlex.quote(f"{root.rstrip('/')}-text")
+    where = shlex.quote(root)
+    out = shlex.quote(f"{root.rstrip('/')}-text")
     steps = [
         (status.state == "paused", f"resume {where}", "lift the pause, then run again"),
         (status.state in ("stopped", "waiting"), f"run {where}", "go on"),
@@ -106,8 +110,10 @@ def next_steps(status: CrawlStatus, root: str) -> str:
 
 def describe_import(done: Imported) -> str:
     lines = [f"Imported {plural(done.pages, 'page')} from {plural(done.files, 'file')}."]
-    lines += [f"{plural(done.files_known, 'file')} had been imported already."] * bool(done.files_known)
-    lines += ["Records that were left out:"] * bool(done.skipped)
+    if done.files_known:
+        lines.append(f"{plural(done.files_known, 'file')} had been imported already.")
+    if done.skipped:
+        lines.append("Records that were left out:")
     lines += [f"{count:>12,}  {explain(reason)}" for reason, count in done.skipped.items()]
     if done.without_site_files:
         lines.append(
@@ -117,8 +123,10 @@ def describe_import(done: Imported) -> str:
     if done.files and not (done.pages or done.skipped or done.damaged):
         lines.append("The files hold no pages. WET and WAT files have none: give the WARC files.")
     faults = [f"  {source}: {fault}" for source, fault in done.damaged.items()]
-    lines += ["Damaged files, whose whole records were taken:", *faults[:MOST_DAMAGED]] * bool(faults)
-    lines += ["  The table `imports` has the others."] * (len(faults) > MOST_DAMAGED)
+    if faults:
+        lines += ["Damaged files, whose whole records were taken:", *faults[:MOST_DAMAGED]]
+    if len(faults) > MOST_DAMAGED:
+        lines.append("  The table `imports` has the others.")
     return printable("\n".join(lines))
 
 

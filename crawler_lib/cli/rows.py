@@ -27,12 +27,14 @@ _UNSAFE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028\u2029]")
 
 
 def write_rows(result: pa.RecordBatchReader, form: str, out: TextIO) -> None:
-    names, rows = result.schema.names, _rows(result)
+    names = result.schema.names
+    rows = _rows(result)
     if form == "jsonl":
         names = [name if names.index(name) == place else f"{name}_{place + 1}" for place, name in enumerate(names)]
         out.writelines(f"{_as_json(dict(zip(names, row, strict=True)))}\n" for row in rows)
     elif form == "csv":
-        plain, quoting = csv.writer(out), csv.writer(out, quoting=csv.QUOTE_ALL)
+        plain = csv.writer(out)
+        quoting = csv.writer(out, quoting=csv.QUOTE_ALL)
         for row in chain([names], rows):
             cells = list(map(_for_a_spreadsheet, row))
             (quoting if any(";" in cell or "\t" in cell for cell in cells) else plain).writerow(cells)

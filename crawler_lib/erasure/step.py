@@ -38,7 +38,8 @@ class Erased:
 
 def find_erasable(lake: Lake, gone: Forgotten, work: Workspace | None) -> Erasable:
     """Count what is to be erased. With a workspace, also stage it, and write the replacement files."""
-    documents, frontier = lake.snapshot("documents").select(*_NAMING), lake.snapshot("frontier")
+    documents = lake.snapshot("documents").select(*_NAMING)
+    frontier = lake.snapshot("frontier")
     suspect = F.concat_ws(" ", "url", "redirect_to").rlike(gone.pattern)
     marked = documents.where(suspect).mapInArrow(partial(mark_documents, gone), _MARKED)
     losing = marked.where("theirs").select(*KEY, F.col("round").alias("read_round"), "theirs").distinct()

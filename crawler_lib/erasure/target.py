@@ -12,9 +12,11 @@ from crawler_lib.web.forgotten import mark_of
 def mark_to_forget(text: str) -> str:
     """The entry for the `forgotten` setting. A bare name means a domain, and anything longer one URL."""
     if re.fullmatch(r"(\*\.)?[\w.-]+", text.strip()):
-        if is_public_suffix(name := hostname(text.strip().removeprefix("*."))):
+        name = hostname(text.strip().removeprefix("*."))
+        if is_public_suffix(name):
             raise InputError(f"{name} is a public suffix, and would erase every site under it. Give a domain.")
         return name
-    if not (forms := seed_forms(text)):
+    forms = seed_forms(text)
+    if not forms:
         raise InputError(f"{without_password(text)!r} is neither a domain nor an http(s) URL.")
     return mark_of(forms[0])

@@ -62,7 +62,8 @@ def rewrite(store: Store, gone: Forgotten, dry_run: bool, file: DataFile) -> lis
     removed.clear()
     writer: RecordWriter[Any] = RecordWriter(store, f"{file.key.rpartition('/')[0]}/{uuid.uuid4().hex}.parquet", record)
     for row in read_records(store, file.key, record):
-        if (kept := _row(gone, holds, row, removed)) and not dry_run:
+        kept = _row(gone, holds, row, removed)
+        if kept and not dry_run:
             writer.add(kept, _payload_bytes(kept))
     return [Rewrite(file, writer.close(), dict(removed))]
 

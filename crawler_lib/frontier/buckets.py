@@ -37,7 +37,8 @@ def update_pending(lake: Lake, changes: StagedFiles, round_number: int) -> None:
     """Take the links that `changes` has merged out of `pending`, and add those that it left."""
     if changes.pending is None:
         return
-    store, rows = lake.store, rows_in(describe(lake.store, changes.pending))
+    store = lake.store
+    rows = rows_in(describe(lake.store, changes.pending))
     with store.syncing("pending"):
         if data_files(store, "pending"):  # this round's own are there if it is repeated
             lake.delta("pending").delete(f"{changes.bucket.condition()} or round = {round_number}")
@@ -51,7 +52,8 @@ def sort_frontier(lake: Lake, bucket: Bucket) -> None:
     """Write the frontier anew by domain if it is not sorted, or only this bucket if its rounds have left many files."""
     store = lake.store
     files = add_actions(open_delta(store, "frontier"))
-    total, covering = pc.sum(files["num_records"]).as_py() or 0, files
+    total = pc.sum(files["num_records"]).as_py() or 0
+    covering = files
     if "min.domain" in files.column_names:
         covers = (pc.field("min.domain") < bucket.last) & (pc.field("max.domain") > bucket.last)
         covering = files.filter(covers | pc.field("min.domain").is_null())

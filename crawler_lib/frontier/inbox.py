@@ -48,16 +48,22 @@ class Inbox:
         It is named by its content, so a repeat costs no round.
         """
         incoming = f"{INCOMING}/{uuid.uuid4().hex}"
-        writer, digest = RecordWriter(self._store, f"{incoming}/seeds", Seed), hashlib.sha256()
-        ending, now = ".parquet", time.time()
+        writer = RecordWriter(self._store, f"{incoming}/seeds", Seed)
+        digest = hashlib.sha256()
+        ending = ".parquet"
+        now = time.time()
         try:
             for seed in seeds:
                 if seed.metadata is not None:
-                    ending, seed.added_at, seed.number = _WITH_METADATA, now, writer.rows
-                writer.add(seed, len(columns := str(seed.metadata or "")))
+                    ending = _WITH_METADATA
+                    seed.added_at = now
+                    seed.number = writer.rows
+                columns = str(seed.metadata or "")
+                writer.add(seed, len(columns))
                 digest.update(f"{seed.url}{columns}\n".encode())
             name = f"seeds-{digest.hexdigest()[:32]}{ending}"
-            if (file := writer.close()) and not self._store.exists(f"{_TAKEN}/{name}"):
+            file = writer.close()
+            if file and not self._store.exists(f"{_TAKEN}/{name}"):
                 self._store.move(file.key, f"{_INBOX}/{name}")
         finally:
             self._store.delete_folder(incoming)

@@ -60,7 +60,8 @@ def add_seeds(
 def adopt_settings(store: Store, before: Settings, settings: Settings) -> None:
     changed = {name for name in _DECIDES if getattr(before, name) != getattr(settings, name)}
     for pattern in {*settings.include, *settings.exclude} - {*before.include, *before.exclude}:
-        if _ODD_HOST.search(host := pattern.partition("/")[0]) and host != "localhost":
+        host = pattern.partition("/")[0]
+        if _ODD_HOST.search(host) and host != "localhost":
             log.warning(
                 "The pattern %s is for a host named %s. For a path on any host, write */%s.", pattern, host, pattern
             )

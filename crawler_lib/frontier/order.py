@@ -32,7 +32,8 @@ def new_url_priority(order: str) -> Column:
 
     `score` falls with depth. It is far lower for what looks like a file, and negative for a suspect of a trap.
     """
-    score, steps = F.col("score"), 1 + F.col("depth")
+    score = F.col("score")
+    steps = 1 + F.col("depth")
     if order == "best-first":
         return F.when(F.col("depth") == 0, FIRST).otherwise(_importance())
     if order == "depth-first":

@@ -66,7 +66,10 @@ def pending_work(store: Store, settings: Settings, now: float) -> PendingWork:
     last = last_round(store)
     pages = last.totals.get("pages", 0) if last else 0
     pages_left = None if settings.max_pages is None else max(settings.max_pages - pages, 0)
-    due_in_s, refresh_in_s, relink, take_pending = None, None, False, False
+    due_in_s = None
+    refresh_in_s = None
+    relink = False
+    take_pending = False
     relink_after = 0
     forget = len(settings.forgotten) > (last.carry.erased if last else 0)
     if last:
@@ -93,5 +96,6 @@ def pending_work(store: Store, settings: Settings, now: float) -> PendingWork:
 
 def _have_changed(stored: str, current: str) -> bool:
     """Compare two values of `link_rules` or `recrawl_rules`. A setting that `stored` lacks was at its default."""
-    before, defaults = json.loads(stored or "{}"), Settings().model_dump(mode="json")
+    before = json.loads(stored or "{}")
+    defaults = Settings().model_dump(mode="json")
     return not stored or any(before.get(name, defaults[name]) != value for name, value in json.loads(current).items())

@@ -52,7 +52,8 @@ def layer_thresholds(frontier: DataFrame, settings: Settings, cycle_days: float)
 
 def layer(thresholds: Thresholds) -> Column:
     """A URL's recrawl layer. Only a page that changes often is in the real-time layer, whatever its rank."""
-    score, is_listing = with_tie_break(daily_score()), F.col("kind") != Kind.PAGE
+    score = with_tie_break(daily_score())
+    is_listing = F.col("kind") != Kind.PAGE
     listing = F.when(_rate() >= REALTIME_LISTING_RATE, Layer.REALTIME if thresholds.realtime else Layer.DAILY)
     return (
         F.when(_is_rare(), Layer.BASE)
@@ -76,7 +77,8 @@ def due_epoch_s(cycle_days: float, round_s: float) -> Column:
     The period is divided among the segments, and a URL is due at its segment's first turn after its last visit. So a
     missed turn is made up for, and rounds at fixed times do not drift.
     """
-    cycle_s, period_s = cycle_days * DAY_S, F.col("period_days") * DAY_S
+    cycle_s = cycle_days * DAY_S
+    period_s = F.col("period_days") * DAY_S
     last_s = F.coalesce(F.greatest("scheduled_at", "fetched_at"), "checked_at").cast("double")
     turn_s = F.pmod("key_lo", F.lit(SEGMENTS)) * period_s / SEGMENTS
     rest_s = F.when(_is_rare(), (RARE_CYCLES - 1) * cycle_s).when(F.col("scheduled_at").isNull(), period_s / SEGMENTS)

@@ -13,7 +13,8 @@ MAX_URLS_TO_REFRESH = 10_000
 def refresh_request(urls: Iterable[str], host: str | None) -> RefreshRequest:
     keys = []
     for text in urls:
-        if not (forms := seed_forms(text)):
+        forms = seed_forms(text)
+        if not forms:
             raise InputError(f"{without_password(text)!r} is not an http(s) URL.")
         keys.append(url_key(forms[0])[0])
         if len(keys) > MAX_URLS_TO_REFRESH:
@@ -22,7 +23,8 @@ def refresh_request(urls: Iterable[str], host: str | None) -> RefreshRequest:
 
 
 def hostname(text: str) -> str:
-    if not (forms := seed_forms(text) or seed_forms(f"http://{text}")):
+    forms = seed_forms(text) or seed_forms(f"http://{text}")
+    if not forms:
         raise InputError(f"{text!r} is not a host name. Give one such as example.org.")
     return host_of(forms[0])
 

@@ -18,7 +18,8 @@ def with_slots(due: DataFrame, hosts: DataFrame, home_slots: int, regions: Mappi
     def slot_among(first: int, count: int) -> Column:
         return first + F.pmod(F.xxhash64("domain"), F.lit(count))
 
-    slot, owners = slot_among(0, home_slots), region_of_slots(home_slots, regions)
+    slot = slot_among(0, home_slots)
+    owners = region_of_slots(home_slots, regions)
     if regions:
         due = due.join(_regions_of_domains(hosts.join(due, "domain", "left_semi"), regions), "domain", "left")
     for name, region in regions.items():

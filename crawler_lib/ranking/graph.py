@@ -90,7 +90,8 @@ def spread_over_pages(counted: DataFrame, host_ranks: DataFrame, pages_per_host:
 
 def rank_rows(pages: DataFrame, counted: DataFrame, ranks: DataFrame) -> DataFrame:
     rows = pages.join(counted.drop("host").join(ranks, "node", "inner"), "node", "left")
-    rank, inlinks = F.coalesce("rank", F.lit(0.0)), F.coalesce("inlinks", F.lit(0))
+    rank = F.coalesce("rank", F.lit(0.0))
+    inlinks = F.coalesce("inlinks", F.lit(0))
     return rows.select(*KEY, "url", "host", rank.alias("rank"), inlinks.alias("inlinks"), "counts_for")
 
 

@@ -19,7 +19,8 @@ def pagerank(
     shares = DAMPING * weights / np.bincount(sources, weights, nodes)[sources]
     ranks = np.full(nodes, LEAST_RANK)
     for _ in range(MAX_STEPS):
-        before, ranks = ranks, LEAST_RANK + np.bincount(targets, ranks[sources] * shares, nodes)
+        before = ranks
+        ranks = LEAST_RANK + np.bincount(targets, ranks[sources] * shares, nodes)
         if (ranks - before).sum() <= TOLERANCE * nodes:
             break
     ranks *= nodes / (ranks.sum() or 1)

@@ -61,7 +61,8 @@ def run_rank(store: Store, max_ranked_urls: int) -> Ranked:
         else:
             links = lake.query(graphs.COUNTED_LINKS, aliases=ends, **tables)
             edges = lake.staged(graphs.page_edges(links, nodes), f"{SCRATCH}/page/edges")
-            counted, ranks = graphs.with_inlinks(nodes, edges), _ranks(lake, f"{SCRATCH}/page")
+            counted = graphs.with_inlinks(nodes, edges)
+            ranks = _ranks(lake, f"{SCRATCH}/page")
         link_count = int(edges.agg(F.sum("weight")).collect()[0][0] or 0)
         lake.stage(graphs.rank_rows(pages, counted, ranks), f"{SCRATCH}/rows")
     merges.replace_all(lake, "ranks", store.keys(f"{SCRATCH}/rows"))
@@ -76,11 +77,14 @@ def _ranks(lake: Lake, graph: str) -> DataFrame:
     if node_count + lake.staged_rows(f"{graph}/edges") <= IN_PROCESS_ROWS:
         return _in_process(lake, graph)
     nodes, edges = (lake.spark.read.parquet(lake.store.spark_uri(f"{graph}/{part}")) for part in ("nodes", "edges"))
-    shares, ranks, total = lake.staged(graphs.shares(edges), f"{graph}/shares"), graphs.first_ranks(nodes), 0.0
+    shares = lake.staged(graphs.shares(edges), f"{graph}/shares")
+    ranks = graphs.first_ranks(nodes)
+    total = 0.0
     for number in range(MAX_STEPS):
         ranks = lake.staged(graphs.step(nodes, ranks, shares), f"{graph}/step/{number}")
         lake.store.delete_folder(f"{graph}/step/{number - 1}")
-        before, total = total, ranks.agg(F.sum("rank")).collect()[0][0]
+        before = total
+        total = ranks.agg(F.sum("rank")).collect()[0][0]
         if total - before <= TOLERANCE * node_count:  # no rank ever falls, so this is the sum of the changes
             break
     return ranks.select("node", (F.col("rank") * (node_count / total)).alias("rank"))

@@ -40,11 +40,13 @@ class Driver:
     """Runs a crawl's rounds. The caller holds the lease."""
 
     def __init__(self, store: Store, settings: Settings, listener: Callable[[Progress], None] | None = None) -> None:
-        self._store, self._settings = store, settings
+        self._store = store
+        self._settings = settings
         self._control = Control(store)
         self._reporter = Reporter(self._control, listener)
         self._signal = StopSignal()
-        self._revoked_at, self._working_since = 0.0, time.monotonic()
+        self._revoked_at = 0.0
+        self._working_since = time.monotonic()
 
     def crawl(self, most_rounds: int | None) -> None:
         """Run rounds until the crawl is finished, paused or waiting. Ctrl-C is raised again once the round is saved."""
@@ -61,7 +63,8 @@ class Driver:
                     continue
                 finished = self._round(pending, self._stop_reason)
                 done += 1
-                if (idle := finished.carry.idle_rounds) >= MAX_IDLE_ROUNDS:
+                idle = finished.carry.idle_rounds
+                if idle >= MAX_IDLE_ROUNDS:
                     raise CrawlError(
                         f"{idle} rounds in a row saved nothing. Fetch tasks may be dying: check Spark's log and the "
                         "workers' memory."
@@ -72,14 +75,16 @@ class Driver:
         catalog.create_missing(self._store, ["texts"])  # this is how a damaged `texts` is built again
         with self._driving(unchecked="texts"):
             self._finish_open_work("reparse")
-            batch, pages = [], 0
+            batch = []
+            pages = 0
             stored = rows(self._store, 'select "round", pages from $rounds where pages > 0 order by 1')
             for row in stored:
                 batch.append(row["round"])
                 pages += row["pages"]
                 if row is stored[-1] or pages >= REPARSE_PAGES_PER_CORE * self._lake.cores:
                     self._round(self._pending_work(), self._stop_reason, RoundSpec(kind="reparse", reparse=batch))
-                    batch, pages = [], 0
+                    batch = []
+                    pages = 0
                 if self._signal.received:
                     return
 
@@ -99,9 +104,11 @@ class Driver:
         with self._driving():
             before = self._pending_work().work.round - 1
             self._finish_open_work("compact")
-            if (pending := self._pending_work()).last and has_new_versions(self._store, pending.last):
+            pending = self._pending_work()
+            if pending.last and has_new_versions(self._store, pending.last):
                 self._round(pending, self._stop_reason, RoundSpec(kind="compact"))
-            if (last := self._pending_work().last) and unmoved_since(self._store, last, ["pages"]):
+            last = self._pending_work().last
+            if last and unmoved_since(self._store, last, ["pages"]):
                 vacuum_plain_table(self._store, "pages")  # what an earlier `compact` had to leave to its readers
         return compacted_since(self._store, before)
 
@@ -120,7 +127,9 @@ class Driver:
     @contextlib.contextmanager
     def _driving(self, unchecked: str | None = None) -> Iterator[None]:
         with explaining_faults(self._store), self._signal.deferring():
-            work, last = (pending := self._pending_work()).work, pending.last
+            pending = self._pending_work()
+            work = pending.work
+            last = pending.last
             permit.revoke(work)  # at once: the tasks of a dead driver may live on
             self._revoked_at = time.time()
             check_logs(self._store, last, (name for name in (*ROUND_TABLES, "rounds") if name != unchecked))

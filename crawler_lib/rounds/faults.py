@@ -63,7 +63,8 @@ def _explained(error: Exception, store: Store, outputs: Sequence[Store]) -> Craw
 
 
 def refuse_if_blocked(work: Workspace) -> None:
-    if not (why := blocked_round.why_blocked(work)):
+    why = blocked_round.why_blocked(work)
+    if not why:
         return
     if blocked_round.is_only_an_outage(work):
         raise BlockedError(
@@ -80,7 +81,8 @@ def _has_left_its_table(store: Store, path: str) -> bool:
     found = re.search(rf"/({'|'.join(TABLES)})/(?:round=\d+/)?[^/]+$", path)
     if not (found and catalog.exists(store, found[1])):
         return False
-    recorded = ((last := last_round(store)) and last.versions) or {}
+    last = last_round(store)
+    recorded = (last and last.versions) or {}
     versions = {None, recorded.get(found[1])}
     return all(found[0][1:] not in keys_of(data_files(store, found[1], version=version)) for version in versions)
 

@@ -26,7 +26,8 @@ class Progress:
 
 class Reporter:
     def __init__(self, control: Control, listener: Callable[[Progress], None] | None) -> None:
-        self._control, self._listener = control, listener
+        self._control = control
+        self._listener = listener
         self._now = Progress(0, "starting", 0)
         self._samples: deque[tuple[float, int]] = deque()
         self._saved_at = self._begun_at = 0.0
@@ -41,7 +42,8 @@ class Reporter:
         self._tell(replace(self._now, stage=name, pages_per_s=0.0, hosts=0))
 
     def fetching(self, slots: SlotProgress) -> None:
-        now, samples = time.monotonic(), self._samples
+        now = time.monotonic()
+        samples = self._samples
         samples.append((now, slots.pages))
         while now - samples[0][0] > RATE_WINDOW_S:
             samples.popleft()

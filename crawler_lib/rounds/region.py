@@ -31,13 +31,16 @@ def serve_region(store: Store, settings: Settings, name: str, idle_s: float, tel
     with explaining_faults(store), logging_at(settings.log_level):
         spark = get_session(store)
         tell(f"Ready to fetch for the region {name}.")
-        give_up_at, tried = time.monotonic() + idle_s, None
+        give_up_at = time.monotonic() + idle_s
+        tried = None
         while time.monotonic() < give_up_at:
             for work in workspaces(store):
                 # The permit of a dead driver stays the same, and its slots are not worth a second try.
-                if (value := permit.read(work)) in (None, tried) or not (plan := work.result(steps.PLAN)):
+                value = permit.read(work)
+                if value in (None, tried) or not (plan := work.result(steps.PLAN)):
                     continue
-                claimed, tried = claimed_slots(work), value
+                claimed = claimed_slots(work)
+                tried = value
                 if slots := [one for one in plan.slots if one.region == name and one.slot not in claimed]:
                     tell(f"Round {work.round}: fetching from {sum(one.hosts for one in slots):,} hosts.")
                     run_slots(spark, work, plan, slots, TaskLog(work))

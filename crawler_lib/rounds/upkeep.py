@@ -20,7 +20,8 @@ _REWRITTEN = ("hosts", "texts", "removals", "rounds")
 
 def run_upkeep(lake: Lake, last: Round) -> None:
     """It runs before the round after `last`. Deleting comes first, while the tables are as that round recorded."""
-    store, bucket = lake.store, last.carry.bucket
+    store = lake.store
+    bucket = last.carry.bucket
     if last.round % VACUUM_EVERY == 0:
         log.info("Deleting the tables' old files after round %s.", last.round)
         unmoved = unmoved_since(store, last, ROUND_TABLES)  # the others were cleaned by an upkeep that was killed

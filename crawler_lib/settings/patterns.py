@@ -92,7 +92,8 @@ def _glob(pattern: str, any_character: str) -> str:
 
 
 def _literal(text: str) -> str:
-    pieces, position = [], 0
+    pieces = []
+    position = 0
     for found in _EITHER_WAY.finditer(text):
         character = chr(int(found[1], 16)) if found[1] else found[0]
         pieces += [re.escape(text[position : found.start()]), f"(?:{re.escape(character)}|%{ord(character):02X})"]

@@ -18,7 +18,8 @@ _URL = re.compile(
 
 
 def _proxy_url(value: str) -> str:
-    if not (parts := _URL.fullmatch(value)) or not 0 < int(parts["port"] or 80) < 65536:
+    parts = _URL.fullmatch(value)
+    if not parts or not 0 < int(parts["port"] or 80) < 65536:
         raise ValueError("give an HTTP proxy such as http://proxy.example.org:3128, which also serves https sites")
     if parts["user"] and not SECRET.fullmatch(parts["password"]):
         raise ValueError("settings are stored, so write the password as ${LAKECRAWL_SECRET_PROXY}, and set that")
@@ -41,7 +42,8 @@ class Proxy:
 
 
 def proxy_of(url: str, environ: Mapping[str, str]) -> Proxy:
-    parts, headers = _URL.fullmatch(url), {}
+    parts = _URL.fullmatch(url)
+    headers = {}
     assert parts, "the setting was validated"
     if parts["user"]:
         login = SECRET.sub(

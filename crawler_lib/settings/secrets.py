@@ -13,6 +13,7 @@ SHORT_SECRET = 6  # one that is shorter may be a part of any word
 
 
 def secret_value(variable: str, environ: Mapping[str, str], needed_by: str) -> str:
-    if not (value := environ.get(variable, "").strip("\r\n")):
+    value = environ.get(variable, "").strip("\r\n")
+    if not value:
         raise InputError(f"{needed_by} needs a secret. Set the variable {variable}.")
     return value

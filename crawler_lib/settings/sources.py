@@ -58,7 +58,8 @@ def from_assignments(assignments: Iterable[str]) -> Values:
             raise InputError(f"--set {assignment!r} is not KEY=VALUE. For example: --set delay_s=2")
         value = _parse_value(text)
         if nested := re.fullmatch(r"(hosts|regions|access)\.(.+)\.(\w+)", key):
-            key, value = nested[1], {nested[2].strip("\"'"): {nested[3]: value}}
+            key = nested[1]
+            value = {nested[2].strip("\"'"): {nested[3]: value}}
         values = overlay(values, {key: value})
     return values
 

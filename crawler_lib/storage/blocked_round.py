@@ -22,11 +22,12 @@ def is_only_an_outage(work: Workspace) -> bool:
 
 
 def why_blocked(work: Workspace) -> str | None:
-    if not (broken := broken_invariants(work)) or decision_on(work):
+    broken = broken_invariants(work)
+    if not broken or decision_on(work):
         return None
     if is_only_an_outage(work):
         return str(work.required(steps.FETCH).outage)
-    return f"round {work.round} failed the check{'s' * (len(broken) > 1)} {', '.join(broken)}"
+    return f"round {work.round} failed the check{'s' if len(broken) > 1 else ''} {', '.join(broken)}"
 
 
 def decision_on(work: Workspace) -> Decision | None:

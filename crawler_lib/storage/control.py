@@ -96,7 +96,8 @@ class Control:
         try:
             return self._store.get(_SETTINGS) or {}
         except DamagedError:
-            if (copy := self._store.get(_SETTINGS_COPY)) is None:
+            copy = self._store.get(_SETTINGS_COPY)
+            if copy is None:
                 raise DamagedError(
                     f"{self._store.uri(_SETTINGS)} is damaged. Restore it from a copy of the crawl. Or delete it, "
                     "give `lakecrawl run` the crawl's settings again, and repeat each `lakecrawl forget`."
@@ -106,7 +107,8 @@ class Control:
 
     def pin_settings(self) -> None:
         """Store the settings that the crawl has only by its format."""
-        if (settings := self.settings()) != self._stored_settings():
+        settings = self.settings()
+        if settings != self._stored_settings():
             self.save_settings(settings)
 
     def is_paused(self) -> bool:

@@ -35,10 +35,12 @@ def copy_from_s3(uri: str, path: Path) -> None:
 
 def cached_copy(uri: str, cache_folder: Path) -> Path:
     """A local copy of an object, which is fetched again only when that has changed."""
-    if len(files := s3_files(uri)) != 1:
+    files = s3_files(uri)
+    if len(files) != 1:
         raise InputError(f"There is no file {uri}. Check its name.")
     cache = LocalStore(cache_folder / "models")
-    if not cache.exists(key := hashlib.sha256(repr(files[0]).encode()).hexdigest()[:32]):
+    key = hashlib.sha256(repr(files[0]).encode()).hexdigest()[:32]
+    if not cache.exists(key):
         with cache.writing(key) as draft:
             copy_from_s3(files[0].uri, draft)
     return Path(cache.uri(key))

@@ -23,7 +23,8 @@ EXPIRED_S = 30.0
 
 @contextlib.contextmanager
 def hold(store: S3Store, job: str, holder: str, on_lost: Callable[[], None]) -> Iterator[None]:
-    lease, outer_fence = _Lease(copy.copy(store), job, holder, on_lost), store.fence
+    lease = _Lease(copy.copy(store), job, holder, on_lost)
+    outer_fence = store.fence
     lease.take()
 
     def fence() -> None:
@@ -45,7 +46,10 @@ def is_held(store: S3Store, job: str) -> bool:
 
 class _Lease:
     def __init__(self, store: S3Store, job: str, holder: str, on_lost: Callable[[], None]) -> None:
-        self._store, self._job, self._holder, self._on_lost = store, job, holder, on_lost
+        self._store = store
+        self._job = job
+        self._holder = holder
+        self._on_lost = on_lost
         store.patience_s = TRUSTED_S / 2  # a write that took longer would leave too little of the lease
         self._owner = uuid.uuid4().hex
         self._etag: str | None = None
@@ -106,7 +110,8 @@ class _Lease:
         started_at = time.time()
         data = json.dumps({"holder": holder, "owner": self._owner, "beat": uuid.uuid4().hex}).encode()
         if etag := self._store.swap(_key(self._job), data, self._etag):
-            self._etag, self._renewed_at = etag, started_at
+            self._etag = etag
+            self._renewed_at = started_at
         return etag is not None
 
 

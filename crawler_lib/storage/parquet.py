@@ -32,7 +32,8 @@ class RecordWriter(Generic[R]):
     """Writes records to one Parquet file. The file appears when it is closed, and not at all if it has no rows."""
 
     def __init__(self, store: Store, key: str, record: type[R]) -> None:
-        self._store, self._key = store, key
+        self._store = store
+        self._key = key
         self._record: type = record
         self._open: tuple[Path, pq.ParquetWriter] | None = None
         self._group: list[R] = []
@@ -65,7 +66,8 @@ class RecordWriter(Generic[R]):
             draft = self._store.draft(self._key)
             self._open = draft, parquet_writer(draft, schema_of(self._record))
         self._open[1].write_table(to_table(self._record, self._group))
-        self._group, self._group_bytes = [], 0
+        self._group = []
+        self._group_bytes = 0
 
 
 def write_records(store: Store, key: str, record: type[R], rows: Iterable[R]) -> DataFile | None:
@@ -81,12 +83,15 @@ def write_table(store: Store, key: str, rows: pa.Table) -> None:
 
 
 def row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    group, size = [], 0
+    group = []
+    size = 0
     for batch in batches:
         group.append(batch)
-        if (size := size + batch.nbytes) >= GROUP_BYTES:
+        size = size + batch.nbytes
+        if size >= GROUP_BYTES:
             yield pa.Table.from_batches(group)
-            group, size = [], 0
+            group = []
+            size = 0
     if group:
         yield pa.Table.from_batches(group)
 

@@ -39,7 +39,8 @@ class PermitMonitor:
     """
 
     def __init__(self, work: Workspace, clock: Callable[[], float] = time.monotonic) -> None:
-        self._work, self._clock = work, clock
+        self._work = work
+        self._clock = clock
         self._value: str | None = None
         self._changed_at = clock()
         self._next_poll_at = 0.0
@@ -55,7 +56,8 @@ class PermitMonitor:
             except (OSError, ValueError, CrawlError):
                 value = self._value
             if value != self._value:
-                self._value, self._changed_at = value, now
+                self._value = value
+                self._changed_at = now
             self._valid = value is not None
         self._valid &= self._clock() - self._changed_at < STALE_S  # the read may take long
         return self._valid
@@ -65,8 +67,10 @@ class PermitKeeper:
     """The driver's side: it renews the permit on a thread of its own, so that no slow read lets it go stale."""
 
     def __init__(self, work: Workspace, stop_reason: Callable[[], str | None]) -> None:
-        self._work, self._stop_reason = work, stop_reason
-        self._ending, self._thread = threading.Event(), threading.Thread(target=self._keep, daemon=True)
+        self._work = work
+        self._stop_reason = stop_reason
+        self._ending = threading.Event()
+        self._thread = threading.Thread(target=self._keep, daemon=True)
         self.stopped_by: str | None = None  # what `stop_reason` said, once it has made the permit go
 
     def __enter__(self) -> Self:

@@ -58,7 +58,8 @@ class S3Store(Store):
     patience_s = SLOW_DOWN_PATIENCE_S
 
     def __init__(self, bucket: str, prefix: str) -> None:
-        self.bucket, self._prefix = bucket, prefix
+        self.bucket = bucket
+        self._prefix = prefix
         self.fence: Callable[[], None] | None = None  # raises once a lease on this store is lost
 
     def __getstate__(self) -> dict[str, Any]:
@@ -85,7 +86,8 @@ class S3Store(Store):
         return deltalake_options(self.endpoint, self.bucket)
 
     def delta_variables(self) -> dict[str, str]:
-        return {"SSL_CERT_FILE": bundle} if (bundle := ca_bundle()) else {}
+        bundle = ca_bundle()
+        return {"SSL_CERT_FILE": bundle} if bundle else {}
 
     def exists(self, key: str) -> bool:
         with suppress(FileNotFoundError):

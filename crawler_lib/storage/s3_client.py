@@ -108,7 +108,8 @@ def deltalake_options(endpoint: Endpoint, bucket: str) -> dict[str, str]:
 def _key_options() -> dict[str, str | None]:
     """Keys that last are handed over. `deltalake` gets those that expire by itself, so that it can renew them."""
     with translating("S3"):
-        if (credentials := _session(_aws_variables()).get_credentials()) is None:
+        credentials = _session(_aws_variables()).get_credentials()
+        if credentials is None:
             raise exceptions.NoCredentialsError
         keys = credentials.get_frozen_credentials()
     if isinstance(credentials, RefreshableCredentials) and credentials.method != "env":
@@ -126,7 +127,8 @@ def patiently(place: str, request: Callable[[], T], patience_s: float = SLOW_DOW
     A store that does not answer gets only boto3's few tries: a driver that is cut off is about to lose its lease.
     """
     give_up_at = time.monotonic() + patience_s
-    pause_s, broken_bodies = 0.25, 0
+    pause_s = 0.25
+    broken_bodies = 0
     with translating(place):
         while True:
             try:

@@ -31,7 +31,8 @@ def claimed_slots(work: Workspace) -> list[int]:
 
 def decline(work: Workspace, slot: int) -> None:
     """Takes a slot that nobody has claimed, so that a region which comes late finds nothing to do."""
-    if (spool := Spool(work, slot)).claim():
+    spool = Spool(work, slot)
+    if spool.claim():
         spool.finish(SlotProgress(declined=True))
 
 
@@ -42,8 +43,10 @@ def unfinished_slots(work: Workspace) -> list[int]:
 
 def seal(work: Workspace, ended_by: str, quiet_at: float, regional: Sequence[int] = ()) -> Sealed:
     """List the fetch's complete flushes as its final output. By `quiet_at`, a lost slot has surely stopped."""
-    store, lost_slots = work.store, unfinished_slots(work)
-    (pages, outcomes), slots = _whole_flushes(work), read_progress(work)
+    store = work.store
+    lost_slots = unfinished_slots(work)
+    (pages, outcomes) = _whole_flushes(work)
+    slots = read_progress(work)
     keys = store.keys(work.key("snapshots"))
     snapshots = describe_whole(store, filter(None, (slot.last_snapshots for slot in slots.values())))
     complete = set(map(slot_of, snapshots))  # their earlier files say nothing more
@@ -72,7 +75,8 @@ def seal(work: Workspace, ended_by: str, quiet_at: float, regional: Sequence[int
 
 def _own_outage(slots: Sequence[SlotProgress]) -> str | None:
     """Why our whole network is down, if so: a slot says that it is, and most have had no answer since."""
-    if not (saying := [slot for slot in slots if slot.outage]):
+    saying = [slot for slot in slots if slot.outage]
+    if not saying:
         return None
     since = max(slot.unanswered_at for slot in saying)
     silent = sum(bool(slot.outage) or slot.answered_at < since for slot in slots)
@@ -87,7 +91,8 @@ def is_whole(store: Store, sealed: Sealed) -> bool:
 
 def _whole_flushes(work: Workspace) -> tuple[list[DataFile], list[DataFile]]:
     """The files of pages and of outcomes. A flush with a damaged file counts as never made."""
-    store, folder = work.store, pages_folder(work.round)
+    store = work.store
+    folder = pages_folder(work.round)
     with_outcomes = store.names(work.key("outcomes"))
     flushed = {*with_outcomes, *store.names(work.key("flushed"))}
     keys = [f"{folder}/{name}" for name in store.names(folder) if name in flushed]
@@ -95,7 +100,8 @@ def _whole_flushes(work: Workspace) -> tuple[list[DataFile], list[DataFile]]:
     files = {file.key: file for file in describe_whole(store, keys)}
     for key in [key for key in keys if key not in files]:
         name = key.rpartition("/")[2]
-        if key != (outcomes := work.key(f"outcomes/{name}")):
+        outcomes = work.key(f"outcomes/{name}")
+        if key != outcomes:
             store.delete(outcomes)  # first, so that no crash leaves outcomes without their pages
         store.set_aside(key, "Its pages will be fetched again.")
         files.pop(outcomes, None)

@@ -28,7 +28,8 @@ def save_parsed(work: Workspace, slot: int, result: SlotResult) -> None:
 
 def parsed_in_slots(work: Workspace, pages: Sequence[DataFile]) -> list[SlotResult]:
     """The results of the slots whose pages are all among these."""
-    sealed, store = set(keys_of(pages)), work.store
+    sealed = set(keys_of(pages))
+    store = work.store
     results = map(_JSON.validate_python, store.each(store.get, store.keys(work.key(_FOLDER))))
     return [result for result in results if sealed.issuperset(result.pages)]
 

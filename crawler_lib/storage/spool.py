@@ -41,11 +41,14 @@ class Spool:
     """One slot's writer. It writes on threads of its own, so that a slow store holds up no request."""
 
     def __init__(self, work: Workspace, slot: int) -> None:
-        self._work, self._slot = work, slot
+        self._work = work
+        self._slot = slot
         self._step = 0
         self._page_files: list[str] = []
         self._last_snapshots: str | None = None
-        self._flushes, self._snapshots, self._reports = _Writer(), _Writer(), _Writer()
+        self._flushes = _Writer()
+        self._snapshots = _Writer()
+        self._reports = _Writer()
         self._begin()
 
     @property
@@ -83,7 +86,10 @@ class Spool:
 
     def flush(self) -> None:
         """Start to write what was added. It first waits for the last flush, so that only one is ever under way."""
-        work, name, pages, outcomes = self._work, self._name, self._pages, to_table(Outcome, self._outcomes)
+        work = self._work
+        name = self._name
+        pages = self._pages
+        outcomes = to_table(Outcome, self._outcomes)
         snapshots = self._snapshots.last
 
         def write() -> None:

@@ -17,7 +17,8 @@ class TaskLog:
     """Made on the driver, whose level it takes to the tasks. At the default level it makes no request to the store."""
 
     def __init__(self, work: Workspace) -> None:
-        self._work, self._level = work, log.getEffectiveLevel()
+        self._work = work
+        self._level = log.getEffectiveLevel()
 
     @contextmanager
     def recording(self) -> Iterator[None]:
@@ -25,7 +26,8 @@ class TaskLog:
         if self._level >= logging.WARNING:
             yield
             return
-        handler, before = _Recorder(self._work), log.level
+        handler = _Recorder(self._work)
+        before = log.level
         log.addHandler(handler)
         log.setLevel(self._level)
         try:
@@ -64,9 +66,11 @@ class _Recorder(logging.Handler):
     def flush(self) -> None:
         with self._writing:
             self.acquire()
-            records, self._records = self._records, []
+            records = self._records
+            self._records = []
             self.release()
-            if (dropped := len(records) - MAX_RECORDS_PER_FILE) > 0:
+            dropped = len(records) - MAX_RECORDS_PER_FILE
+            if dropped > 0:
                 records[MAX_RECORDS_PER_FILE:] = [(records[-1][0], logging.INFO, f"{dropped} more lines are left out.")]
             if records:
                 with suppress(OSError, CrawlError):  # the task's own next write reports a store that fails

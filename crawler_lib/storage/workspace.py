@@ -19,7 +19,8 @@ class Step(Generic[T]):
     """A step of a round: its stored name, and the type of its result."""
 
     def __init__(self, name: str, result: Any) -> None:
-        self.name, self._result = name, result
+        self.name = name
+        self._result = result
 
     @cached_property
     def adapter(self) -> TypeAdapter[T]:

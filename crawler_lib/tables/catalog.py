@@ -77,7 +77,8 @@ def exists(store: Store, name: str) -> bool:
 
 def latest_version(store: Store, name: str) -> int:
     commits = (file.removesuffix(".json") for file in store.names(f"{name}/_delta_log") if file.endswith(".json"))
-    if (latest := max(map(int, filter(str.isdigit, commits)), default=None)) is None:
+    latest = max(map(int, filter(str.isdigit, commits)), default=None)
+    if latest is None:
         raise damaged(store, name, "its log has no commit")
     return latest
 

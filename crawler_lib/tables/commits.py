@@ -22,7 +22,8 @@ _NEXT_VERSION_ONLY = CommitProperties(max_commit_retries=0)
 
 def replace_round(store: Store, name: str, round_number: int, files: Sequence[DataFile]) -> None:
     """Makes these files, which already lie in the table's folder, the whole of a round's partition."""
-    stored, wanted = data_files(store, name, [round_number]), {file.key for file in files}
+    stored = data_files(store, name, [round_number])
+    wanted = {file.key for file in files}
     _commit(store, name, [file for file in stored if file.key not in wanted], _not_among(files, stored))
 
 
@@ -73,7 +74,8 @@ def _not_among(files: Iterable[DataFile], others: Iterable[DataFile]) -> list[Da
 
 
 def _commit(store: Store, name: str, old: Sequence[DataFile], new: Sequence[DataFile]) -> None:
-    now_ms, actions = int(time.time() * 1000), list[AddAction | RemoveAction]()
+    now_ms = int(time.time() * 1000)
+    actions = list[AddAction | RemoveAction]()
     for file in new:
         path, partition = _place(name, file)
         actions.append(AddAction(path, file.size, partition, now_ms, True, _statistics(file)))

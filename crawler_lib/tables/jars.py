@@ -40,7 +40,8 @@ def cache_folder() -> Path:
 
 def delta_artifacts(delta_version: str) -> list[tuple[str, str, str]]:
     """The Maven coordinates of the jars that go with a version of the package delta-spark."""
-    if (minor := delta_version.rpartition(".")[0]) not in _UNITY_CATALOG:
+    minor = delta_version.rpartition(".")[0]
+    if minor not in _UNITY_CATALOG:
         raise CrawlError(f"lakecrawl has no jars for delta-spark {delta_version}. Install 'delta-spark>=4.2,<4.5'.")
     unity_version, parts = _UNITY_CATALOG[minor]
     unity = [("io.unitycatalog", f"unitycatalog-{part}", unity_version) for part in parts]
@@ -53,7 +54,8 @@ def spark_jars(s3: bool = False) -> list[Path]:
     # Profiles put a whole folder on the class path, so each set of versions has its own.
     versions = "-".join([delta_version, *(version for _, _, version in S3A)])
     folder = Path(own).absolute() if own else cache_folder() / "jars" / versions
-    if len(deltas := sorted(jar.name for jar in folder.glob("delta-spark_*.jar"))) > 1:
+    deltas = sorted(jar.name for jar in folder.glob("delta-spark_*.jar"))
+    if len(deltas) > 1:
         raise CrawlError(f"{folder} has {' and '.join(deltas)}. Keep only the jars of Delta {delta_version} there.")
     wanted = [*delta_artifacts(delta_version), *(S3A if s3 else ())]
     jars = {folder / f"{artifact[1]}-{artifact[2]}.jar": artifact for artifact in wanted}

@@ -80,13 +80,15 @@ def replace_all(lake: Lake, table: str, keys: Sequence[str]) -> None:
 
 def delete_rows(lake: Lake, table: str, keys: Sequence[str]) -> None:
     """Delete the rows whose first column is in these files. It is a MERGE, since a DELETE would log the values."""
-    if not rows_in(files := describe(lake.store, keys)):
+    files = describe(lake.store, keys)
+    if not rows_in(files):
         return
     key = TABLES[table].schema.field(0)
     same_key = f"old.{key.name} = new.{key.name}"
     with lake.store.syncing(table):
         if _is_small(lake, table, files):
-            rows, delta = _read(lake, pa.schema([key]), keys), open_delta(lake.store, table)
+            rows = _read(lake, pa.schema([key]), keys)
+            delta = open_delta(lake.store, table)
             delta.merge(rows, same_key, "new", "old", writer_properties=_ZSTD).when_matched_delete().execute()
         else:
             source = lake.spark.read.parquet(*map(lake.store.spark_uri, keys))
@@ -108,7 +110,8 @@ def _on_spark(lake: Lake, merge: Merge, files: Sequence[DataFile]) -> None:
 
     One MERGE that does both is an outer join, and shuffles the whole table.
     """
-    source, key = lake.read(merge.source, keys_of(files)), list(merge.key)
+    source = lake.read(merge.source, keys_of(files))
+    key = list(merge.key)
     keys = source.select(key)
     if merge.updates:
         known = source.where(merge.is_known) if merge.is_known else source

@@ -21,7 +21,8 @@ JOINED_BYTES = 128 << 20
 
 def compact_pages(lake: Lake, rounds: Collection[int]) -> None:
     """Join the small files of each of these rounds. The old ones stay for their readers, until VACUUM."""
-    store, small = lake.store, defaultdict[str, list[DataFile]](list)
+    store = lake.store
+    small = defaultdict[str, list[DataFile]](list)
     for file in data_files(store, "pages", rounds):
         if file.size < SMALL_BYTES:
             small[file.key.rpartition("/")[0]].append(file)
@@ -36,7 +37,8 @@ def _groups(files: list[DataFile]) -> list[list[DataFile]]:
 
 
 def _join(store: Store, files: list[DataFile]) -> DataFile:
-    key, schema = f"{files[0].key.rpartition('/')[0]}/{uuid.uuid4().hex}.parquet", schema_of(Page)
+    key = f"{files[0].key.rpartition('/')[0]}/{uuid.uuid4().hex}.parquet"
+    schema = schema_of(Page)
     batches = (batch for file in files for batch in conformed(read_table(store, file.key), schema).to_batches())
     with store.writing(key) as draft, parquet_writer(draft, schema) as writer:
         for rows in row_groups(batches):

@@ -39,7 +39,8 @@ def check_logs(store: Store, last: Round | None, tables: Iterable[str] = TABLES)
         if name in recorded and not store.exists(commit := f"{name}/_delta_log/{recorded[name]:020}.json"):
             raise catalog.damaged(store, name, f"{commit} is missing")
         if name == "texts" and last:
-            stored, counted = rows_in(data_files(store, name, version=recorded.get(name))), last.totals.get(name, 0)
+            stored = rows_in(data_files(store, name, version=recorded.get(name)))
+            counted = last.totals.get(name, 0)
             if stored < counted and (recorded or not Workspace(store, last.round + 1).is_done(steps.OPEN)):
                 raise catalog.damaged(
                     store, name, f"it has {stored:,} rows, and round {last.round} counted {counted:,}"
@@ -51,7 +52,8 @@ def _unrecorded_versions(store: Store, last: Round | None) -> dict[str, int]:
     tables = {name: open_delta(store, name) for name in ROUND_TABLES if catalog.exists(store, name)}
     if last is None:
         return dict.fromkeys(tables, 0)
-    if (opening := Workspace(store, last.round + 1).result(steps.OPEN)) is None:
+    opening = Workspace(store, last.round + 1).result(steps.OPEN)
+    if opening is None:
         return {name: table.version() for name, table in tables.items()}
 
     def version_before(table: DeltaTable) -> int:

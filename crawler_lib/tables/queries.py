@@ -39,8 +39,10 @@ def _execute(store: Store, query: str, versions: Mapping[str, int]) -> Any:
 def register(builder: QueryBuilder, store: Store, name: str, version: int | None = None, prefix: str = "") -> None:
     """Make a table known to a builder, with today's columns."""
     table = catalog.open_delta(store, name, version) if catalog.exists(store, name) else catalog.empty_table(name)
-    stored, alias = {column.name for column in table.schema().fields}, prefix + name
-    if stored.issuperset(wanted := catalog.TABLES[name].schema.names):
+    stored = {column.name for column in table.schema().fields}
+    alias = prefix + name
+    wanted = catalog.TABLES[name].schema.names
+    if stored.issuperset(wanted):
         builder.register(alias, table)
         return
     # The join with an empty table gives the missing columns their types.

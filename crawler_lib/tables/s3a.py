@@ -24,12 +24,14 @@ _ENCRYPTIONS = {"AES256": "AES256", "aws:kms": "SSE-KMS", "aws:kms:dsse": "DSSE-
 def configure(spark: SparkSession, store: Store) -> None:
     """What the user has set for S3A stays. No secret enters Spark's settings."""
     assert isinstance(store, S3Store)
-    hadoop, options = spark.sparkContext._jsc.hadoopConfiguration(), options_for(store.endpoint)
+    hadoop = spark.sparkContext._jsc.hadoopConfiguration()
+    options = options_for(store.endpoint)
     chosen = {name.removeprefix("spark.hadoop.fs.s3a.") for name, _ in spark.sparkContext.getConf().getAll()}
     for name in options.keys() - chosen:
         hadoop.setIfUnset(f"fs.s3a.bucket.{store.bucket}.{name}", options[name])
     system = spark._jvm.System  # type: ignore[union-attr]
-    if (bundle := ca_bundle()) and not system.getProperty("javax.net.ssl.trustStore"):
+    bundle = ca_bundle()
+    if bundle and not system.getProperty("javax.net.ssl.trustStore"):
         system.setProperty("javax.net.ssl.trustStore", _trust_store(spark._jvm, Path(bundle).read_bytes()))
 
 

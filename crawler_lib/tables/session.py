@@ -64,7 +64,8 @@ def get_session(*stores: Store, only_to_read: bool = False) -> SparkSession:
             _require_delta(spark)
             required = {} if only_to_read else _REQUIRED
         else:
-            spark, required = _start_local(bool(on_s3)), _REQUIRED
+            spark = _start_local(bool(on_s3))
+            required = _REQUIRED
     is_local = str(spark.sparkContext.master).startswith("local")
     partitions = task_slots(spark) * (1 if is_local else PARTITIONS_PER_CORE)
     preferred = _PREFERRED | {"spark.sql.shuffle.partitions": str(partitions)}
@@ -117,7 +118,8 @@ def _start_local(s3: bool) -> SparkSession:
     options = _read_profile(Path(__file__).with_name("local.properties")) | sized_for_this_machine()
     if profile := os.environ.get("LAKECRAWL_SPARK_PROFILE"):
         options |= _read_profile(Path(profile))
-    jars = list(map(str, paths := spark_jars(s3)))
+    paths = spark_jars(s3)
+    jars = list(map(str, paths))
     options["spark.driver.extraJavaOptions"] += archive_options(java, paths)
     options["spark.driver.extraClassPath"] = os.pathsep.join(jars)
     if options["spark.master"].startswith("local"):
@@ -137,7 +139,8 @@ def _start_local(s3: bool) -> SparkSession:
 
 
 def _require_open_files() -> None:
-    if 0 <= (limit := resource.getrlimit(resource.RLIMIT_NOFILE)[1]) < LEAST_OPEN_FILES:  # Java lifts the soft limit
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    if 0 <= limit < LEAST_OPEN_FILES:  # Java lifts the soft limit
         raise InputError(
             f"This process may open only {limit} files, which is too few for Spark. Raise the limit, as by "
             "`ulimit -n 4096` in a new shell."
@@ -146,7 +149,8 @@ def _require_open_files() -> None:
 
 def _require_unicode_paths(spark: SparkSession, stores: Sequence[Store]) -> None:
     for path in (str(store) for store in stores if not str(store).isascii() and "://" not in str(store)):
-        if (encoding := spark._jvm.System.getProperty("sun.jnu.encoding")) != "UTF-8":  # type: ignore[union-attr]
+        encoding = spark._jvm.System.getProperty("sun.jnu.encoding")  # type: ignore[union-attr]
+        if encoding != "UTF-8":
             raise InputError(f"Spark cannot name {path} in its locale's {encoding}. Start it with LC_ALL=C.UTF-8.")
 
 

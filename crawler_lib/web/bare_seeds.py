@@ -19,7 +19,8 @@ def with_other_scheme(entry: FrontierRow) -> FrontierRow:
 def www_twin(entry: FrontierRow) -> FrontierRow | None:
     """The seed at www.example.org for one at example.org, and the reverse. Other subdomains have none."""
     domain = domain_of(entry.host)
-    if not (host := {domain: f"www.{domain}", f"www.{domain}": domain}.get(entry.host)):
+    host = {domain: f"www.{domain}", f"www.{domain}": domain}.get(entry.host)
+    if not host:
         return None
     url, request_url = (one and f"https://{host}{split_origin(one)[1]}" for one in (entry.url, entry.request_url))
     return replace(

@@ -43,9 +43,11 @@ class Budget:
         if entry.depth == 0:
             return None
         if not self._is_suspect(entry):
-            left, reason = self._left, Reason.BARREN_HOST
+            left = self._left
+            reason = Reason.BARREN_HOST
         elif self._only_suspects_left:
-            left, reason = self._left_for_suspects, Reason.BARREN_PATTERN
+            left = self._left_for_suspects
+            reason = Reason.BARREN_PATTERN
         else:
             return Wait.BEHIND_THE_REST
         if left <= 0:

@@ -12,7 +12,9 @@ from crawler_lib.web.robots import Robots
 from crawler_lib.web.rsl import PERMITS, RSL
 
 TDM_PATH = "/.well-known/tdmrep.json"
-TDM, CONTENT_SIGNAL, CONTENT_USAGE = "tdm-reservation", "content-signal", "content-usage"
+TDM = "tdm-reservation"
+CONTENT_SIGNAL = "content-signal"
+CONTENT_USAGE = "content-usage"
 UNREADABLE_FILE = "the file cannot be read"
 UNREAD_TDM = "? /"  # in place of the rules of a tdmrep.json that could not be had
 MAX_TDM_RULES = 1_000

@@ -36,7 +36,8 @@ def found_url(url: str, request_url: str | None, depth: int, via: Via, found_on:
     """A URL with its key, domain and score. Shallow pages score highest, and what looks like a file lowest."""
     host = host_of(url)
     score = (0.01 if _LOOKS_LIKE_A_FILE.search(url, len(url) - 5) and kind == Kind.PAGE else 1.0) / (1 + depth)
-    scheme, domain = url.partition(":")[0], domain_of(host)
+    scheme = url.partition(":")[0]
+    domain = domain_of(host)
     return FoundUrl(*url_key(url), url, scheme, host, domain, depth, score, via, found_on, request_url, kind=kind)
 
 
@@ -58,7 +59,8 @@ def sitemaps_of(origin: str, robots: Robots, led_here: FrontierRow, settings: Se
             continue
         if pattern_refusal(settings, forms[0], Kind.SITEMAP, 1):
             continue
-        if (entry := new_entry(*forms, led_here.depth + 1, via, found_on, Kind.SITEMAP)).key not in seen:
+        entry = new_entry(*forms, led_here.depth + 1, via, found_on, Kind.SITEMAP)
+        if entry.key not in seen:
             seen.add(entry.key)
             entry.seed_key = seed_key_of(led_here)
             entry.rank = led_here.rank and 1.0  # among ranked pages, it counts as an average one
@@ -80,7 +82,9 @@ class Discovery:
             return
         if len(self._depths) > MAX_REMEMBERED:
             self._depths.clear()
-        images, settings, seed_key = list(self._images_in(document)), self._settings, seed_key_of(document)
+        images = list(self._images_in(document))
+        settings = self._settings
+        seed_key = seed_key_of(document)
         named = (self._redirected_to if document.status == Status.REDIRECTED else self._named_by)(document)
         if reason := self.refusal(document):
             self.rejected[reason] += len(document.links) + len(document.listed) - len(images)
@@ -118,14 +122,19 @@ class Discovery:
             found = found_url(url, request_url, depth, Via.REDIRECT, document.url, document.kind)
             if document.change:  # a page that has moved is no new page, so no page limit holds it back
                 found.scheduled_at = document.fetched_at
-            found.redirects, found.rank = document.redirects + 1, document.rank
+            found.redirects = document.redirects + 1
+            found.rank = document.rank
             yield found
 
     def _named_by(self, document: Document) -> Iterator[FoundUrl]:
-        depth, depths, is_page = document.depth + 1, self._depths, document.kind == Kind.PAGE
+        depth = document.depth + 1
+        depths = self._depths
+        is_page = document.kind == Kind.PAGE
         rank = passed_on(document.rank, len(document.links) + len(document.listed))
-        via, domain = Via.LINK if is_page else Via(document.kind), domain_of(document.host)
-        settings, has_room = self._settings, depth < self._settings.max_depth
+        via = Via.LINK if is_page else Via(document.kind)
+        domain = domain_of(document.host)
+        settings = self._settings
+        has_room = depth < self._settings.max_depth
         wanted = {Kind.FEED: settings.feeds and has_room, Kind.SITEMAP: settings.sitemaps and has_room}
         for url, request_url, kind, modified_at in document.listed:
             if is_page and not (wanted.get(Kind(kind)) and depths.get(url, depth + 1) > depth):
@@ -135,7 +144,8 @@ class Discovery:
             if modified_at and found.domain == domain:  # no site can have another one fetched again
                 found.modified_at = min(modified_at, document.fetched_at)
             yield found
-        unseen, takes_pdfs = depth + 1, "pdf" in settings.media
+        unseen = depth + 1
+        takes_pdfs = "pdf" in settings.media
         for link in [link for link in document.links if depths.get(link[0], unseen) > depth]:
             kind = kind_by_name(link[0]) if wanted[Kind.SITEMAP] else Kind.PAGE
             found = found_url(link[0], link[3], depth, Via.LINK, document.url, kind)

@@ -18,7 +18,8 @@ class Forgotten:
         """Each mark is a domain, which covers its subdomains, or one URL's `mark_of`."""
         self.domains = sorted(mark for mark in marks if "/" not in mark)
         self.hosts_of_urls = {mark.partition("/")[0] for mark in marks if "/" in mark}
-        self._marks, self._suffixes = frozenset(marks), tuple(f".{domain}" for domain in self.domains)
+        self._marks = frozenset(marks)
+        self._suffixes = tuple(f".{domain}" for domain in self.domains)
 
     @property
     def pattern(self) -> str:

@@ -49,7 +49,8 @@ def find_root(data: bytes) -> re.Match[bytes] | None:
 def unpacked(body: bytes, limit: int = MAX_LISTING_BYTES) -> bytes:
     """A listing without gzip, in UTF-8. Of a damaged file, it is the part before the damage."""
     if body.startswith(b"\x1f\x8b"):
-        inflater, data = zlib.decompressobj(16 + zlib.MAX_WBITS), bytearray()
+        inflater = zlib.decompressobj(16 + zlib.MAX_WBITS)
+        data = bytearray()
         for start in range(0, len(body), PIECE_BYTES):
             try:
                 data += inflater.decompress(body[start : start + PIECE_BYTES], limit - len(data))

@@ -8,8 +8,12 @@ import filetype
 from crawler_lib.decoding import decode_page
 from crawler_lib.web.listings import find_root
 
-HTML, XHTML, PDF = "text/html", "application/xhtml+xml", "application/pdf"
-PLAIN, MARKDOWN, CSS = "text/plain", "text/markdown", "text/css"
+HTML = "text/html"
+XHTML = "application/xhtml+xml"
+PDF = "application/pdf"
+PLAIN = "text/plain"
+MARKDOWN = "text/markdown"
+CSS = "text/css"
 MEDIA_TYPES = {"html": (HTML, XHTML), "pdf": (PDF,), "text": (PLAIN, MARKDOWN)}
 XML_TYPES = ("application/xml", "text/xml")  # XHTML or a sitemap can come under these
 SNIFF_BYTES = 1024
@@ -41,9 +45,11 @@ def media_type_of(body: bytes, content_type: str | None) -> str | None:
     """A response's media type: by its file signature, or else as declared. Undeclared markup is HTML."""
     if not body[:64].lstrip().startswith(b"<") and (signed := filetype.match(body, _SIGNATURES)):
         return str(signed.mime)
-    declared, start = declared_type(content_type), decode_page(body[:SNIFF_BYTES], content_type).text
+    declared = declared_type(content_type)
+    start = decode_page(body[:SNIFF_BYTES], content_type).text
     if declared in XML_TYPES:
-        return XHTML if (root := find_root(body)) and root[1].lower() == b"html" else declared
+        root = find_root(body)
+        return XHTML if root and root[1].lower() == b"html" else declared
     if declared in (PDF, PLAIN) and _HTML_DOCUMENT.match(start):  # such as an error page
         return HTML
     if _MARKUP.search(start):

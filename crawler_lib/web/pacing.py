@@ -47,7 +47,8 @@ def retry_after_s(value: str | None, now: float, server_date: str | None = None)
         return 0.0
     if re.fullmatch(r"\d+(\.\d+)?", value, re.ASCII):
         return min(float(value), LONGEST_WAIT_S)
-    if (until := _http_date(value)) is None:
+    until = _http_date(value)
+    if until is None:
         return 0.0
     # The server's clock may be behind ours: count from whichever gives the longer wait.
     return min(max(until - min(now, _http_date(server_date) or now), 0.0), LONGEST_WAIT_S)

@@ -29,7 +29,8 @@ class ParameterLearner:
     """One host's evidence. The counts are in its row, and the pages to compare are those of this round."""
 
     def __init__(self, state: Host, patience: int) -> None:
-        self._state, self._least_same = state, max(LEAST_SAME, patience // 10)
+        self._state = state
+        self._least_same = max(LEAST_SAME, patience // 10)
         self._effects = {(one.section, one.name): one for one in state.parameters or ()}
         self._pages: dict[str, _Content] = {}  # by URL
         self._variants: dict[tuple[str, str], set[_Content]] = {}  # by a parameter, and the URL without it
@@ -40,11 +41,13 @@ class ParameterLearner:
         """Compare a parsed page with those whose normal URL differs from `url` in one parameter."""
         if not document.text_hash:
             return
-        path, links = url.partition("?")[0], [link[0] for link in document.links]
+        path = url.partition("?")[0]
+        links = [link[0] for link in document.links]
         with_paths = hash((document.text_hash, frozenset([path, *(link.partition("?")[0] for link in links)])))
         self._pages[url] = page = _Content(with_paths)
         for name in _names(url):
-            rest, others = _without(url, [name]), frozenset(_without(link, [name]) for link in (url, *links))
+            rest = _without(url, [name])
+            others = frozenset(_without(link, [name]) for link in (url, *links))
             variant = _Content(with_paths, hash((document.text_hash, others)))
             if variants := self._variants.setdefault((name, rest), set()):
                 self._count(path, name, document.text_hash, variant in variants)

@@ -31,7 +31,8 @@ class Rule:
         position = len(first)
         last = rest.pop() if self.anchored and rest else None
         for piece in rest:
-            if (found := target.find(piece, position)) < 0:
+            found = target.find(piece, position)
+            if found < 0:
                 return False
             position = found + len(piece)
         if last is not None:
@@ -52,7 +53,8 @@ class RuleIndex:
         """The positions of the rules that match, in their order."""
         if not self._rules:
             return iter(())
-        target, candidates = _comparable(target), cast(Iterable[int], range(len(self._rules)))
+        target = _comparable(target)
+        candidates = cast(Iterable[int], range(len(self._rules)))
         if len(self._rules) >= INDEXED_FROM:
             filed, lengths = self._filed
             keys = {target[start : start + length] for length in lengths for start in range(len(target))}

@@ -33,7 +33,9 @@ def validator(entry: FrontierRow, value: str | None) -> str | None:
 
 
 def terms_of(page: Page) -> str | None:
-    lines = [f"{source} {name}: {value}" for name, source, value in page.signals] + [RESTRICTED] * page.restricted
+    lines = [f"{source} {name}: {value}" for name, source, value in page.signals]
+    if page.restricted:
+        lines.append(RESTRICTED)
     lines += [f"header {name}: {value[:MAX_EVIDENCE]}" for name, value in page.headers if name in _HEADERS]
     return "\n".join(sorted(lines)) or None
 
@@ -67,7 +69,9 @@ def note_new_copy(entry: FrontierRow, page: Page) -> None:
         page.prior = Prior(entry.text_hash, entry.parser, entry.sketch)
     if entry.sketch is None:
         entry.checked_at = entry.changed_at = page.fetched_at
-    entry.kind, entry.body_hash, entry.terms = page.kind, page.body_hash, terms_of(page)
+    entry.kind = page.kind
+    entry.body_hash = page.body_hash
+    entry.terms = terms_of(page)
     entry.has_site_files = None
 
 

@@ -54,7 +54,8 @@ class Robots:
         self._usages = [(name, *_with_path(value)) for name, value in self._usage_lines]
         rules = (path_rule(value, name == "allow") for name, value in self._lines if name != "crawl-delay" and value)
         self._rules = sorted(rules, key=lambda rule: (-rule.length, not rule.allow))
-        self._index, self._usage_index = RuleIndex(self._rules), RuleIndex([usage[1] for usage in self._usages])
+        self._index = RuleIndex(self._rules)
+        self._usage_index = RuleIndex([usage[1] for usage in self._usages])
         self.crawl_delay_s = max((_seconds(value) for name, value in self._lines if name == "crawl-delay"), default=0.0)
 
     @classmethod
@@ -97,7 +98,8 @@ def _our_lines(
     for name, value in records:
         if name == "user-agent":
             if in_rules:
-                agents, in_rules = set(), False
+                agents = set()
+                in_rules = False
             token = _TOKEN.match(value.lower())
             if token and token[0] in (PRODUCT_TOKEN, "*"):
                 agents.add(token[0])

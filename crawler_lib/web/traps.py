@@ -102,7 +102,8 @@ def _figures(text: str, url: str) -> str:
     in_url = {int(digits) for digits in _PARTS.findall(split_origin(url)[1])}
     near_url = {own + step for own in in_url for step in range(-NEAR, NEAR + 1)}
     numbers = list(_numbers(text))
-    figures, weight = [], 0.0
+    figures = []
+    weight = 0.0
     for index, (written, value, own_weight) in enumerate(numbers):
         follows = index > 0 and numbers[index - 1].value == value - 1
         leads = index + 1 < len(numbers) and numbers[index + 1].value == value + 1

@@ -60,7 +60,8 @@ def resolve(href: str, base: str | None = None) -> str | None:
         url = ada_url.join_url(base, href) if base else ada_url.normalize_url(href)
     except ValueError:
         return None
-    if not (parts := _PARTS.match(url)):
+    parts = _PARTS.match(url)
+    if not parts:
         return None
     scheme, host, port, path, query = parts.groups("")
     host = host.removesuffix(".")

@@ -86,7 +86,7 @@ def test_a_busy_crawl_takes_the_seeds_and_ends_the_chain_unless_this_is_a_retry(
 def test_a_blocked_crawl_fails_with_no_retry(dag, tmp_path):
     Crawl(tmp_path).seed("a.localhost")
     work = Workspace(open_store(tmp_path), 1)
-    work.once(steps.OPEN, lambda: RoundSpec(0, "crawl", [], False, "", None, False, 1, 0))
+    work.once(steps.OPEN, RoundSpec)
     work.once(steps.CHECK, lambda: [Check("urls_unique", True, False, 1, 0)])
     assert re.match("AirflowFailException: .*urls_unique", after_the_round(dag, tmp_path))
 

@@ -37,7 +37,7 @@ def test_a_crawl_outlives_its_worker_its_jvm_its_driver_a_pause_and_ctrl_c(web, 
     live = Crawl(tmp_path).status()
     assert (live.state, live.stage, live.hosts) == ("running", "fetch", 1) and live.pages > 0
     assert cli("seed", tmp_path, late.url())[0] == 0
-    strike(driver, "-m pyspark.daemon")
+    strike(driver, "-m crawler_lib.spark_daemon")
 
     strike(run_until_more_hits(6), "SparkSubmit")
     output = driver.communicate(timeout=60)[0]

@@ -66,7 +66,8 @@ def demo(given: Namespace) -> None:
 )
 def run(given: Namespace) -> None:
     options = {"seeds": given.seeds, "column": given.column, "rounds": given.rounds, "config": given.config}
-    crawl, settings = Crawl(given.root), settings_in(given, *options, "urls")
+    crawl = Crawl(given.root)
+    settings = settings_in(given, *options, "urls")
     try:
         with showing_progress() as show:
             crawl.run(given.urls, on_progress=show, **options, **settings)

@@ -41,10 +41,12 @@ def scheduled_round(given: Namespace) -> None:
         run.function(given)
         current = Crawl(given.root).status()
         # Whoever has the lease by now may not be there to crawl, so the scheduler is to come back.
-        state, detail = "stopped" if current.state == "running" else current.state, current.detail
+        state = "stopped" if current.state == "running" else current.state
+        detail = current.detail
         is_stalled = state == "waiting" and current.urls["queued"] > 0
     except (BusyError, BlockedError) as error:
-        state, detail = "busy" if isinstance(error, BusyError) else "blocked", str(error)
+        state = "busy" if isinstance(error, BusyError) else "blocked"
+        detail = str(error)
         is_stalled = False
         print(detail)
         if state == "busy" and (given.urls or given.seeds):

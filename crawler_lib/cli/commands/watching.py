@@ -30,7 +30,8 @@ def status(given: Namespace) -> None:
     flag("--out", default="crawl-report.html", metavar="FILE", help="default: crawl-report.html"),
 )
 def report(given: Namespace) -> None:
-    page, out = Crawl(given.root).report(), Path(given.out)
+    page = Crawl(given.root).report()
+    out = Path(given.out)
     try:
         if out.is_file() and b'<meta name="generator" content="lakecrawl' not in out.read_bytes()[:1000]:
             raise InputError(f"{out} exists, and is not an earlier report. Give another name with --out.")

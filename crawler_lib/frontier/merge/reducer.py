@@ -27,6 +27,7 @@ def update_domain(
         totals = HostTotals()
         queue = _QueueAdmission(domain, host, context, has_place=host.stored is not None or free_hosts > 0)
         for change in _accepted_changes(host, queue, totals, context, counts.rejected):
+            change.row.domain = domain.name  # a stored host keeps its own, whatever a link's suffix list said
             totals.add(change.stored, change.row)
             counts.add(change)
             yield change.row

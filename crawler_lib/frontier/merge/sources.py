@@ -149,7 +149,8 @@ class ChangeStager:
 
     def _seed_metadata(self, keys: list[str]) -> list[str]:
         """Stage the rows of `seed_metadata`. The latest batch counts, and within it a seed's first row."""
-        if not (batches := list(filter(has_metadata, keys))):
+        batches = list(filter(has_metadata, keys))
+        if not batches:
             return []
         latest = Window.partitionBy(*KEY).orderBy(F.desc("added_at"), "number")
         seeds = self.lake.read(Seed, batches).where("metadata is not null")

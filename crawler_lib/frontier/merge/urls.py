@@ -8,6 +8,7 @@ from crawler_lib.frontier.merge.readings import row_after_requests
 from crawler_lib.records.rows import FrontierRow
 from crawler_lib.records.vocabulary import Kind, Reason, Status, Via
 from crawler_lib.records.work import FoundUrl, StagedUrl
+from crawler_lib.web.status import Event, verdict_for
 
 _SEEDS = (Via.SEED, Via.CRAWL)
 # Reasons for skipping a URL that do not hold for a seed, for a page that has moved, and for another link to it.
@@ -97,8 +98,7 @@ def _linked_again(stored: FrontierRow, best: FoundUrl, links: Sequence[FoundUrl]
         row.kind = best.kind  # it is no page after all
         revived = True
     if revived:
-        row.status = Status.QUEUED
-        row.reason = None
+        _queue(row)
     inherits = _inherit_move(row, links)
     for link in links:
         row.modified_at = _later(row.modified_at, link.modified_at)
@@ -125,10 +125,13 @@ def _inherit_move(row: StagedUrl, links: Sequence[FoundUrl]) -> bool:
     moves = [link.scheduled_at for link in links if link.found_via == Via.REDIRECT and link.scheduled_at]
     if not moves or row.is_revisit or not (row.status == Status.QUEUED or row.reason in _ONLY_FOR_NEW_PAGES):
         return False
-    row.status = Status.QUEUED
-    row.reason = None
+    _queue(row)
     row.scheduled_at = max(moves)
     return True
+
+
+def _queue(row: StagedUrl) -> None:
+    row.status, row.reason = verdict_for(Event.QUEUED)
 
 
 def _take_way(row: StagedUrl, link: FoundUrl) -> None:

@@ -30,7 +30,8 @@ def with_found_addresses(chosen: DataFrame, home_slots: int, settings: Settings)
     """Fill in `found_address`. A region's hosts are left out, since its name servers may give other answers."""
     is_new = F.col("address").isNull() & F.col("refusal").isNull() & (F.col("slot") < home_slots)
     new = chosen.where(is_new).select("host", "place")
-    if not (count := new.count()):
+    count = new.count()
+    if not count:
         return chosen
     new = new.repartition(min(count // (2 * MAX_LOOKUPS) + 1, home_slots)).sortWithinPartitions("place")
     found = new.mapInArrow(partial(look_up, settings), "host string, found_address string").localCheckpoint()
@@ -38,13 +39,15 @@ def with_found_addresses(chosen: DataFrame, home_slots: int, settings: Settings)
 
 
 def look_up(settings: Settings, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    resolver, rule = shared_resolver(settings.name_servers), AddressRule(settings.network)
+    resolver = shared_resolver(settings.name_servers)
+    rule = AddressRule(settings.network)
     hosts = [host for batch in batches for host in batch["host"].to_pylist()]
     deadline = time.monotonic() + LOOKUP_S
 
     def address_of(host: str) -> str | None:
         with suppress(FetchError):
-            if (left_s := deadline - time.monotonic()) > 0:
+            left_s = deadline - time.monotonic()
+            if left_s > 0:
                 return next(filter(rule.allows, resolver.addresses(host, left_s)), None)
         return None
 

@@ -36,7 +36,8 @@ def assignments(
     Its budget is the lesser of its capacity and its demand.
     `originals` has the rows of the hosts that the `mirrors` copy, if `frontier` lacks them.
     """
-    queued, takes_turn = F.col("status") == Status.QUEUED, F.col("place") <= F.col("quota")
+    queued = F.col("status") == Status.QUEUED
+    takes_turn = F.col("place") <= F.col("quota")
     if mirrors is not None:
         frontier = with_copies_marked(frontier, mirrors, frontier if originals is None else originals)
         takes_turn |= (F.col("reason") == Reason.MIRROR) & (F.col("place") <= MAX_URLS_PER_HOST)
@@ -57,7 +58,8 @@ def assignments(
         F.count_if(wanted).alias("wanted"),
     )
     server = F.coalesce("address", "found_address", "host")
-    everywhere, in_slot = Window.partitionBy(server), Window.partitionBy(server, "slot")
+    everywhere = Window.partitionBy(server)
+    in_slot = Window.partitionBy(server, "slot")
     chosen = chosen.withColumn("address_share", F.count("*").over(in_slot) / F.count("*").over(everywhere))
     return chosen.join(lists, "host", "left").select(
         "slot",
@@ -73,9 +75,11 @@ def assignments(
 
 def _with_capacities(chosen: DataFrame, mirrors: DataFrame | None, settings: Settings) -> DataFrame:
     """Add each host's `capacity`: the requests that its delay allows in a round, halved by each failure in a row."""
-    seconds, is_mirror = settings.round_s, F.lit(False)
+    seconds = settings.round_s
+    is_mirror = F.lit(False)
     if mirrors is not None:
-        chosen, is_mirror = chosen.join(mirrors.select("host", "original"), "host", "left"), F.isnotnull("original")
+        chosen = chosen.join(mirrors.select("host", "original"), "host", "left")
+        is_mirror = F.isnotnull("original")
     delay_s = F.greatest(F.coalesce("delay_s", F.lit(settings.delay_s)), F.lit(seconds / MAX_REQUESTS_PER_HOST))
     share = F.pow(0.5, F.least("failures", F.lit(30))) * F.when(is_mirror, MIRRORS_SHARE).otherwise(1.0)
     capacity = F.ceil(share * seconds / delay_s)
@@ -90,8 +94,10 @@ def _with_capacities(chosen: DataFrame, mirrors: DataFrame | None, settings: Set
 
 def _with_queue_places(urls: DataFrame, settings: Settings, now: float, has_revisits: bool) -> DataFrame:
     """Adds `priority`, and each queued URL's `place` at its host. New URLs and revisits take turns by their shares."""
-    queued, again = F.col("status") == Status.QUEUED, is_revisit()
-    priority, by_host = order.new_url_priority(settings.order), Window.partitionBy("host")
+    queued = F.col("status") == Status.QUEUED
+    again = is_revisit()
+    priority = order.new_url_priority(settings.order)
+    by_host = Window.partitionBy("host")
     best_first = (F.desc(queued), F.col("attempts"), F.desc("priority"), F.col("key_hi"))
     if not has_revisits:
         place = F.row_number().over(by_host.orderBy(*best_first))

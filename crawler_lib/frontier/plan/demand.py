@@ -31,7 +31,8 @@ def within_limits(servable: DataFrame, limits: Limits, new_url_share: float) -> 
     scores = servable.select(is_revisit().alias("revisit"), priority.alias("score")).localCheckpoint()
     counts = {row.revisit: row["count"] for row in scores.groupBy("revisit").count().collect()}
     waiting = (counts.get(False, 0), counts.get(True, 0))
-    if (taken := places(*waiting, limits, new_url_share)) == waiting:
+    taken = places(*waiting, limits, new_url_share)
+    if taken == waiting:
         return None
 
     def threshold(revisit: bool) -> float:

@@ -14,7 +14,8 @@ from crawler_lib.tables.columns import HOST_COLUMNS, instant, only
 from crawler_lib.web.scope import is_host_in_scope
 
 # A slot with less work than this gets hosts in reserve, and none gets more URLs than that. Both are for each second.
-LEAST_URLS_PER_S, MOST_URLS_PER_S = 60, 250
+LEAST_URLS_PER_S = 60
+MOST_URLS_PER_S = 250
 LEAST_SECONDS = 20
 MOST_WITH_RESERVE = 10  # times `hosts_per_slot`
 
@@ -31,8 +32,10 @@ def chosen_hosts(
 
     Each domain lies in one slot. A slot takes the hosts of the highest priority, and domains take turns.
     """
-    at_once, seconds = settings.hosts_per_slot, max(settings.round_s, LEAST_SECONDS)
-    most_hosts, most_urls = at_once * (MOST_WITH_RESERVE if with_reserve else 1), MOST_URLS_PER_S * seconds
+    at_once = settings.hosts_per_slot
+    seconds = max(settings.round_s, LEAST_SECONDS)
+    most_hosts = at_once * (MOST_WITH_RESERVE if with_reserve else 1)
+    most_urls = MOST_URLS_PER_S * seconds
     due = due.select("host", "domain", "queued", order.host_priority(settings, horizon).alias("priority"))
     in_domain = Window.partitionBy("domain").orderBy(F.desc("priority"), "host")
     turns = due.withColumn("turn", F.row_number().over(in_domain)).where(F.col("turn") <= most_hosts)

@@ -37,9 +37,14 @@ SPARE_URLS = 1.1  # for each page that is left of the target, since some URLs gi
 
 def make_plan(lake: Lake, pending: PendingWork, settings: Settings) -> Plan:
     """Plan a round, and write each slot's assignments. Slots never outnumber the tasks that can run at once."""
-    work, store, now, cores, pages_left = pending.work, lake.store, time.time(), lake.cores, pending.pages_left
+    work = pending.work
+    store = lake.store
+    now = time.time()
+    cores = lake.cores
+    pages_left = pending.pages_left
     early_s = min(settings.round_s, FIRST_ROUND_S * 2.0 ** min(work.round - 1, 20))
-    horizon, regions = now + min(WORTH_WAITING_S, early_s), region_of_slots(cores, settings.regions)
+    horizon = now + min(WORTH_WAITING_S, early_s)
+    regions = region_of_slots(cores, settings.regions)
     has_revisits = revisit_due_at(store) is not None
     limits = _limits(store, settings, pages_left, has_revisits)
     with lake.tuned_for(0):
@@ -69,13 +74,15 @@ def make_plan(lake: Lake, pending: PendingWork, settings: Settings) -> Plan:
 
 def split_page_budget(slots: list[SlotPlan], pages: int, by_urls: bool) -> list[SlotPlan]:
     """Splits the pages that a round may store, so that no target is overshot. A slot with no share is left out."""
-    weights, shared = [slot.urls if by_urls else slot.hosts for slot in slots], []
+    weights = [slot.urls if by_urls else slot.hosts for slot in slots]
+    shared = []
     weight_left = sum(weights)
     for slot, weight in zip(slots, weights, strict=True):
         if not weight:  # it only fetches robots.txt for other hosts
             shared.append(slot)
         elif share := -(-pages * weight // weight_left):
-            pages, weight_left = pages - share, weight_left - weight
+            pages = pages - share
+            weight_left = weight_left - weight
             shared.append(replace(slot, max_pages=share))
     return shared
 

@@ -24,11 +24,9 @@ def is_due(pending: PendingWork, settings: Settings) -> bool:
 
 
 def run_schedule(lake: Lake, work: Workspace, settings: Settings, last: Round) -> Scheduled:
-    rows, new_versions, refresh_at = (
-        updates.untouched(lake.snapshot("frontier")),
-        _new_versions(work, last, settings),
-        None,
-    )
+    rows = updates.untouched(lake.snapshot("frontier"))
+    new_versions = _new_versions(work, last, settings)
+    refresh_at = None
     with lake.tuned_for(0):
         if "ranks" in new_versions:
             rows = updates.with_ranks(rows, lake.snapshot("ranks", new_versions["ranks"]))

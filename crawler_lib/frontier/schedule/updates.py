@@ -36,7 +36,8 @@ def with_duplicates(rows: DataFrame, duplicates: DataFrame) -> DataFrame:
 def with_revisits(rows: DataFrame, settings: Settings, now: float) -> DataFrame:
     """Moves URLs between the layers, and queues those that are due. `due_epoch_s` is when the others will be."""
     assert settings.recrawl_days
-    layer = recrawl.layer(thresholds := recrawl.layer_thresholds(rows, settings, settings.recrawl_days))
+    thresholds = recrawl.layer_thresholds(rows, settings, settings.recrawl_days)
+    layer = recrawl.layer(thresholds)
     rows = rows.withColumns({"layer": layer, "touched": F.col("touched") | (layer != F.col("layer"))})
     rows = rows.withColumn("period_days", recrawl.period_days(thresholds, settings.recrawl_days))
     due_epoch_s = F.when(F.expr(REVISITABLE), recrawl.due_epoch_s(settings.recrawl_days, settings.round_s))
@@ -49,7 +50,8 @@ def with_evictions(rows: DataFrame, excess: int, most_queued: int) -> DataFrame:
     never_fetched = (F.col("status") == Status.QUEUED) & F.coalesce("fetched_at", "scheduled_at").isNull()
     may_go = never_fetched & (F.col("depth") > 0) & (F.col("kind") == Kind.PAGE)
     scores = rows.where(may_go).select(keep_score().alias("keep")).localCheckpoint()
-    if not (count := scores.count()):
+    count = scores.count()
+    if not count:
         return rows
     excess += int(ROOM * most_queued)
     (threshold,) = scores.approxQuantile("keep", [min((excess - 0.5) / count, 1)], QUANTILE_ERROR)

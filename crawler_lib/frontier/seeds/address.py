@@ -19,7 +19,8 @@ def seed_forms(text: str) -> tuple[str, str | None] | None:
     text = text.strip().strip(_PADDING)
     if _HAS_SCHEME.match(text):
         return normal_forms(text)
-    bare = _BARE.fullmatch(text := text.removeprefix("//"))
+    text = text.removeprefix("//")
+    bare = _BARE.fullmatch(text)
     if not bare:
         return None
     if bare["port"]:

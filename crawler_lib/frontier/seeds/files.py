@@ -93,7 +93,8 @@ def _cells(file: Any, name: str, column: str | None, report: SeedReport) -> Cell
         return _parquet_cells(file if file.seekable() else io.BytesIO(file.read()), name, column)
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return _workbook_cells(io.BytesIO(file.read(MAX_WORKBOOK_BYTES)), name, column, report)
-    text, head = open_text(file), ""
+    text = open_text(file)
+    head = ""
     while not head.strip() and len(head) < SAMPLE_LINES and (line := text.readline(MAX_LINE_CHARACTERS)):
         head += line
     if JSON_START.match(head):
@@ -122,14 +123,16 @@ class _Row(NamedTuple):
 
 
 def _seeds_at(place: str, text: str, name: str, report: SeedReport, row: _Row | None = None) -> Cells:
-    if (seeds := seeds_in(text, is_cell=row is not None)) is None:
+    seeds = seeds_in(text, is_cell=row is not None)
+    if seeds is None:
         report.reject(f"{name}, {place}", text, _UNCLEAR)
     return (Cell(place, seed, row.metadata if row else None) for seed in seeds or ())
 
 
 def _text_cells(lines: Iterator[str], name: str, column: str | None, report: SeedReport) -> Cells:
     sample = list(islice(lines, SAMPLE_LINES))
-    layout, lines = detect(sample, name, column), chain(sample, lines)
+    layout = detect(sample, name, column)
+    lines = chain(sample, lines)
     if layout.separator is None:
         for number, line in islice(enumerate(lines, 1), layout.heading_rows, None):
             if not is_comment(line):
@@ -170,7 +173,8 @@ def _rows(lines: Iterator[str], layout: Layout, name: str) -> Iterator[tuple[str
         has_rows = is_a_row(taken[0], width) and any(is_a_row(line, width) for line in taken[1:])
         return has_rows or "\n" in "".join(row[layout.column : layout.column + 1]).strip()
 
-    rows, number = csv.reader(remembered(), delimiter=str(layout.separator)), 1
+    rows = csv.reader(remembered(), delimiter=str(layout.separator))
+    number = 1
     unclosed = "{}, line {}, has a quotation mark that is not closed. Close it, or write it twice inside a quoted cell."
     try:
         for row in rows:
@@ -209,7 +213,8 @@ def _workbook_cells(file: io.BytesIO, name: str, column: str | None, report: See
         index, heading_rows, headings = find_column(samples[title], name, column)
         for number, row in islice(enumerate(sheets[title], 1), heading_rows, None):
             cell = "".join(map(str, row[index : index + 1])).strip()
-            if is_comment(whole := " ".join(map(str, row))):
+            whole = " ".join(map(str, row))
+            if is_comment(whole):
                 if index and seed_forms(cell):
                     report.reject(f"{name}, row {number}", cell, _TAKEN_FOR_A_COMMENT)
             else:

@@ -40,7 +40,8 @@ def _values(first: str, rest: IO[str], name: str) -> Iterator[tuple[str, Any]]:
             if not is_comment(line):
                 yield f"line {number}", _parsed(line)
         return
-    if len(text := first + rest.read(MAX_CHARACTERS)) >= MAX_CHARACTERS:
+    text = first + rest.read(MAX_CHARACTERS)
+    if len(text) >= MAX_CHARACTERS:
         raise InputError(f"{name} is a JSON document of over 100 million characters. Save it as JSON Lines.")
     try:
         document = json.loads(text)
@@ -81,10 +82,12 @@ def _has_seed(value: Any) -> bool:
 
 
 def _field_of(sample: list[dict[str, Any]], name: str, column: str | None) -> str | None:
-    if not (fields := list(dict.fromkeys(chain(*sample)))):
+    fields = list(dict.fromkeys(chain(*sample)))
+    if not fields:
         return None
     counts = [sum(_has_seed(record.get(field)) for record in sample) for field in fields]
     with_urls = [index for index, count in enumerate(counts) if count and 2 * count >= max(counts)]
-    if (chosen := choose_column(fields, with_urls, column, name)) >= len(fields):
+    chosen = choose_column(fields, with_urls, column, name)
+    if chosen >= len(fields):
         raise InputError(f"{name} has only {len(fields)} fields: {', '.join(fields)}.")
     return fields[chosen]

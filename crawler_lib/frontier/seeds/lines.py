@@ -18,7 +18,8 @@ _FILE_NAME = re.compile(r"[^.]\.[a-z][a-z0-9]{1,4}(?:[?#]\S*)?$", re.IGNORECASE)
 
 def seeds_in(line: str, is_cell: bool = False) -> list[str] | None:
     """The seeds of a line, or None if it is unclear where a URL ends. A table's cell ends where its URL does."""
-    if (line := line.strip()).startswith(('["', "['", '[ "')):
+    line = line.strip()
+    if line.startswith(('["', "['", '[ "')):
         with contextlib.suppress(ValueError, SyntaxError, RecursionError, MemoryError):
             return list(map(str, json.loads(line.rstrip(",")) if '"' in line[:3] else ast.literal_eval(line)))
     if " " not in line and "\t" not in line:
@@ -38,7 +39,8 @@ def seeds_in(line: str, is_cell: bool = False) -> list[str] | None:
 
 def _one_seed(line: str, words: list[str], is_cell: bool) -> list[str] | None:
     """Tell a URL that has spaces from one that has a note after it."""
-    first, goes_on = words[0], bool(_FILE_NAME.search(words[-1]) or "/" in words[-1])
+    first = words[0]
+    goes_on = bool(_FILE_NAME.search(words[-1]) or "/" in words[-1])
     if not _path_of(first) and not _SCHEME.match(first):
         return [line]  # prose that starts with something like a host's name
     if not _path_of(first) or first.endswith("/") or _FILE_NAME.search(first) or words[1][0] in "-(\u2013\u2014":
@@ -48,7 +50,8 @@ def _one_seed(line: str, words: list[str], is_cell: bool) -> list[str] | None:
 
 def _starts_another_seed(before: str, word: str) -> bool:
     """A bare name after a path may be the path's rest. After a host, it is another host if its suffix is a real one."""
-    if not (forms := seed_forms(word)):
+    forms = seed_forms(word)
+    if not forms:
         return False
     return bool(_SCHEME.match(word)) or (not _path_of(before) and has_public_suffix(host_of(forms[0])))
 

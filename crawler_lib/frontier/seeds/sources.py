@@ -35,7 +35,9 @@ class _Blocked(NamedTuple):
 def add_seeds(
     store: Store, urls: Iterable[str], files: Iterable[str], column: str | None, settings: Settings
 ) -> SeedReport:
-    report, max_length, gone = SeedReport(), settings.max_url_length, forgotten(settings.forgotten)
+    report = SeedReport()
+    max_length = settings.max_url_length
+    gone = forgotten(settings.forgotten)
 
     pinned = Control(store).suffix_list()
     other_suffix_list = None if pinned == installed_suffix_list() else pinned
@@ -87,7 +89,8 @@ def load_block_list(store: Store, path: str) -> SeedReport | None:
 
     Returns None if the crawl's copy stays, as the file is unchanged or missing.
     """
-    report, loaded = SeedReport(), store.get(_BLOCK_LIST_SOURCE)
+    report = SeedReport()
+    loaded = store.get(_BLOCK_LIST_SOURCE)
     source = [path, os.path.getsize(path), os.path.getmtime(path)] if os.path.exists(path) else None
     if loaded and (loaded == source or (source is None and loaded[0] == path)):
         return None

@@ -95,7 +95,8 @@ def _invariants(it: Measures) -> list[_Limit]:
 
 def _crashes(it: Measures) -> list[_Limit]:
     """Any crash warns. Many, on most of a round's pages, are a fault of the reader and not of a page."""
-    if not (crashes := it.crashed_requests + it.crashed_pages):
+    crashes = it.crashed_requests + it.crashed_pages
+    if not crashes:
         return []
     ratio = crashes / max(it.pages + it.crashed_requests, crashes)
     blocks = crashes >= LEAST_CRASHES_TO_BLOCK and ratio > MOST_CRASH_RATIO

@@ -55,7 +55,8 @@ def migrate(store: Store, on_progress: Callable[[str], None], *, asked_for: bool
             on_progress(f"Migrating from format {stored.format_version} to {migration.to_format}.")
             if migration.run:
                 migration.run(store, on_progress)
-            control.save_format(stored := stored._replace(format_version=migration.to_format))
+            stored = stored._replace(format_version=migration.to_format)
+            control.save_format(stored)
         control.save_format(stored._replace(columns=catalog.columns_digest()))
     return Migrated(first.format_version, stored.format_version)
 
@@ -68,7 +69,8 @@ def _refuse_long_rewrites(store: Store, stored: Format) -> None:
     tables = sorted(
         {name for migration in _pending(stored) for name in migration.rewrites if catalog.exists(store, name)}
     )
-    if (size := sum(file.size for name in tables for file in data_files(store, name))) > AUTOMATIC_REWRITE_BYTES:
+    size = sum(file.size for name in tables for file in data_files(store, name))
+    if size > AUTOMATIC_REWRITE_BYTES:
         raise InputError(
             f"The crawl at {store} has format {stored.format_version}, and its migration rewrites {size / 1e9:.1f} GB "
             f"in {', '.join(tables)}. Run `lakecrawl migrate` on it first. That can be stopped and run again."

@@ -141,7 +141,9 @@ def test_the_settings_of_format_2_are_read_and_stored_as_todays(root):
 def test_a_link_that_format_2_had_staged_becomes_a_whole_row(root):
     store = open_store(root)
     stored = next(from_table(FrontierRow, select(store, "select * from $frontier where depth = 1 and text_hash != ''")))
-    link = new_entry(stored.url, None, 0, "seed")
+    link = replace(
+        new_entry(stored.url, None, 0, "seed"), scheduled_at=stored.scheduled_at, modified_at=stored.modified_at
+    )
     old = format_3._Format2Row(
         **asdict(link) | {"status": "parsed"}, old_status="parsed", only_linked=True, shortened=True
     )
