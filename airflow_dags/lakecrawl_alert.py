@@ -17,7 +17,7 @@ def alert(context: Context) -> None:
         "run": context["run_id"],
         "task": context["task"].task_id,
         "root": context["params"]["root"],
-        "error": str(context.get("exception") or "it was killed")[:1000],
+        "error": _shortened(str(context.get("exception") or "it was killed")),
     }
     log.error("A crawl needs attention: %s", facts)
     try:
@@ -33,3 +33,8 @@ def alert(context: Context) -> None:
         )
     except (OSError, ValueError) as error:
         log.error("The alert could not be sent (%s).", type(error).__name__)  # a webhook's URL is a secret
+
+
+def _shortened(error: str) -> str:
+    """The start and the end of a long message. That of spark-submit has its command first, and its cause last."""
+    return error if len(error) <= 1000 else f"{error[:200]} … {error[-797:]}"

@@ -1,17 +1,8 @@
 """Imports WARC files into a crawl, which may be new, and curates their texts. It makes no request to any site."""
 
 from airflow.sdk import DAG, Context, Param
-from lakecrawl_submit import (
-    CONTENT_PARAMS,
-    ROOT_PARAM,
-    SCORES_PARAM,
-    SETTINGS_PARAM,
-    TASK_DEFAULTS,
-    SubmitJob,
-    curate_arguments,
-    flags,
-    only_root,
-)
+from lakecrawl_params import CONTENT_PARAMS, EXPORT_PARAMS, ROOT_PARAM, SCORES_PARAM, SETTINGS_PARAMS, flags, only_root
+from lakecrawl_submit import TASK_DEFAULTS, SubmitJob, export_task
 
 _PLACE = {"type": "string", "pattern": "^(/|s3a?://|https?://)"}
 PARAMS = {
@@ -20,13 +11,18 @@ PARAMS = {
         type="array", items=_PLACE, minItems=1, maxItems=1000, description="Files, folders or warc.paths.gz"
     ),
     **CONTENT_PARAMS,
-    "settings": SETTINGS_PARAM,
+    **SETTINGS_PARAMS,
     "scores": SCORES_PARAM,
+    **EXPORT_PARAMS,
 }
 
 
 def import_arguments(context: Context) -> list[str]:
-    return [*flags(context, "settings", *CONTENT_PARAMS), *only_root(context), *context["params"]["warcs"]]
+    return [
+        *flags(context, "scores", *SETTINGS_PARAMS, *CONTENT_PARAMS),
+        *only_root(context),
+        *context["params"]["warcs"],
+    ]
 
 
 with DAG(
@@ -38,5 +34,6 @@ with DAG(
     tags=["lakecrawl"],
     default_args=TASK_DEFAULTS,
 ):
-    importing = SubmitJob(task_id="import", job="import_warc", arguments=import_arguments)
-    importing >> SubmitJob(task_id="curate", job="curate", arguments=curate_arguments)
+    importing = SubmitJob(task_id="import", command="import", arguments=import_arguments)
+    curate = SubmitJob(task_id="curate", command="curate", arguments=only_root)
+    importing >> curate >> export_task(trigger_rule="none_failed")

@@ -8,15 +8,23 @@ from typing import Any
 
 from airflow.sdk import DAG, Context, Param
 from airflow.sdk.exceptions import AirflowSkipException
-from lakecrawl_submit import ROOT_PARAM, TASK_DEFAULTS, SubmitJob, only_root, read_outcome
+from lakecrawl_params import ROOT_PARAM, only_root
+from lakecrawl_submit import TASK_DEFAULTS, SubmitJob, read_outcome
 
 ROOT = os.environ.get("LAKECRAWL_REFRESH_ROOT")
 COMPACTS = os.environ.get("LAKECRAWL_REFRESH_COMPACT", "").lower() in ("1", "true", "yes")
 PARAMS = {
     "root": Param(ROOT, **ROOT_PARAM) if ROOT else Param(**ROOT_PARAM),
-    "max_rounds": Param(10, type="integer", minimum=1, description="Then the side jobs get their turn"),
-    "recrawl_days": Param(None, type=["null", "number"], exclusiveMinimum=0, description="Changes that setting"),
-    "compact": Param(COMPACTS, type="boolean", description="Then store old versions of pages as patches"),
+    "max_rounds": Param(
+        10, type="integer", minimum=1, description="Rounds before the side jobs get their turn. Default: 10."
+    ),
+    "recrawl_days": Param(
+        None,
+        type=["null", "number"],
+        exclusiveMinimum=0,
+        description="The days between two visits to a page. Default: as stored.",
+    ),
+    "compact": Param(COMPACTS, type="boolean", description="Then store old versions of pages as patches."),
 }
 OUTCOME = "refresh"
 
@@ -51,9 +59,11 @@ with DAG(
     tags=["lakecrawl"],
     default_args=TASK_DEFAULTS,
 ):
-    refresh = SubmitJob(task_id="refresh", job="crawl_round", arguments=refresh_arguments, result=refresh_result)
-    rank = SubmitJob(task_id="rank", job="rank", arguments=only_root)
-    curate = SubmitJob(task_id="curate", job="curate", arguments=only_root, trigger_rule="none_failed_min_one_success")
-    compact = SubmitJob(task_id="compact", job="compact", arguments=compact_arguments)
+    refresh = SubmitJob(task_id="refresh", command="crawl_round", arguments=refresh_arguments, result=refresh_result)
+    rank = SubmitJob(task_id="rank", command="rank", arguments=only_root)
+    curate = SubmitJob(
+        task_id="curate", command="curate", arguments=only_root, trigger_rule="none_failed_min_one_success"
+    )
+    compact = SubmitJob(task_id="compact", command="compact", arguments=compact_arguments)
     refresh >> rank >> curate >> compact
     refresh >> curate  # so that it runs also where another process is ranking

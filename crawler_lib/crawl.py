@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from crawler_lib.corpus.job import CURATION
-from crawler_lib.erasure.target import mark_to_forget
+from crawler_lib.corpus.scores.memory import choosing_scores
+from crawler_lib.erasure.report import Erased
+from crawler_lib.erasure.target import marks_to_forget, targets_in
 from crawler_lib.errors import InputError
 from crawler_lib.frontier.intake import PathLike, add_seeds, adopt_settings
 from crawler_lib.frontier.pending_work import pending_work
@@ -21,7 +23,7 @@ from crawler_lib.records.vocabulary import Decision
 from crawler_lib.reports.failures import FailureGroup, failure_groups
 from crawler_lib.reports.status import CrawlStatus, read_status
 from crawler_lib.reports.user_sql import names_in, run_query
-from crawler_lib.reports.views import check_rounds
+from crawler_lib.reports.views import STORED, check_rounds
 from crawler_lib.reports.why import explain_seeds, explain_url
 from crawler_lib.rounds.access import CrawlAccess
 from crawler_lib.rounds.driver import Driver
@@ -32,13 +34,11 @@ from crawler_lib.settings.readiness import check_ready_to_fetch
 from crawler_lib.storage import blocked_round, steps
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.roots import open_store
-from crawler_lib.tables import catalog
 from crawler_lib.tables.declarations import Job, JobResult
 from crawler_lib.tables.migrations.runner import Migrated, migrate
 from crawler_lib.versions.lookup import page_bytes
 from crawler_lib.versions.report import Compacted
 from crawler_lib.web.domains import installed_suffix_list
-from crawler_lib.web.forgotten import forgotten
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -46,7 +46,6 @@ if TYPE_CHECKING:
 
     from crawler_lib.corpus.curate import Curated
     from crawler_lib.corpus.export.job import ExportReport
-    from crawler_lib.erasure.step import Erased
     from crawler_lib.ranking.step import Ranked
 
 
@@ -71,13 +70,15 @@ class Crawl:
         seeds: PathLike | Iterable[PathLike] = (),
         column: str | None = None,
         rounds: int | None = None,
+        score: str | Iterable[str] | Mapping[str, PathLike] = (),
         config: PathLike | None = None,
         on_progress: Callable[[Progress], None] | None = None,
         **settings: Any,
     ) -> CrawlStatus:
         """Creates the crawl or goes on with it, until it is finished, paused or waiting, or `rounds` are done.
 
-        `seeds` are files of URLs or earlier crawls, `config` is a TOML file, and the other keywords are settings.
+        `seeds` are files of URLs or earlier crawls, `config` is a TOML file, and `score` is stored for the next
+        curation. The other keywords are settings.
         """
         if rounds is not None and rounds < 1:
             raise InputError(f"Bad value for rounds ({rounds}): give 1 or more.")
@@ -86,7 +87,8 @@ class Crawl:
         chosen = self._access.choose_settings(config, settings)
         check_ready_to_fetch(chosen)
         with explaining_faults(self._store), logging_at(chosen.log_level):
-            self._control.create(installed_suffix_list())
+            with choosing_scores(self._store, score):
+                self._control.create(installed_suffix_list())
             with self._access.driving():
                 # Another process may have changed the settings meanwhile.
                 chosen = self._access.choose_settings(config, settings)
@@ -182,7 +184,7 @@ class Crawl:
         self._access.require_tables()
         from crawler_lib.reports.frames import open_table
 
-        if name not in catalog.TABLES:
+        if name not in STORED:
             self._access.refuse_unfinished_erasure()
         return open_table(self._store, name, since, until)
 
@@ -202,6 +204,7 @@ class Crawl:
         self,
         warcs: PathLike | Iterable[PathLike],
         *,
+        score: str | Iterable[str] | Mapping[str, PathLike] = (),
         config: PathLike | None = None,
         on_progress: Callable[[Progress], None] | None = None,
         **settings: Any,
@@ -212,7 +215,8 @@ class Crawl:
         chosen = self._access.choose_settings(config, settings)
         files = find_files([warcs] if isinstance(warcs, str | os.PathLike) else warcs, chosen)
         with explaining_faults(self._store), logging_at(chosen.log_level):
-            self._control.create(installed_suffix_list())
+            with choosing_scores(self._store, score):
+                self._control.create(installed_suffix_list())
             with self._access.driving():
                 chosen = self._access.choose_settings(config, settings)
                 adopt_settings(self._store, self._access.stored_settings(), chosen)
@@ -236,7 +240,9 @@ class Crawl:
         """
         return self._run_job(CURATION, score=score)
 
-    def export(self, out: PathLike, *, overwrite: bool = False, **options: Any) -> "ExportReport":
+    def export(
+        self, out: PathLike, *, overwrite: bool = False, on_progress: Callable[[str], None] = log.info, **options: Any
+    ) -> "ExportReport":
         """Curates, and writes the corpus to `out`. The other keywords are the flags of `lakecrawl export`."""
         self._access.require_tables()
         from crawler_lib.corpus.export.job import run_export
@@ -247,22 +253,22 @@ class Crawl:
         check_rounds(self._store, chosen.since)
         with self._access.side_job(CURATION, target):
             check_target(target, self._store, overwrite)
-            return run_export(self._access.lake(target), target, chosen, self._access.stored_settings())
+            return run_export(self._access.lake(target), target, chosen, self._access.stored_settings(), on_progress)
 
-    def forget(self, domain_or_url: str, *, dry_run: bool = False) -> "Erased":
-        """Blocks a domain or one URL for good, and deletes all that is stored of it."""
+    def forget(
+        self, domain_or_url: str | Iterable[str] = (), *, from_file: PathLike | None = None, dry_run: bool = False
+    ) -> Erased:
+        """Blocks domains, URLs or patterns for good, and deletes all that is stored of them and of their copies."""
         self._access.require_tables()
-        from crawler_lib.erasure.step import Erased, find_erasable
+        given = [domain_or_url] if isinstance(domain_or_url, str) else list(domain_or_url)
+        marks = marks_to_forget([*given, *(targets_in(os.fspath(from_file)) if from_file else ())])
+        from crawler_lib.rounds.forgetting import count_erasable, forget
 
-        mark = mark_to_forget(domain_or_url)
         with explaining_faults(self._store), logging_at(self._access.stored_settings().log_level):
             if dry_run:
-                return Erased(**find_erasable(self._access.lake(), forgotten((mark,)), None).counts)
+                return count_erasable(self._store, marks)
             with self._access.driving():
-                before = self._access.stored_settings()
-                settings = before.model_copy(update={"forgotten": tuple(sorted({*before.forgotten, mark}))})
-                self._control.save_settings(settings.model_dump(mode="json"))
-                return Erased(**Driver(self._store, settings).forget())
+                return forget(self._store, marks)
 
     def migrate(self, *, on_progress: Callable[[str], None] = log.info) -> Migrated:
         """Bring a crawl of an older format up to this release's. It can be killed and run again."""
@@ -277,6 +283,6 @@ class Crawl:
     @contextmanager
     def _querying(self, query: str, since: int | None, until: int | None) -> Iterator["pa.RecordBatchReader"]:
         with self._access.opened(), self._store.reading("pages"):
-            if not set(names_in(query)) <= set(catalog.TABLES):
+            if not set(names_in(query)) <= set(STORED):
                 self._access.refuse_unfinished_erasure()
             yield run_query(self._store, query, since, until)

@@ -5,7 +5,7 @@ spark-submit --properties-file conf/local.properties jobs/command.py export ROOT
 
 import sys
 
-from crawler_lib.cli.main import main
+from crawler_lib.cli.main import submitted
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(submitted())

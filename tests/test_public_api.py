@@ -36,7 +36,7 @@ SETTINGS = {
     "warn_duplicate_ratio": 0.1, "usd_per_core_hour": 0.1, "usd_per_tb_month": 20, "log_level": "warning",
     "text_format": "plain", "warn_kept_share_fall": 0.5, "accept_language": "de", "buckets_from_urls": 1000,
     "include": ["*.localhost/*"], "exclude": ["*/print/*"], "media": ["html", "pdf", "text"], "own_hosts": ["a.test"],
-    "proxy": "http://127.0.0.1:1",
+    "proxy": "http://127.0.0.1:1", "near_duplicate_similarity": 0.8,
 }  # fmt: skip
 EXPORT = {
     "language": "en", "min_language_score": 0.1, "quality": "fineweb", "min_words": 5, "max_words": 5000,
@@ -85,6 +85,9 @@ SLOW_COMMANDS = (
     f"export finished out --where quality>0.5 {PATTERNS} --tokenizer openai-community/gpt2",
     "inspect page.html --pick --config crawl.toml",
     "compact finished",
+    "run finished --score quality=model.bin#hq",
+    "import new a.warc.gz --score quality=model.bin#hq",
+    "forget finished a.test b.test/private/* --from list.txt",
     f"page finished {HOME}/story --round 1",
     f"serve base --port 0 --host 127.0.0.1 --airflow http://127.0.0.1:1 --max-running 1 {CRAWL_FLAGS}",
 )

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 from fastapi import HTTPException
 
+from crawler_lib.api.exports import Exports
 from crawler_lib.api.launchers import Launcher
 from crawler_lib.api.models import NewCrawl
 from crawler_lib.crawl import Crawl
@@ -29,6 +30,7 @@ class CrawlDirectory:
         self._base, self._settings, self._launcher, self._most_running = base, settings, launcher, most_running
         self._starting: list[str] = []  # the crawls that have a place, and whose drivers are not up yet
         self._admission = threading.Lock()
+        self.exports = Exports(base, launcher)
 
     def ids(self) -> list[str]:
         return [name for name in self._base.names("") if self._is_crawl(name)]
@@ -40,6 +42,10 @@ class CrawlDirectory:
 
     def created_at(self, crawl_id: str) -> datetime:
         return datetime.fromtimestamp(int(Control(self._store(crawl_id)).format().created_at), UTC)
+
+    def check_health(self) -> None:
+        """Raises if BASE does not answer."""
+        self._base.exists(FORMAT_MARKER)
 
     def shown_state(self, crawl_id: str, state: str) -> str:
         """The state that the API shows. It is `scheduled` while a crawl waits for Airflow to start its next round."""

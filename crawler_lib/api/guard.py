@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 MAX_BODY_BYTES = 2_000_000
-_WITHOUT_TOKEN = ("/docs", "/openapi.json", "/static-offline-docs/")  # they say nothing of any crawl
+_WITHOUT_TOKEN = ("/health", "/docs", "/openapi.json", "/static-offline-docs/")  # they say nothing of any crawl
 
 
 def is_loopback(host: str | None) -> bool:

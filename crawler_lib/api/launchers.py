@@ -1,11 +1,13 @@
 """The two ways to give a crawl a driver: a process of its own on this machine, or a DAG run."""
 
+import fcntl
 import os
 import subprocess
 import sys
 import threading
 import time
 import uuid
+from pathlib import Path
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
@@ -19,6 +21,7 @@ from crawler_lib.tables.java import find_java
 
 START_S = 45.0
 DAG = "lakecrawl_crawl"
+EXPORT_DAG = "lakecrawl_export"
 _KEPT = ("LAKECRAWL_JARS", "LAKECRAWL_MAVEN_MIRROR", "LAKECRAWL_SPARK_PROFILE", "LAKECRAWL_SECRET_")
 
 
@@ -29,6 +32,12 @@ class Launcher(Protocol):
     def is_scheduled(self, crawl_id: str) -> bool:
         """Whether a driver is scheduled to start."""
 
+    def start_export(self, name: str, store: Store, out: Store, flags: list[str]) -> None:
+        """Start `lakecrawl export` with these flags, under a name that is new."""
+
+    def is_exporting(self, name: str) -> bool:
+        """Whether that export runs, or is scheduled to."""
+
 
 class LocalLauncher:
     """Starts each driver as a local process in its own session, so that it outlives the API."""
@@ -37,20 +46,8 @@ class LocalLauncher:
         find_java()
 
     def start(self, crawl_id: str, store: Store) -> None:
-        log = cache_folder() / "drivers" / f"{crawl_id}.log"
-        log.parent.mkdir(parents=True, exist_ok=True)
-        # The driver goes by the crawl's stored settings, and never sees the API's token.
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("LAKECRAWL_") or k.startswith(_KEPT)}
-        with log.open("ab") as out:
-            driver = subprocess.Popen(
-                [sys.executable, "-P", "-m", "crawler_lib.cli", "run", "--", str(store)],
-                stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=out,
-                env=environment,
-                start_new_session=True,
-            )
-        threading.Thread(target=driver.wait, daemon=True).start()
+        log = _log_of(crawl_id)
+        driver = _start_command(crawl_id, "run", "--", str(store))
         give_up_at = time.monotonic() + START_S
         while driver.returncode is None and not lease.is_held(store) and time.monotonic() < give_up_at:
             time.sleep(0.1)
@@ -59,6 +56,43 @@ class LocalLauncher:
 
     def is_scheduled(self, crawl_id: str) -> bool:
         return False
+
+    def start_export(self, name: str, store: Store, out: Store, flags: list[str]) -> None:
+        _start_command(name, "export", *flags, "--", str(store), str(out))
+
+    def is_exporting(self, name: str) -> bool:
+        try:
+            with _log_of(name).open("rb") as log:
+                fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except FileNotFoundError:
+            return False
+        except BlockingIOError:
+            return True
+        return False
+
+
+def _log_of(name: str) -> Path:
+    return cache_folder() / "drivers" / f"{name}.log"
+
+
+def _start_command(name: str, *arguments: str) -> subprocess.Popen[bytes]:
+    """The process shares a lock on its log while it lives."""
+    log = _log_of(name)
+    log.parent.mkdir(parents=True, exist_ok=True)
+    # It goes by the crawl's stored settings, and never sees the API's token.
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("LAKECRAWL_") or k.startswith(_KEPT)}
+    with log.open("ab") as out:
+        fcntl.flock(out, fcntl.LOCK_SH)
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "crawler_lib.cli", *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=out,
+            env=environment,
+            start_new_session=True,
+        )
+    threading.Thread(target=process.wait, daemon=True).start()
+    return process
 
 
 class AirflowLauncher:
@@ -74,19 +108,29 @@ class AirflowLauncher:
 
     def start(self, crawl_id: str, store: Store) -> None:
         run = {"dag_run_id": f"{crawl_id}-{uuid.uuid4().hex[:6]}", "logical_date": None, "conf": {"root": str(store)}}
-        self._dag_runs("POST", json=run)
+        self._dag_runs(DAG, "POST", json=run)
 
     def is_scheduled(self, crawl_id: str) -> bool:
-        query = {"state": ["queued", "running"], "run_id_pattern": f"{crawl_id}-", "limit": 1}
         try:
-            return bool(self._dag_runs("GET", params=query)["dag_runs"])
+            return self._has_run(DAG, f"{crawl_id}-")
         except CrawlError:
             return False
 
-    def _dag_runs(self, method: str, **options: Any) -> Any:
+    def start_export(self, name: str, store: Store, out: Store, flags: list[str]) -> None:
+        params = {"root": str(store), "export": str(out), "export_flags": flags}
+        self._dag_runs(EXPORT_DAG, "POST", json={"dag_run_id": name, "logical_date": None, "conf": params})
+
+    def is_exporting(self, name: str) -> bool:
+        return self._has_run(EXPORT_DAG, name)
+
+    def _has_run(self, dag: str, name: str) -> bool:
+        query = {"state": ["queued", "running"], "run_id_pattern": name, "limit": 1}
+        return bool(self._dag_runs(dag, "GET", params=query)["dag_runs"])
+
+    def _dag_runs(self, dag: str, method: str, **options: Any) -> Any:
         token = self._call("POST", "/auth/token", json=self._login)["access_token"]
         headers = {"Authorization": f"Bearer {token}"}
-        return self._call(method, f"/api/v2/dags/{DAG}/dagRuns", headers=headers, **options)
+        return self._call(method, f"/api/v2/dags/{dag}/dagRuns", headers=headers, **options)
 
     def _call(self, method: str, path: str, **options: Any) -> Any:
         try:
@@ -96,4 +140,4 @@ class AirflowLauncher:
             cause = f"answered {reply.status_code} to {path}"
         except requests.RequestException as error:
             cause = f"does not answer ({type(error).__name__})"
-        raise CrawlError(f"Airflow at {self._url} {cause}. Check the URL, the login, and that it has the DAG {DAG}.")
+        raise CrawlError(f"Airflow at {self._url} {cause}. Check the URL, the login, and that it has the DAGs.")

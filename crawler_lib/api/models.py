@@ -57,6 +57,25 @@ class NewCrawl(Seeds):
     media: list[Media] | None = Field(default=None, min_length=1, max_length=3)
 
 
+class NewExport(_Request):
+    """The flags of `lakecrawl export` that name no file and run no SQL. It keeps no opt-out and no restricted page."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"format": "parquet", "language": ["en"]}]})
+
+    format: Literal["jsonl", "parquet", "warc"] | None = None
+    language: list[Pattern] | None = Field(default=None, max_length=MOST_PATTERNS)
+    min_language_score: float | None = None
+    quality: list[Pattern] | None = Field(default=None, max_length=MOST_PATTERNS)
+    min_words: int | None = None
+    max_words: int | None = None
+    mask: list[Literal["email", "phone", "ip"]] | None = Field(default=None, max_length=3)
+    keep: list[Literal["junk", "duplicates", "near-duplicates"]] | None = Field(default=None, max_length=3)
+    include: list[Pattern] | None = Field(default=None, max_length=MOST_PATTERNS)
+    exclude: list[Pattern] | None = Field(default=None, max_length=MOST_PATTERNS)
+    drop_repeated: bool | None = None
+    since: int | None = None
+
+
 class _Answer(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
 
@@ -100,6 +119,15 @@ class Throughput(_Answer):
 class Report(Standing):
     stats: Stats
     throughput: Throughput
+
+
+class Export(_Answer):
+    export_id: str
+    status: Literal["running", "finished", "failed"]
+    location: str
+    rows: int | None = None
+    round: int | None = Field(default=None, description="For `since` in the next export")
+    detail: str | None = None
 
 
 class Problem(_Answer):

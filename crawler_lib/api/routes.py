@@ -1,18 +1,19 @@
 """The routes of the operator API."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial, wraps
 from typing import Annotated, Any, ParamSpec, TypeVar
 
 import anyio
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, HTTPException, Path
 from fastapi.responses import HTMLResponse, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from crawler_lib.api import models
 from crawler_lib.api.crawl_directory import CrawlDirectory
 from crawler_lib.api.metrics import render_metrics
-from crawler_lib.errors import DamagedError, InputError
+from crawler_lib.errors import CrawlError, DamagedError, InputError
 from crawler_lib.reports.status import CrawlStatus
 
 P = ParamSpec("P")
@@ -107,10 +108,34 @@ def routes_for(crawls: CrawlDirectory) -> APIRouter:
     def read_report(crawl_id: CrawlId) -> str:
         return crawls.crawl(crawl_id).report()
 
+    @router.post(f"{_CRAWL}/exports", status_code=201)
+    def start_an_export(crawl_id: CrawlId, wanted: models.NewExport) -> models.Export:
+        """Curates the crawl, and writes its corpus to a new folder under BASE."""
+        if not crawls.crawl(crawl_id).status().rounds:
+            raise HTTPException(409, "The crawl has not finished a round yet.")
+        return crawls.exports.start(crawl_id, wanted)
+
+    @router.get(f"{_CRAWL}/exports/{{exportId}}")
+    @reading
+    def read_export(crawl_id: CrawlId, export_id: Annotated[str, Path(alias="exportId")]) -> models.Export:
+        crawls.crawl(crawl_id)
+        return crawls.exports.state(crawl_id, export_id)
+
+    @router.get("/health")
+    def read_health() -> dict[str, str]:
+        """Answers 200 while the server runs and its store answers. It needs no token."""
+        try:
+            crawls.check_health()
+        except CrawlError:
+            raise HTTPException(503, "The store does not answer.") from None
+        return {"status": "ok"}
+
     @router.get("/metrics", response_class=Response)
     @reading
     def read_metrics() -> Response:
         """The metrics of all crawls, in Prometheus's text format."""
-        return Response(render_metrics(*statuses()), media_type=CONTENT_TYPE_LATEST)
+        found, unreadable = statuses()
+        shown = {name: replace(one, state=crawls.shown_state(name, one.state)) for name, one in found.items()}
+        return Response(render_metrics(shown, unreadable), media_type=CONTENT_TYPE_LATEST)
 
     return router

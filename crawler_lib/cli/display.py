@@ -4,11 +4,13 @@ import contextlib
 import shlex
 import sys
 import textwrap
+import threading
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from crawler_lib.crawl import Crawl
+from crawler_lib.erasure.report import Erased
 from crawler_lib.importer.report import Imported
 from crawler_lib.plurals import plural
 from crawler_lib.reports.failures import FailureGroup
@@ -17,7 +19,9 @@ from crawler_lib.reports.wording import explain, printable
 from crawler_lib.rounds.progress import Progress
 
 LOG_EVERY_S = 5.0
+STEP_EVERY_S = 15.0
 MOST_DAMAGED = 20
+MOST_COPIES = 20
 
 
 @contextlib.contextmanager
@@ -34,6 +38,32 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
     with Live(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as live:
         task = live.add_task("reading seeds")
         yield lambda progress: live.update(task, description=_line(progress))
+
+
+@contextlib.contextmanager
+def showing_steps() -> Iterator[Callable[[str], None]]:
+    """A line for each step of a job on Spark, which is repeated with the count of its tasks while it lasts."""
+    steps: list[str] = []
+    ended = threading.Event()
+
+    def show(step: str) -> None:
+        steps.append(step)
+        print(time.strftime("%H:%M:%S"), step, file=sys.stderr, flush=True)
+
+    def repeat() -> None:
+        while not ended.wait(STEP_EVERY_S):
+            if steps:
+                from crawler_lib.tables.session import running_tasks
+
+                done, total = running_tasks()
+                tasks = f": {done:,} of this stage's {plural(total, 'task')} done" if total else ""
+                print(time.strftime("%H:%M:%S"), f"{steps[-1]}{tasks}", file=sys.stderr, flush=True)
+
+    threading.Thread(target=repeat, daemon=True).start()
+    try:
+        yield show
+    finally:
+        ended.set()
 
 
 class _PlainLines:
@@ -127,6 +157,28 @@ def describe_import(done: Imported) -> str:
         lines += ["Damaged files, whose whole records were taken:", *faults[:MOST_DAMAGED]]
     if len(faults) > MOST_DAMAGED:
         lines.append("  The table `imports` has the others.")
+    return printable("\n".join(lines))
+
+
+def describe_erasure(gone: Erased, dry_run: bool) -> str:
+    counts = ((gone.urls, "URL"), (gone.pages, "stored response"), (gone.texts, "text"), (gone.anchors, "anchor"))
+    lines = [f"{'Would erase' if dry_run else 'Erased'} {', '.join(plural(*count) for count in counts)}."]
+    if gone.shared_texts:
+        lines.append(f"Kept, since other URLs have them too: {plural(gone.shared_texts, 'text')}.")
+    for heading, urls in (
+        ("Among them are these copies on the same domain:", gone.copies),
+        ("These copies on other domains stay, unless you forget them too:", gone.other_copies),
+    ):
+        if urls:
+            lines += [heading, *(f"  {url}" for url in urls[:MOST_COPIES])]
+        if len(urls) > MOST_COPIES:
+            lines.append("  and more")
+    for target, near in gone.unmatched.items():
+        lines.append(f"No known URL matches {target}." + (f" The nearest: {', '.join(near)}" if near else ""))
+    if dry_run:
+        lines.append("Nothing was changed.")
+    else:
+        lines.append("It is blocked for good. An export with --since tells those who hold an earlier one to drop it.")
     return printable("\n".join(lines))
 
 

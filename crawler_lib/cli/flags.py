@@ -19,10 +19,11 @@ SEEDS = (
         action="append",
         default=[],
         metavar="FILE",
-        help="text, CSV, TSV, gzip or Parquet, or the ROOT of an earlier crawl; - is standard input; repeatable",
+        help="text, CSV, TSV, gzip or Parquet, also on S3, or an earlier crawl; - is standard input; repeatable",
     ),
     flag("--column", metavar="NAME_OR_NUMBER", help="the column of seeds, if a table leaves it open"),
 )
+SCORE = flag("--score", action="append", default=[], metavar="NAME=SOURCE", help="as for `curate`, which then gives it")
 SELECTION = (
     flag("--reason", help="every URL that ended for this reason, dead letter or not"),
     flag("--host", help="only this host"),

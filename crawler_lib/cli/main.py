@@ -19,6 +19,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     return _execute(build_parser, argv)
 
 
+def submitted(argv: Sequence[str] | None = None) -> int:
+    """Any command, or `crawl_round` and its arguments."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    return crawl_round(words[1:]) if words[:1] == ["crawl_round"] else main(words)
+
+
 def crawl_round(argv: Sequence[str] | None = None) -> int:
     from crawler_lib.cli.commands.submitted import scheduled_round
 
@@ -72,6 +78,10 @@ def _execute(make_parser: Callable[[], argparse.ArgumentParser], argv: Sequence[
             return 2
         with logging_at("info" if given.verbose else "warning"), exiting_when_lease_is_lost():
             given.function(given)
+        if "SPARK_YARN_STAGING_DIR" in os.environ:  # YARN's cluster mode fails a job that has made no SparkContext
+            from crawler_lib.tables.session import get_session
+
+            get_session()
     except CrawlError as error:
         print(f"lakecrawl: {error}", file=sys.stderr)
         return _EXIT_STATUS.get(type(error), 1)

@@ -1,4 +1,4 @@
-"""The side job: labels the new texts, finds what hosts repeat and the near-duplicates, and chooses canonical URLs.
+"""The side job: labels and scores the new texts, finds their duplicates, and brings the table `corpus` up to date.
 
 It has a lease and tables of its own, so it can run beside the crawl. Labels are committed after their pairs, and so
 a text without labels is all that marks work as left to do. A run that is killed keeps what its tasks have labelled.
@@ -15,18 +15,20 @@ from crawler_lib.corpus import near_duplicates as near
 from crawler_lib.corpus.curate_task import confirm_pairs, save_labels, sign_again
 from crawler_lib.corpus.job import CURATION, LABELLED, SCORED, SCRATCH
 from crawler_lib.corpus.labels.label import LABELLER
-from crawler_lib.corpus.labels.minhash import BANDS
 from crawler_lib.corpus.repeats import with_changed_repeats
+from crawler_lib.corpus.scores.memory import find_scorers, remembered
 from crawler_lib.corpus.scores.scorers import FORGET, Choice, read_choices
-from crawler_lib.corpus.scores.step import drop_score, find_scorers, revised, score_texts
+from crawler_lib.corpus.scores.step import drop_score, revised, score_texts
+from crawler_lib.corpus.table import update_corpus
 from crawler_lib.corpus.texts import with_texts
 from crawler_lib.corpus.views import DUPLICATE_ROWS, with_dedup_verdicts
 from crawler_lib.extract.parsers import MARKDOWN_NAME
 from crawler_lib.frontier.views import PAGES_WITH_TEXT
 from crawler_lib.plurals import plural
 from crawler_lib.records.curation import Label, NearPair
+from crawler_lib.settings.model import Settings
 from crawler_lib.storage.batches import WRITTEN
-from crawler_lib.storage.parquet import describe_whole, keys_of, rows_in
+from crawler_lib.storage.parquet import DataFile, describe_whole, keys_of, rows_in
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog, merges
 from crawler_lib.tables.catalog import open_delta
@@ -36,9 +38,10 @@ from crawler_lib.tables.maintenance import compact, vacuum
 from crawler_lib.tables.published import Published, published
 from crawler_lib.tables.queries import data_files, rows, versions_of
 
-SOURCES = ("frontier", "documents", "texts")
+SOURCES = ("frontier", "documents", "texts", "removals", "replacements", "seed_metadata")
 COMPACT_EVERY = 10
 _DONE = "_control/curation.json"
+_PAIRED = "_control/curation-pairs.json"
 _MAINTAINED = "_control/curation-upkeep.json"
 _OUTPUTS = tuple(CURATION.tables)
 _LABELS = merges.upsert("labels", "text_hash")
@@ -61,44 +64,75 @@ class Curated:
         return "\n".join([labelled, *scored])
 
 
-def curate(store: Store, score: str | Iterable[str] | Mapping[str, object]) -> Curated:
+def curate(store: Store, settings: Settings, score: str | Iterable[str] | Mapping[str, object]) -> Curated:
     choices = read_choices(score)
-    return run_curation(Lake.open(store), published(store), choices)
+    return run_curation(Lake.open(store), published(store), settings, choices)
 
 
-def run_curation(lake: Lake, source: Published, choices: Mapping[str, Choice]) -> Curated:
-    """Label and score the new texts, and bring `duplicates` up to date. The caller holds the curation's lease."""
+def run_curation(lake: Lake, source: Published, settings: Settings, choices: Mapping[str, Choice]) -> Curated:
+    """Do whatever has not been done for the last finished round. The caller holds the curation's lease."""
     store = lake.store
     scorers = [revised(lake, scorer) for scorer in find_scorers(store, choices)]
-    dropped = [name for name, one in choices.items() if one.source == FORGET]
-    versions = {name: source.versions[name] for name in SOURCES} | versions_of(store, ["ranks"])
-    outputs = [open_delta(store, name).metadata().id for name in _OUTPUTS]
-    done = {"versions": versions, "labeller": LABELLER, "outputs": outputs}
-    scored = done | {"scorers": {one.name: [one.fingerprint, *one.choice] for one in scorers}}
-    if (before := store.get(_DONE) or {}) == scored and not dropped:
+    dropped = [name for name, one in (remembered(store) | dict(choices)).items() if one.source == FORGET]
+    versions = _versions(store, source)
+    round_number = source.last.round if source.last else 0
+    done = {
+        "versions": versions,
+        "round": round_number,
+        "pairing": _pairing(settings),
+        "outputs": [open_delta(store, name).metadata().id for name in _OUTPUTS],
+        "columns": catalog.columns_digest(),
+        "scorers": {one.name: [one.fingerprint, *one.choice] for one in scorers},
+    }
+    if store.get(_DONE) == done and not dropped:
         return Curated(versions, new_scores={one.name: 0 for one in scorers})
-    store.delete_folder(SCRATCH)
-    tables = {name: lake.snapshot(name, version) for name, version in versions.items()}
+    store.delete(_DONE)
     with lake.tuned_for(0):
-        pages = lake.staged(lake.query(PAGES_WITH_TEXT, **tables), f"{SCRATCH}/pages")
-        _check_documents(store, versions, lake.staged_rows(f"{SCRATCH}/pages"))
-        new_texts = new_pairs = 0
-        if not done.items() <= before.items():
-            new_texts, new_pairs = _label(lake, pages, tables["texts"])
-            _choose_canonical_urls(lake, pages, tables)
-        store.put(_DONE, done)
+        tables = {name: lake.snapshot(name, versions.get(name)) for name in (*SOURCES, "ranks")}
+        pages = _pages_with_text(lake, tables, versions)
+        new_texts, new_pairs = _label(lake, pages, tables["texts"], settings)
+        verdicts = _choose_canonical_urls(lake, pages, tables)
         for name in dropped:
             drop_score(lake, name, SCRATCH)
         texts = tables["texts"].select("text_hash", "text")
         new_scores = {one.name: score_texts(lake, one, pages, texts, f"{SCRATCH}/{one.name}-score") for one in scorers}
+        update_corpus(lake, tables, verdicts, round_number)
     _maintain_tables(lake)
-    store.put(_DONE, scored)
+    store.put(_DONE, done)
     for folder in (LABELLED, SCORED, SCRATCH):
         store.delete_folder(folder)
     return Curated(versions, new_texts, new_pairs, new_scores)
 
 
-def _choose_canonical_urls(lake: Lake, pages: DataFrame, tables: dict[str, DataFrame]) -> None:
+def pair_new_texts(lake: Lake, source: Published, settings: Settings) -> None:
+    """Only the first part of a curation, after which `labels` and `near_pairs` cover every text."""
+    versions = _versions(lake.store, source)
+    done = lake.store.get(_DONE) or {}
+    if (done.get("versions"), done.get("pairing")) != (versions, _pairing(settings)):
+        with lake.tuned_for(0):
+            tables = {name: lake.snapshot(name, versions.get(name)) for name in ("frontier", "documents", "texts")}
+            _label(lake, _pages_with_text(lake, tables, versions), tables["texts"], settings)
+
+
+def _versions(store: Store, source: Published) -> dict[str, int]:
+    """A table that the last round did not know of is read as it is."""
+    return {name: source.versions[name] for name in SOURCES if name in source.versions} | versions_of(store, ["ranks"])
+
+
+def _pairing(settings: Settings) -> list[float]:
+    """All that the stored pairs depend on, beside their texts."""
+    return [LABELLER, settings.near_duplicate_similarity]
+
+
+def _pages_with_text(lake: Lake, tables: dict[str, DataFrame], versions: dict[str, int]) -> DataFrame:
+    lake.store.delete_folder(SCRATCH)
+    pages = lake.staged(lake.query(PAGES_WITH_TEXT, **tables), f"{SCRATCH}/pages")
+    _check_documents(lake.store, versions, lake.staged_rows(f"{SCRATCH}/pages"))
+    return pages
+
+
+def _choose_canonical_urls(lake: Lake, pages: DataFrame, tables: dict[str, DataFrame]) -> DataFrame:
+    """Write `duplicates`, and return the pages with their verdicts."""
     labels = lake.snapshot("labels")
     groups = _groups(lake, lake.snapshot("near_pairs").drop("similarity").union(near.redirect_pairs(pages, labels)))
     query = with_dedup_verdicts("select * from $pages", "select * from $groups")
@@ -106,6 +140,7 @@ def _choose_canonical_urls(lake: Lake, pages: DataFrame, tables: dict[str, DataF
         lake.query(query, pages=pages, groups=groups, labels=labels, **tables), f"{SCRATCH}/verdicts"
     )
     _write_duplicates(lake, lake.query(DUPLICATE_ROWS, verdicts=verdicts, **tables))
+    return verdicts
 
 
 def _check_documents(store: Store, versions: dict[str, int], found: int) -> None:
@@ -114,7 +149,7 @@ def _check_documents(store: Store, versions: dict[str, int], found: int) -> None
         raise catalog.damaged(store, "documents", f"it has {found:,} of the frontier's {known:,} pages with text")
 
 
-def _label(lake: Lake, pages: DataFrame, texts: DataFrame) -> tuple[int, int]:
+def _label(lake: Lake, pages: DataFrame, texts: DataFrame, settings: Settings) -> tuple[int, int]:
     """Write the new and the changed labels, and their pairs. Returns the counts of new texts and new pairs."""
     old, texts = lake.snapshot("labels").where(F.col("labeller") == LABELLER), texts.select("text_hash", "text")
     new, new_texts = _new_labels(lake, pages, texts, old)
@@ -126,14 +161,27 @@ def _label(lake: Lake, pages: DataFrame, texts: DataFrame) -> tuple[int, int]:
         new = lake.staged(new.join(named, "text_hash", "left_anti").unionByName(signed), folder)
         old = old.join(named, "text_hash", "left_anti")
         _drop_pairs(lake, named)
-    if not new_texts + stale_texts:
+    if lake.store.get(_PAIRED) != _pairing(settings):  # then no stored pair counts
+        lake.store.delete(_PAIRED)
+        count = new_texts + rows_in(data_files(lake.store, "labels"))
+        pairs = _confirmed_pairs(lake, new.unionByName(old), old.limit(0), count, settings)
+        merges.replace_all(lake, "near_pairs", keys_of(pairs))
+    elif new_texts + stale_texts:
+        pairs = _confirmed_pairs(lake, new, old, new_texts + stale_texts, settings)
+        merges.run_merge(lake, _NEAR_PAIRS, keys_of(pairs))
+    else:
         return 0, 0
-    met = lake.staged(near.candidates(new, old, BANDS * (new_texts + stale_texts)), f"{SCRATCH}/candidates")
-    pairs = near.with_signatures(met, new.unionByName(old), lake.staged_rows(f"{SCRATCH}/candidates"))
-    lake.stage(pairs.mapInArrow(confirm_pairs, spark_schema(NearPair)), f"{SCRATCH}/pairs")
-    new_pairs = merges.run_merge(lake, _NEAR_PAIRS, lake.store.keys(f"{SCRATCH}/pairs"))
     merges.run_merge(lake, _LABELS, lake.store.keys(folder))
-    return new_texts, new_pairs
+    lake.store.put(_PAIRED, _pairing(settings))
+    return new_texts, rows_in(pairs)
+
+
+def _confirmed_pairs(lake: Lake, new: DataFrame, old: DataFrame, new_count: int, settings: Settings) -> list[DataFile]:
+    similarity = settings.near_duplicate_similarity
+    met = near.candidates(new, old, new_count, similarity)
+    files = lake.stage(met, f"{SCRATCH}/candidates")
+    pairs = near.with_signatures(lake.read_staged(met.schema, files), new.unionByName(old), rows_in(files))
+    return lake.stage(pairs.mapInArrow(partial(confirm_pairs, similarity), spark_schema(NearPair)), f"{SCRATCH}/pairs")
 
 
 def _new_labels(lake: Lake, pages: DataFrame, texts: DataFrame, old: DataFrame) -> tuple[DataFrame, int]:

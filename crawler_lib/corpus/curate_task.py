@@ -1,13 +1,14 @@
 """Computes labels and confirms near-duplicate pairs, on an executor."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from crawler_lib.corpus.labels.label import label_of, signed_without_repeated
 from crawler_lib.corpus.labels.lead import open_differently
-from crawler_lib.corpus.labels.minhash import SIMILAR, similarities
+from crawler_lib.corpus.labels.minhash import similarities
 from crawler_lib.records.arrow import from_table, to_table
 from crawler_lib.records.curation import Label, Lead
 from crawler_lib.storage.batches import write_batches
@@ -32,13 +33,17 @@ def sign_again(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         yield from to_table(Label, list(labels)).to_batches()
 
 
-def confirm_pairs(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def confirm_pairs(similarity: float, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         estimates = similarities(batch["signature"].to_pylist(), batch["other_signature"].to_pylist())
-        similar = batch.append_column("similarity", pa.array(estimates)).filter(pa.array(estimates >= SIMILAR))
-        openings = similar.select(["lead", "paragraphs", "other_lead", "other_paragraphs"]).to_pydict().values()
+        similar = batch.append_column("similarity", pa.array(estimates)).filter(pa.array(estimates >= similarity))
+        openings = similar.select(["leads", "paragraphs", "other_leads", "other_paragraphs"]).to_pydict().values()
         are_one = [
-            not (lead and other and open_differently(Lead(**lead), paragraphs, Lead(**other), others))
-            for lead, paragraphs, other, others in zip(*openings, strict=True)
+            not open_differently(_leads(leads), paragraphs, _leads(other_leads), others)
+            for leads, paragraphs, other_leads, others in zip(*openings, strict=True)
         ]
         yield similar.select(["text_hash", "other_hash", "similarity"]).filter(pa.array(are_one, pa.bool_()))
+
+
+def _leads(rows: list[dict[str, Any]]) -> list[Lead]:
+    return [Lead(**row) for row in rows]

@@ -2,7 +2,6 @@
 
 from crawler_lib.tables.sql import same_key
 
-REMOVED = "removed"
 _VERSIONS = "select * from $documents where kind = 'page' and status != 'failed'"
 
 
@@ -16,10 +15,7 @@ def changed_content(since: int, until: int | None) -> str:
 
 
 def page_changes(since: int, until: int | None) -> str:
-    """A query for the pages that got a new document or lost theirs.
-
-    `change` is null if the content is the same. `new_terms` is true if an opt-out or a restriction came or went.
-    """
+    """A query for the pages that got a new document or lost theirs. `change` is null if the content is the same."""
     # A text can differ though the page was not edited, because another extractor read it. Its `amount` is then 0.
     return f"""
         select s.key_hi, s.key_lo, s.url, s.host, s.round, s.amount,
@@ -27,27 +23,10 @@ def page_changes(since: int, until: int | None) -> str:
                     when (o.text_hash is not null or was_erased) and n.text_hash is null then 'removed'
                     when s.amount > 0 and (o.text_hash != n.text_hash or o.fields != n.fields)
                          and n.text_hash is not null then 'changed' end as change,
-               o.text_hash as old_text_hash, n.text_hash,
-               coalesce((cardinality(o.opt_outs) > 0) != (cardinality(n.opt_outs) > 0) or o.restricted != n.restricted,
-                        false) as new_terms
+               o.text_hash as old_text_hash, n.text_hash
         from ({_spans(since, until)}) s
         left join ({_VERSIONS}) o on {same_key("s", "o")} and s.old_round = o.round
         left join ({_VERSIONS}) n on {same_key("s", "n")} and s.round = n.round
-    """
-
-
-def reparsed_pages(since: int) -> str:
-    """A query for the pages whose text of round `since` was replaced by `reparse`, in the terms of `page_changes`."""
-    return f"""
-        select r.key_hi, r.key_lo, f.url,
-               case when old_text_hash is null then 'added'
-                    when f.text_hash is null then 'removed' else 'changed' end as change,
-               old_text_hash
-        from (
-            select *, row_number() over (partition by key_hi, key_lo order by document_round desc, round) as place
-            from $replacements where round > {int(since)} and document_round <= {int(since)}
-        ) r join $frontier f on {same_key("r", "f")}
-        where place = 1 and (old_text_hash is distinct from f.text_hash)
     """
 
 

@@ -3,10 +3,19 @@
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING, Any
 
-from crawler_lib.records.curation import Duplicate, Label, NearPair, Scores
+from crawler_lib.records.curation import (
+    CORPUS_COLUMNS,
+    CORPUS_COMMENTS,
+    CorpusChange,
+    CorpusRow,
+    Duplicate,
+    Label,
+    NearPair,
+    Scores,
+)
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.store import Store
-from crawler_lib.tables.declarations import HOLDS_NOTHING, Holds, Job, Table
+from crawler_lib.tables.declarations import HOLDS_NOTHING, KEEPS_ERASED_URLS, Holds, Job, Table
 
 if TYPE_CHECKING:
     from crawler_lib.corpus.curate import Curated
@@ -28,15 +37,15 @@ def _add_flags(parser: ArgumentParser) -> None:
     )
 
 
-def _run(store: Store, _settings: Settings, score: Any = ()) -> "Curated":
+def _run(store: Store, settings: Settings, score: Any = ()) -> "Curated":
     from crawler_lib.corpus.curate import curate
 
-    return curate(store, score)
+    return curate(store, settings, score)
 
 
 CURATION = Job(
     name="curate",
-    summary="label and score new texts, and find their duplicates",
+    summary="label and score new texts, find their duplicates, and update the table `corpus`",
     more_help="`export` does this by itself.",
     lease="curation",
     tables={
@@ -44,6 +53,14 @@ CURATION = Job(
         "near_pairs": Table(NearPair, "similarity", HOLDS_NOTHING),
         "duplicates": Table(Duplicate, "key_hi", Holds(urls=("url", "canonical_url"))),
         "scores": Table(Scores, "text_hash", Holds(text=True)),
+        "corpus_changes": Table(CorpusChange, "changed_round", KEEPS_ERASED_URLS),
+        "corpus": Table(
+            CorpusRow,
+            "fetched_at,changed_round,words",
+            Holds(text=True, scrubbed=("url", "seed", "fields.list.element.value")),
+            comments=CORPUS_COMMENTS,
+            order=CORPUS_COLUMNS,
+        ),
     },
     scratch=(SCRATCH, LABELLED, SCORED),
     run=_run,

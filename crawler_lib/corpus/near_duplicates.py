@@ -3,16 +3,27 @@
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
+from crawler_lib.corpus.labels.minhash import BANDS, PLACE_BYTES, PLACES, SIMILARITY_OF_BANDS
 from crawler_lib.tables.columns import semi_join, without_scheme
 
 BUCKET_CAP = 5
 
 
-def candidates(new: DataFrame, old: DataFrame, most_bands: int) -> DataFrame:
+def candidates(new: DataFrame, old: DataFrame, new_count: int, similarity: float) -> DataFrame:
     """Pairs of texts that share a band. A new text meets only the first few of each bucket, however full it is."""
 
+    bands = F.col("bands")
+    most_bands = BANDS * new_count
+    if similarity < SIMILARITY_OF_BANDS:  # twice as many bands, of half the width
+        width = PLACES * PLACE_BYTES // (2 * BANDS)
+        halves = (
+            f"xxhash64({number}, substring(signature, {number * width + 1}, {width}))" for number in range(2 * BANDS)
+        )
+        bands = F.when(F.col("signature").isNotNull(), F.array(*map(F.expr, halves)))
+        most_bands *= 2
+
     def buckets(labels: DataFrame, is_new: bool) -> DataFrame:
-        return labels.select(F.explode("bands").alias("band"), "text_hash", F.lit(is_new).alias("is_new"))
+        return labels.select(F.explode(bands).alias("band"), "text_hash", F.lit(is_new).alias("is_new"))
 
     members = buckets(new, True).unionByName(
         semi_join(buckets(old, False), buckets(new, True).select("band"), most_bands)
@@ -27,8 +38,9 @@ def candidates(new: DataFrame, old: DataFrame, most_bands: int) -> DataFrame:
 def with_signatures(pairs: DataFrame, labels: DataFrame, most_pairs: int) -> DataFrame:
     """Add what decides a pair: both texts' signatures, leads and paragraphs."""
     named = pairs.select(F.explode(F.array("text_hash", "other_hash")).alias("text_hash"))
-    own = semi_join(labels.select("text_hash", "signature", "lead", "paragraphs"), named, 2 * most_pairs)
-    others = own.toDF("other_hash", "other_signature", "other_lead", "other_paragraphs")
+    leads = F.array_compact(F.concat(F.array("lead"), F.coalesce("later_leads", F.array()))).alias("leads")
+    own = semi_join(labels.select("text_hash", "signature", leads, "paragraphs"), named, 2 * most_pairs)
+    others = own.toDF("other_hash", "other_signature", "other_leads", "other_paragraphs")
     return pairs.join(own, "text_hash", "inner").join(others, "other_hash", "inner")
 
 

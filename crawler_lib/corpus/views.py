@@ -3,18 +3,19 @@
 from collections.abc import Collection
 
 from crawler_lib.frontier.aliases import REDIRECT_ENDS
-from crawler_lib.frontier.seed_views import with_seeds
+from crawler_lib.frontier.seed_views import with_seeds, without_secrets
 from crawler_lib.frontier.views import PAGES_WITH_TEXT
-from crawler_lib.records.facts import with_facts
+from crawler_lib.records.curation import CORPUS_COLUMNS
 from crawler_lib.settings.export import Keep
 from crawler_lib.tables.sql import place, same_key
 
 LABELS = ("language", "language_score", "words", "quality_failures")
 NEARLY_AS_FULL = 0.95
 _STORED_GROUPS = "select distinct text_hash, group_id from $duplicates where text_hash != group_id"
+# A document of format 1 has `noarchive` only among its directives.
+OPTS_OUT = "(cardinality(opt_outs) > 0 or array_contains(directives, 'noarchive'))"
 _FLAWS = {
-    # A document of format 1 has `noarchive` only among its directives.
-    Keep.OPT_OUTS: "case when cardinality(opt_outs) > 0 or array_contains(directives, 'noarchive') then 'opt_out' end",
+    Keep.OPT_OUTS: f"case when {OPTS_OUT} then 'opt_out' end",
     Keep.RESTRICTED: "case when restricted then 'restricted' end",
     Keep.JUNK: "junk",
 }
@@ -28,7 +29,7 @@ def with_dedup_verdicts(
     filtered: str = _NO_TEXT,
     preference: str | None = None,
 ) -> str:
-    """A query for the pages with their labels, `group_id`, `canonical_url`, `exclusion` and `is_kept`.
+    """A query for the pages with their labels, `group_id`, `canonical_url`, `copies`, `exclusion` and `is_kept`.
 
     `keep` names the exclusions that do not count. A text with no labels or group yet is a group of its own. A page
     for which the expression `filtered` is not null gives way to a duplicate for which it is null. Then the one
@@ -44,6 +45,7 @@ def with_dedup_verdicts(
     labelled = f"""
         select p.*, {", ".join(LABELS)}, characters, junk, repeated, coalesce({unfit}) as unfit,
                characters < {NEARLY_AS_FULL} * max(characters) over (partition by p.group_id) as is_cut,
+               count(*) over (partition by p.group_id) as copies,
                {place("coalesce(p.landed_on, p.url)")} as landing, coalesce(v.votes, 0) as votes,
                coalesce(r.rank, 0) as rank, c.key_hi is not null as was_canonical
         from ({grouped}) p
@@ -53,25 +55,33 @@ def with_dedup_verdicts(
         left join ({votes}) v on p.group_id = v.group_id and {place("p.url")} = v.place
     """
     # A shorter URL or a few more words are not enough to replace the group's present canonical one.
-    best = f"""over (
-        partition by group_id
+    order = f"""
         order by unfit is not null, ({filtered}) is not null, {f"{preference}," if preference else ""} votes desc,
                  landed_on is not null, coalesce(is_cut, false), url not like 'https%', round(rank, 2) desc,
                  was_canonical desc, characters desc nulls last, length(url), url
-    )"""
+    """
+    best = f"over (partition by group_id {order})"
+    # Where near-duplicates stay, a page gives way only to one with its own text or target.
+    among_same = "over (partition by group_id, {} " + order + ")"
+    keeps_near = Keep.NEAR_DUPLICATES in keep
+    of_text, of_target = (
+        among_same.replace("{}", name, 1) if keeps_near else best for name in ("text_hash", "landing")
+    )
     compared = f"""
-        select p.*, first_value(url) {best} as canonical_url, first_value(text_hash) {best} as best_text_hash,
-               first_value(landing) {best} as best_landing
+        select p.*, first_value(url) {best} as canonical_url,
+               first_value(url) {of_text} != url and first_value(text_hash) {of_text} = text_hash as has_same_text,
+               first_value(url) {of_target} != url and first_value(landing) {of_target} = landing as has_same_target
         from ({labelled}) p
     """
     duplicate = """
-        case when url = canonical_url then null when text_hash = best_text_hash then 'same_text'
-             when landing = best_landing then 'same_target' else 'near_duplicate' end
+        case when url = canonical_url then null when has_same_text then 'same_text'
+             when has_same_target then 'same_target' else 'near_duplicate' end
     """
+    stays = f"{Keep.DUPLICATES in keep} or ({keeps_near} and not has_same_text and not has_same_target)"
     return f"""
-        select p.* except (unfit, is_cut, landing, votes, rank, was_canonical, best_text_hash, best_landing),
+        select p.* except (unfit, is_cut, landing, votes, was_canonical, has_same_text, has_same_target),
                coalesce(unfit, {duplicate}, {", ".join(_FLAWS.values())}) as exclusion,
-               unfit is null and (url = canonical_url or {Keep.DUPLICATES in keep}) as is_kept
+               unfit is null and (url = canonical_url or {stays}) as is_kept
         from ({compared}) p
     """
 
@@ -81,15 +91,19 @@ def described(pages: str) -> str:
     return f"select p.*, s.scores from ({with_seeds(pages)}) p left join $scores s on p.text_hash = s.text_hash"
 
 
-_CORPUS_COLUMNS = with_facts(
-    *("url", "host", "title", "text", "fetched_at", *LABELS, "fields", "kept_share"),
-    *("seed", "metadata", "media_type", "scores"),
-)
-_KEPT = f"select * from ({with_dedup_verdicts()}) p where is_kept"
-CORPUS = f"""
-    select p.text_hash as id, {", ".join(_CORPUS_COLUMNS)}
-    from ({described(_KEPT)}) p join $texts t on p.text_hash = t.text_hash
-"""
+def corpus_rows(kept: str, with_text: bool = True) -> str:
+    """A query for the rows of `corpus`, from the pages that it keeps, which are `described`."""
+    columns = [name for name in CORPUS_COLUMNS if name not in ("id", "changed_round", "text")]
+    own = {"id": "p.text_hash as id", "changed_round": "c.changed_round", "text": "t.text" if with_text else None}
+    selected = (f"p.{name}" if name in columns else own[name] for name in CORPUS_COLUMNS)
+    return f"""
+        select {", ".join(filter(None, selected))}
+        from ({kept}) p left join $corpus_changes c on {without_secrets("p.url")} = c.url
+        {"join $texts t on p.text_hash = t.text_hash" if with_text else ""}
+    """
+
+
+CORPUS = corpus_rows(described(f"select * from ({with_dedup_verdicts()}) p where is_kept"))
 
 EXCLUSIONS = f"""
     select url, host, text_hash, exclusion, canonical_url, opt_outs

@@ -1,14 +1,13 @@
 """Erases what is forgotten from every table, and then deletes the files that held it."""
 
 from collections import Counter
-from dataclasses import dataclass
 from functools import partial
 
 from pyspark.sql import functions as F
 
-from crawler_lib.erasure.task import REWRITTEN, mark_documents, rewrite, scrub_entries
+from crawler_lib.erasure.task import REWRITTEN, covered_rows, mark_documents, rewrite, scrub_entries
 from crawler_lib.frontier.inbox import INCOMING
-from crawler_lib.records.rows import FrontierRow
+from crawler_lib.records.rows import FrontierRow, Key
 from crawler_lib.records.vocabulary import Status
 from crawler_lib.storage.steps import Erasable
 from crawler_lib.storage.store import SET_ASIDE
@@ -25,15 +24,6 @@ from crawler_lib.web.forgotten import Forgotten
 TASKS_PER_CORE = 4
 _NAMING = (*KEY, "url", "host", "depth", "redirects", "fetched_at", "status", "redirect_to", "round", "text_hash")
 _MARKED = "key_hi long, key_lo long, round long, text_hash string, theirs boolean"
-
-
-@dataclass(frozen=True)
-class Erased:
-    urls: int = 0
-    pages: int = 0
-    texts: int = 0
-    shared_texts: int = 0  # which stay, since other URLs have them too
-    anchors: int = 0
 
 
 def find_erasable(lake: Lake, gone: Forgotten, work: Workspace | None) -> Erasable:
@@ -60,13 +50,21 @@ def find_erasable(lake: Lake, gone: Forgotten, work: Workspace | None) -> Erasab
         theirs, doomed = texts.agg(F.count_if("theirs"), F.count_if("only_theirs")).collect()[0]
         urls = changed.where(F.col("status") == Status.DELETED).count()
         counts = Counter(urls=urls, texts=doomed, shared_texts=theirs - doomed, pages=0, anchors=0)
+        feeds = _feeds_naming(lake, gone)
     tables = (table for table in REWRITTEN if catalog.exists(lake.store, table))  # a dry run does not migrate
     files = [file for table in tables for file in data_files(lake.store, table)]
     tasks = lake.spark.sparkContext.parallelize(files, max(min(len(files), TASKS_PER_CORE * lake.cores), 1))
-    rewrites = tasks.flatMap(partial(rewrite, lake.store, gone, work is None)).collect()
+    rewrites = tasks.flatMap(partial(rewrite, lake.store, gone, feeds, work is None)).collect()
     for one in rewrites:
         counts.update(one.removed)
     return Erasable(counts=dict(counts), rewrites=rewrites)
+
+
+def _feeds_naming(lake: Lake, gone: Forgotten) -> frozenset[Key]:
+    """The feeds that have had an item for an erased page, and so may hold its text."""
+    items = lake.snapshot("documents").where("kind = 'feed'").selectExpr(*KEY, "explode(listed.url) as url")
+    covered = items.where(F.col("url").rlike(gone.pattern)).mapInArrow(partial(covered_rows, gone), items.schema)
+    return frozenset((row.key_hi, row.key_lo) for row in covered.select(KEY).distinct().collect())
 
 
 def erase(lake: Lake, work: Workspace, erasable: Erasable) -> None:
@@ -74,8 +72,8 @@ def erase(lake: Lake, work: Workspace, erasable: Erasable) -> None:
         swap_rewrites(lake.store, name, erasable.rewrites)
     for name, table in TABLES.items():
         if table.holds.text:
-            merges.delete_rows(lake, name, lake.store.keys(work.key("texts")))
-    merges.delete_rows(lake, "hosts", lake.store.keys(work.key("hosts")))
+            merges.delete_rows(lake, name, lake.store.keys(work.key("texts")), "text_hash")
+    merges.delete_rows(lake, "hosts", lake.store.keys(work.key("hosts")), "host")
 
 
 def purge(lake: Lake) -> None:

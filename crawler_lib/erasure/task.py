@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,17 +11,19 @@ import pyarrow.compute as pc
 
 from crawler_lib.extract.staging import payload_bytes
 from crawler_lib.records.arrow import from_table, to_table
-from crawler_lib.records.rows import Document, FrontierRow, Page
+from crawler_lib.records.curation import CorpusRow
+from crawler_lib.records.rows import Document, FrontierRow, Key, Page
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.storage.parquet import DataFile, RecordWriter, read_records, read_table
 from crawler_lib.storage.steps import Rewrite
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.declarations import Holds
-from crawler_lib.web.forgotten import Forgotten
+from crawler_lib.web.forgotten import PATTERN, Forgotten, mark_of
 from crawler_lib.web.redirects import location_of
 from crawler_lib.web.status import Event, verdict_for
 from crawler_lib.web.transitions import with_verdict, without_copy
+from crawler_lib.web.urls import resolve
 
 # The tables without deletion vectors that can name a URL or a host, and the columns to look at first.
 REWRITTEN = {
@@ -45,30 +47,62 @@ def mark_documents(gone: Forgotten, batches: Iterable[pa.RecordBatch]) -> Iterat
         yield batch.select(["key_hi", "key_lo", "round", "text_hash"]).append_column("theirs", theirs)
 
 
-def rewrite(store: Store, gone: Forgotten, dry_run: bool, file: DataFile) -> list[Rewrite]:
+def covered_rows(gone: Forgotten, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """The rows whose `url` is forgotten."""
+    for batch in batches:
+        yield batch.filter(pa.array(map(gone.covers, batch["url"].to_pylist()), pa.bool_()))
+
+
+def first_covered(marks: Sequence[str], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Each of the marks that covers some `url`."""
+    of_urls = {mark for mark in marks if "/" in mark and not mark.startswith(PATTERN)}
+    wider = {mark: Forgotten([mark]) for mark in marks if mark not in of_urls}
+    for batch in batches:
+        urls = batch["url"].to_pylist()
+        found = [mark for mark, one in wider.items() if any(map(one.covers, urls))]
+        for mark in found:
+            del wider[mark]
+        yield pa.record_batch({"mark": pa.array([*found, *of_urls.intersection(map(mark_of, urls))], pa.string())})
+
+
+def rewrite(store: Store, gone: Forgotten, feeds: frozenset[Key], dry_run: bool, file: DataFile) -> list[Rewrite]:
     """Write a copy of a file without the erased rows, beside the old one and uncommitted.
 
-    A clean file gives nothing.
+    A clean file gives nothing. The responses of `feeds` go too.
     """
     name = file.key.partition("/")[0]
     columns = REWRITTEN[name]
     record: type[Any] = TABLES[name].record
     holds = TABLES[name].holds
-    if not any(_mentions(column, gone) for column in read_table(store, file.key, columns).columns):
+    has_feed = name == "pages" and feeds and _has_key(store, file, feeds)
+    if not (has_feed or any(_mentions(column, gone) for column in read_table(store, file.key, columns).columns)):
         return []
+
+    def cleaned(row: Any, removed: Counter[str]) -> Any:
+        if has_feed and (row.key_hi, row.key_lo) in feeds:
+            removed["pages"] += 1
+            return None
+        return _row(gone, holds, row, removed)
+
     removed = Counter[str]()
-    if all(_row(gone, holds, row, removed) is row for row in read_records(store, file.key, record)):
+    if all(cleaned(row, removed) is row for row in read_records(store, file.key, record)):
         return []
     removed.clear()
     writer: RecordWriter[Any] = RecordWriter(store, f"{file.key.rpartition('/')[0]}/{uuid.uuid4().hex}.parquet", record)
     for row in read_records(store, file.key, record):
-        kept = _row(gone, holds, row, removed)
+        kept = cleaned(row, removed)
         if kept and not dry_run:
             writer.add(kept, _payload_bytes(kept))
     return [Rewrite(file, writer.close(), dict(removed))]
 
 
+def _has_key(store: Store, file: DataFile, keys: frozenset[Key]) -> bool:
+    return not {key_hi for key_hi, _ in keys}.isdisjoint(read_table(store, file.key, ["key_hi"])["key_hi"].to_pylist())
+
+
 def _payload_bytes(row: Any) -> int:
+    if isinstance(row, CorpusRow):
+        return len(row.text)
     if isinstance(row, Page):
         return len(row.body or row.patch or b"")
     return payload_bytes(row) if isinstance(row, Document) else 0
@@ -88,6 +122,8 @@ def _row(gone: Forgotten, holds: Holds, row: Any, removed: Counter[str]) -> Any:
         names_url = any(gone.covers(getattr(row, column)) for column in holds.urls)
         names_host = any(gone.covers_host(getattr(row, column)) for column in holds.hosts)
         return None if names_url or names_host else row
+    if isinstance(row, CorpusRow):
+        return _corpus_row(gone, row)
     if isinstance(row, Page):
         target = next((location_of(value, row.url) for name, value in row.headers if name == "location"), None)
         if gone.covers(row.url) or gone.covers(target) or gone.covers_key(row.host, row.key_hi, row.key_lo):
@@ -99,6 +135,16 @@ def _row(gone: Forgotten, holds: Holds, row: Any, removed: Counter[str]) -> Any:
         return None
     cleaned = gone.without_mentions(row)
     removed["anchors"] += len(row.links) - len(cleaned.links)
+    return row if cleaned == row else cleaned
+
+
+def _corpus_row(gone: Forgotten, row: CorpusRow) -> CorpusRow | None:
+    """The next curation finds what takes the place of a row or of its seed."""
+    if gone.covers(row.url):
+        return None
+    cleaned = replace(row, fields=[one for one in row.fields or () if not gone.covers(resolve(one.value))])
+    if gone.covers(row.seed):
+        cleaned = replace(cleaned, seed=None, metadata=None)
     return row if cleaned == row else cleaned
 
 

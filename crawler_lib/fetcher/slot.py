@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
+import xxhash
+
 from crawler_lib.crashes import containing_crashes
 from crawler_lib.extract.document import read_page
 from crawler_lib.extract.staging import PageStager
@@ -28,6 +30,8 @@ from crawler_lib.storage.permit import GRACE_S
 from crawler_lib.storage.spool import SlotProgress, Spool
 from crawler_lib.web.addresses import AddressRule
 from crawler_lib.web.discovery import Discovery
+from crawler_lib.web.feed_items import without_forgotten_items
+from crawler_lib.web.forgotten import forgotten
 from crawler_lib.web.pacing import WORTH_WAITING_S
 from crawler_lib.web.urls import normalize_url
 
@@ -214,7 +218,12 @@ class Slot:
             host.queue.begin(request)
         self._outages.observe(host.queue.state, reply)
         page = host.queue.record(request, reply)
+        if page.kind == Kind.FEED and page.body and self._settings.forgotten:
+            page.body = without_forgotten_items(page.body, page.url, forgotten(self._settings.forgotten))
+            page.body_hash = xxhash.xxh3_128_hexdigest(page.body)
         self._spool.add_page(page)
+        if page.http_status:
+            self._progress.answers[str(page.http_status)] = self._progress.answers.get(str(page.http_status), 0) + 1
         self._progress.requests += 1
         has_body = page.kind in IN_FRONTIER and page.body is not None
         self._progress.pages += has_body and page.kind == Kind.PAGE and page.prior is None

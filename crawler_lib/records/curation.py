@@ -1,14 +1,14 @@
 """One class for each table that is derived from the crawl's own. docs/tables.md describes the columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 from crawler_lib.records.facts import PageFacts, with_facts
-from crawler_lib.records.rows import Instant
+from crawler_lib.records.rows import FieldValue, Instant
 
 
 class Lead(NamedTuple):
-    """The hashes of a text's headline and first paragraph, and a short MinHash signature of that paragraph."""
+    """The hashes of a headline and of the paragraph below it, and 16 bits for each of that paragraph's last words."""
 
     headline: int
     paragraph: int
@@ -32,6 +32,7 @@ class Label:
     paragraphs: list[int] | None = None  # the hashes of those that could be furniture
     repeated: list[int] | None = None  # those of them that its host repeats, which the signature leaves out
     lead: Lead | None = None
+    later_leads: list[Lead] | None = None  # under other headings that the page's title has
 
 
 @dataclass(slots=True)
@@ -90,6 +91,64 @@ class Rank:
 
 
 @dataclass(slots=True)
+class CorpusRow(PageFacts):
+    """A row of `corpus`."""
+
+    id: str
+    url: str
+    host: str
+    text: str
+    fetched_at: Instant
+    language: str
+    language_score: float
+    words: int
+    quality_failures: list[str]
+    fields: list[FieldValue]
+    seed: str | None
+    metadata: dict[str, str] | None
+    scores: dict[str, float] | None
+    copies: int
+    changed_round: int | None
+
+
+CORPUS_COLUMNS = with_facts(
+    *("id", "url", "host", "title", "text", "fetched_at", "language", "language_score", "words", "quality_failures"),
+    *("fields", "kept_share", "seed", "metadata", "media_type", "scores", "copies", "changed_round"),
+)
+CORPUS_COMMENTS = {
+    "id": "The first 32 hex digits of the SHA-256 of the text",
+    "url": "The canonical URL among the pages that have this text, or nearly",
+    "host": "The URL's hostname",
+    "text": "The main text, in Markdown unless the crawl's text_format is plain",
+    "fetched_at": "When this version of the page was fetched",
+    "language": "An ISO 639 code. zxx is no language, and und an unknown one.",
+    "language_score": "From 0 to 1: how sure that is, times the share of the text in that language",
+    "words": "The number of words. In a script without spaces, each character is one.",
+    "quality_failures": "The rules of Gopher and FineWeb that the text fails",
+    "fields": "What a site rule took from the page",
+    "seed": "The seed that the page belongs to",
+    "metadata": "The other columns of that seed's row",
+    "scores": "The crawl's scores of the text, by name",
+    "copies": "The pages in its group of duplicates, itself included",
+    "changed_round": "An export since any earlier round has this row",
+    **{one.name: one.metadata["comment"] for one in fields(PageFacts)},
+}
+
+
+@dataclass(slots=True)
+class CorpusChange:
+    """A URL that has or had text, and when all that an export says of it last changed: a row of `corpus_changes`."""
+
+    url: str  # as an export has it
+    digest: int | None  # of its row and of all its group's. None once the URL has left.
+    changed_round: int
+    first_round: int  # in which it had text
+    # An export can have had it only if it was told to keep such pages.
+    always_opted_out: bool
+    always_restricted: bool
+
+
+@dataclass(slots=True)
 class Exported(PageFacts):
     """A row of an export."""
 
@@ -108,14 +167,13 @@ class Exported(PageFacts):
     seed: str
     metadata: dict[str, str]
     scores: dict[str, float]
+    copies: int
 
 
 EXPORTED_COLUMNS = with_facts(
     *("id", "url", "host", "title", "text", "fetched_at", "language", "language_score", "words", "quality_failures"),
-    *("opt_outs", "fields", "exclusion", "seed", "metadata", "media_type", "kept_share", "scores"),
+    *("opt_outs", "fields", "exclusion", "seed", "metadata", "media_type", "kept_share", "scores", "copies"),
 )
-
-
 # What `export --where` can name, beside each score.
 FILTER_COLUMNS = with_facts(
     *("url", "host", "title", "fetched_at", "language", "language_score", "words", "characters", "quality_failures"),

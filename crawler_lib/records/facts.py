@@ -4,14 +4,19 @@ A field here is a column of `documents`, of `corpus` and of every export, and `-
 only its line here, and a reader that sets it.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+
+def _fact(comment: str) -> Any:
+    return field(default=None, metadata={"comment": comment})
 
 
 @dataclass(slots=True, kw_only=True)
 class PageFacts:
-    title: str | None = None
-    kept_share: float | None = None  # of the visible text
-    media_type: str | None = None
+    title: str | None = _fact("The page's title")
+    kept_share: float | None = _fact("The share of the page's visible text that its main text has")
+    media_type: str | None = _fact("What the page was, such as text/html or application/pdf")
 
     def take_facts(self, other: "PageFacts") -> None:
         for name in FACTS:

@@ -42,6 +42,8 @@ class CrawlStatus:
     listings: int
     images: int
     skipped_pdfs: int
+    answers: dict[str, int]
+    last_progress_at: str | None
 
 
 def read_status(store: Store, settings: Settings) -> CrawlStatus:
@@ -73,7 +75,7 @@ def read_status(store: Store, settings: Settings) -> CrawlStatus:
         pages_per_s=round(live.get("pages_per_s", 0.0), 1),
         hosts=live.get("hosts", 0),
         rejected={name.partition(":")[2]: count for name, count in totals.items() if name.startswith("rejected:")},
-        next_due_at=None if due_at is None else datetime.fromtimestamp(due_at, UTC).isoformat(timespec="seconds"),
+        next_due_at=_as_text(due_at),
         text_bytes=totals.get("text_bytes", 0),
         average_pages_per_s=round(pages / seconds, 2) if seconds else 0.0,
         checks=[check._asdict() for check in checks],
@@ -82,7 +84,13 @@ def read_status(store: Store, settings: Settings) -> CrawlStatus:
         listings=totals.get("listings", 0),
         images=totals.get("images", 0),
         skipped_pdfs=totals.get("skipped_pdfs", 0),
+        answers={name.partition(":")[2]: count for name, count in totals.items() if name.startswith("answers:")},
+        last_progress_at=_as_text(live.get("moved_at") or (last.finished_at if last else None)),
     )
+
+
+def _as_text(moment: float | None) -> str | None:
+    return None if moment is None else datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
 
 
 def _from_inbox(store: Store, pending: PendingWork) -> dict[str, int]:

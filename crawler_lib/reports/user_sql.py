@@ -9,14 +9,13 @@ from deltalake import QueryBuilder
 from deltalake.exceptions import DeltaError
 
 from crawler_lib.errors import InputError
-from crawler_lib.reports.views import HISTORY_VIEWS, VIEWS, check_rounds, query_for
+from crawler_lib.reports.views import HISTORY_VIEWS, STORED, VIEWS, check_rounds, query_for
 from crawler_lib.storage.store import Store
-from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.published import published
 from crawler_lib.tables.queries import register
 from crawler_lib.tables.sql import for_deltalake, tables_in
 
-NAMES = (*VIEWS, *HISTORY_VIEWS, *TABLES)
+NAMES = (*VIEWS, *HISTORY_VIEWS, *STORED)
 _PUBLISHED = "published_"
 _STRING_OR_COMMENT = re.compile(r"""("[^"]*")|'[^']*'|--.*|/\*(?s:.*?)\*/""")  # a quoted name is neither
 _DESCRIBE = re.compile(r"(?:\s|--[^\r\n]*\n)*+desc(?:ribe)?\s+\w+(?:[\s;]|--[^\r\n]*+)*+", re.IGNORECASE)
@@ -46,7 +45,7 @@ def run_query(store: Store, query: str, since: int | None = None, until: int | N
             "corpus, join it to changed_content by url, or use `lakecrawl export --since`."
         )
     views = {
-        name: query_for(store, name, *(since, until) * (name in HISTORY_VIEWS)) for name in names if name not in TABLES
+        name: query_for(store, name, *(since, until) * (name in HISTORY_VIEWS)) for name in names if name not in STORED
     }
     versions = published(store).versions if views else {}
     for table in {table for view in views.values() for table in tables_in(view)}:

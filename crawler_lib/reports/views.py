@@ -18,6 +18,8 @@ VIEWS = {
     "dead_letters": DEAD_LETTERS,
     "images": IMAGES,
 }
+# The view `corpus` is current to the last round, and hides the table, which is as of the last curation.
+STORED = [name for name in TABLES if name not in VIEWS]
 HISTORY_VIEWS = {"changed_content": history.changed_content, "changed_links": history.changed_links}
 
 
@@ -27,7 +29,7 @@ def query_for(store: Store, name: str, since: int | None = None, until: int | No
         check_rounds(store, since, until)
         return HISTORY_VIEWS[name](since or 0, until)
     if name not in TABLES and name not in VIEWS:
-        known = ", ".join([*TABLES, *VIEWS, *HISTORY_VIEWS])
+        known = ", ".join([*STORED, *VIEWS, *HISTORY_VIEWS])
         raise InputError(f"There is no table {name!r}. The tables and views are {known}.")
     if (since, until) != (None, None):
         raise InputError("Only changed_content and changed_links take since and until.")

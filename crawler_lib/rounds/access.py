@@ -4,8 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from crawler_lib.errors import InputError
@@ -17,6 +16,7 @@ from crawler_lib.settings.model import Settings
 from crawler_lib.settings.sources import resolve
 from crawler_lib.storage import lease
 from crawler_lib.storage.control import Control
+from crawler_lib.storage.files import local_copy
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
 from crawler_lib.tables.declarations import Job, JobResult
@@ -91,7 +91,8 @@ class CrawlAccess:
         return resolve(self._control.settings(), None, {}, {})
 
     def choose_settings(self, config: PathLike | None, given: dict[str, Any]) -> Settings:
-        return resolve(self._control.settings(), Path(config) if config else None, os.environ, given)
+        with local_copy(os.fspath(config)) if config else nullcontext() as file:
+            return resolve(self._control.settings(), file, os.environ, given)
 
 
 def _stop_writing() -> None:

@@ -32,6 +32,7 @@ class RoundResult:
     counts: ParseCounts = field(default_factory=ParseCounts)  # of its new pages
     hosts: int = 0
     requests: int = 0
+    answers: dict[str, int] = field(default_factory=dict)  # by their HTTP status
     ended_by: str | None = None
     outage: str | None = None
     relinked: bool = False  # it has judged stored links again

@@ -31,6 +31,7 @@ class Reporter:
         self._now = Progress(0, "starting", 0)
         self._samples: deque[tuple[float, int]] = deque()
         self._saved_at = self._begun_at = 0.0
+        self._moved_at = time.time()
 
     def begin_round(self, number: int, pages: int) -> None:
         self._now = Progress(number, "starting", pages)
@@ -52,10 +53,14 @@ class Reporter:
         self._tell(replace(self._now, pages=pages, fetched=slots.pages, pages_per_s=rate, hosts=slots.busy_hosts))
 
     def _tell(self, progress: Progress) -> None:
+        if (progress.stage, progress.pages) != (self._now.stage, self._now.pages):
+            self._moved_at = time.time()
         self._now = progress
         if time.monotonic() - self._saved_at >= SAVE_S:
             self._saved_at = time.monotonic()
             with suppress(CrawlError):  # only `status` misses it
-                self._control.save_status(asdict(progress) | {"round_s": self._saved_at - self._begun_at})
+                self._control.save_status(
+                    asdict(progress) | {"round_s": self._saved_at - self._begun_at, "moved_at": self._moved_at}
+                )
         if self._listener:
             self._listener(progress)

@@ -56,6 +56,7 @@ def _totals(last: Round | None, result: RoundResult, seconds: float, texts: list
     for staged in result.merged:
         totals.update(staged.statuses)
     totals.update({f"rejected:{why}": count for why, count in result.rejected.items()})
+    totals.update({f"answers:{status}": count for status, count in result.answers.items()})
     totals.update(
         requests=result.requests,
         pages=counts.pages - counts.revisited,

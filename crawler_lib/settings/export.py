@@ -17,6 +17,7 @@ class Keep(StrEnum):
     OPT_OUTS = "opt-outs"
     JUNK = "junk"
     DUPLICATES = "duplicates"
+    NEAR_DUPLICATES = "near-duplicates"
     RESTRICTED = "restricted"
 
 

@@ -1,5 +1,6 @@
 """The driver's side of the spool: reading the slots' progress, and sealing what they leave."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from crawler_lib.errors import DamagedError
@@ -70,6 +71,7 @@ def seal(work: Workspace, ended_by: str, quiet_at: float, regional: Sequence[int
         quiet_at=quiet_at,
         outage=outage,
         ended_by="lost_worker" if lost_slots and ended_by == "done" else ended_by,
+        answers=sum((Counter(slot.answers) for slot in slots.values()), Counter[str]()),
     )
 
 

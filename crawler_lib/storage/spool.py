@@ -7,7 +7,7 @@ A flush writes its pages and then its outcomes. Only a flush with both counts, s
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -35,6 +35,7 @@ class SlotProgress:
     finished: bool = False
     last_snapshots: str | None = None  # once it has finished: the file that has all its hosts
     declined: bool = False
+    answers: dict[str, int] = field(default_factory=dict)  # by their HTTP status
 
 
 class Spool:

@@ -101,6 +101,7 @@ class Sealed:
     quiet_at: float
     outage: str | None
     ended_by: str
+    answers: dict[str, int] = field(default_factory=dict)  # by their HTTP status
 
 
 @dataclass

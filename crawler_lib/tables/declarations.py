@@ -1,7 +1,7 @@
 """How a table and a side job are declared. `catalog` has the crawl's own tables, and `jobs` the list of jobs."""
 
 from argparse import ArgumentParser
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
@@ -22,6 +22,7 @@ class Holds:
 
 HOLDS_NOTHING = Holds()
 ERASED_BY_THE_MERGE = Holds()
+KEEPS_ERASED_URLS = Holds()  # and nothing else of them, so that a takedown reaches those who hold an export
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,16 @@ class Table:
     # Deletion vectors make an update cost its rows and not its files. Some readers cannot take them, so the
     # tables of users' output go without.
     deletion_vectors: bool = False
+    comments: Mapping[str, str] = field(default_factory=dict)  # of each column
+    order: Sequence[str] = ()  # of its columns, if it is not the record's
 
     @property
     def schema(self) -> pa.Schema:
         schema = schema_of(self.record)
+        if self.order:
+            schema = pa.schema(map(schema.field, self.order))
+        if self.comments:
+            schema = pa.schema(one.with_metadata({"comment": self.comments[one.name]}) for one in schema)
         return schema.append(pa.field("round", pa.int64())) if self.by_round else schema
 
 

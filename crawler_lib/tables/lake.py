@@ -166,7 +166,10 @@ class Lake:
 
     def staged(self, frame: DataFrame, key: str) -> DataFrame:
         """Write a frame to files and read it back, so that it is computed only once."""
-        return self._parquet(frame.schema, keys_of(self.stage(frame, key)))
+        return self.read_staged(frame.schema, self.stage(frame, key))
+
+    def read_staged(self, schema: StructType, files: Sequence[DataFile]) -> DataFrame:
+        return self._parquet(schema, keys_of(files))
 
     def staged_rows(self, key: str) -> int:
         return rows_in(describe(self.store, self.store.keys(key)))

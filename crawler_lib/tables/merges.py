@@ -33,6 +33,7 @@ class Merge(NamedTuple):
     updates: tuple[tuple[str | None, Assignments], ...] = ()  # the first whose condition holds is made
     delete: str | None = None  # the condition for deleting a row instead
     is_known: str | None = None  # which source rows can match, where the source says so
+    in_one_commit: bool = False  # for a table that others read at any time. It costs a shuffle of the files it touches.
     bucket: Bucket = EVERYTHING  # in which all the source's rows lie, so that the table's other files are skipped
 
     @property
@@ -69,25 +70,26 @@ def run_merge(lake: Lake, merge: Merge, keys: Sequence[str]) -> int:
 
 
 def replace_all(lake: Lake, table: str, keys: Sequence[str]) -> None:
-    record = TABLES[table].record
     with lake.store.syncing(table):
         if _is_small(lake, table, describe(lake.store, keys)):
-            rows = _read(lake, schema_of(record), keys)
+            rows = _read(lake, TABLES[table].schema, keys)
             write_deltalake(open_delta(lake.store, table), rows, mode="overwrite", writer_properties=_ZSTD)
         else:
-            lake.read(record, keys).write.format("delta").mode("overwrite").save(lake.store.spark_uri(table))
+            lake.read(TABLES[table].record, keys).write.format("delta").mode("overwrite").save(
+                lake.store.spark_uri(table)
+            )
 
 
-def delete_rows(lake: Lake, table: str, keys: Sequence[str]) -> None:
-    """Delete the rows whose first column is in these files. It is a MERGE, since a DELETE would log the values."""
+def delete_rows(lake: Lake, table: str, keys: Sequence[str], column: str) -> None:
+    """Delete the rows whose first column is in a `column` of these files. It is a MERGE: a DELETE logs its values."""
     files = describe(lake.store, keys)
     if not rows_in(files):
         return
     key = TABLES[table].schema.field(0)
-    same_key = f"old.{key.name} = new.{key.name}"
+    same_key = f"old.{key.name} = new.{column}"
     with lake.store.syncing(table):
         if _is_small(lake, table, files):
-            rows = _read(lake, pa.schema([key]), keys)
+            rows = _read(lake, pa.schema([key.with_name(column)]), keys)
             delta = open_delta(lake.store, table)
             delta.merge(rows, same_key, "new", "old", writer_properties=_ZSTD).when_matched_delete().execute()
         else:
@@ -121,6 +123,9 @@ def _on_spark(lake: Lake, merge: Merge, files: Sequence[DataFile]) -> None:
         builder = builder.whenMatchedDelete(merge.delete) if merge.delete else builder
         for when, assignments in merge.updates:
             builder = builder.whenMatchedUpdate(when, dict(assignments))
+        if merge.in_one_commit:
+            builder.whenNotMatchedInsert(f"not ({merge.delete or 'false'})", dict(merge.insert)).execute()
+            return
         builder.execute()
     else:
         source = source.dropDuplicates(key)

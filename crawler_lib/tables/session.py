@@ -81,6 +81,16 @@ def get_session(*stores: Store, only_to_read: bool = False) -> SparkSession:
     return spark
 
 
+def running_tasks() -> tuple[int, int]:
+    """How many tasks of Spark's present stages are done, and how many they have."""
+    with contextlib.suppress(Py4JError, OSError):
+        if context := SparkContext._active_spark_context:
+            tracker = context.statusTracker()
+            stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
+            return sum(one.numCompletedTasks for one in stages), sum(one.numTasks for one in stages)
+    return 0, 0
+
+
 def has_ended() -> bool:
     """Whether a JVM was started, and has since stopped or died."""
     if SparkContext._gateway is None:

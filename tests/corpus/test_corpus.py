@@ -175,8 +175,9 @@ def test_forget_leaves_no_trace_and_holds_for_good(it, tmp_path):
     assert "not finished" in cli("export", root, tmp_path / "out")[1]
     assert f"Erased {expected}." in cli("forget", root, "zebra.localhost")[1]
     assert crawl.forget(it.site.url("/quagga?utm_source=x")).texts == 1
-    # The raw home page still links both, and the settings and the log of `hosts` name the domain.
-    assert (files_with("zebra"), files_with("quagga")) == ({"pages", "_control", "hosts"}, {"pages"})
+    # The raw home page still links both, the settings and the log of `hosts` name the domain, and deltas the URLs.
+    assert files_with("zebra") == {"pages", "_control", "hosts", "corpus_changes"}
+    assert files_with("quagga") == {"pages", "corpus_changes"}
     assert [row["url"] for row in table(root, "pages") if "zebra" in str(row) or "uagga" in str(row)] == [it.site.url()]
     assert not any("zebra" in text for path, text in decoded_files(root / "hosts") if path.suffix == ".parquet")
     assert files_with("zebra.<") == files_with("signed, quagga") == set()

@@ -9,6 +9,7 @@ from unittest.mock import patch
 import lakecrawl_crawl as crawl
 import lakecrawl_import as importing
 import lakecrawl_refresh as refresh
+import lakecrawl_submit as submit
 
 
 def decide(context):
@@ -31,7 +32,7 @@ for line in sys.stdin:
     }
     assert given.keys() <= params.keys()
     try:
-        function = {"decide": decide, "alerts": alerts}.get(name) or getattr(dag, name)
+        function = {"decide": decide, "alerts": alerts}.get(name) or getattr(dag, name, None) or getattr(submit, name)
         answer = function({"params": params, "run_id": run_id, "ti": SimpleNamespace(try_number=try_number)})
     except Exception as error:
         answer = f"{type(error).__name__}: {error}"

@@ -4,16 +4,21 @@ import contextlib
 import json
 import os
 import time
+import uuid
 from collections import Counter
 
 import pytest
 import requests
 
 from crawler_lib import Crawl
+from crawler_lib.storage.roots import open_store
 from tests.support.api import serving
 from tests.support.crawls import PROJECT, table, verdicts, wait_until
+from tests.support.outside_readers import duck
+from tests.support.pages import frame
 from tests.support.processes import descendants, kill, running
-from tests.support.server import Web, closed_port
+from tests.support.seaweed import BUCKET
+from tests.support.server import Answer, Web, closed_port
 from tests.support.slots import QUICK
 
 LOCAL = {"network": ["127.0.0.0/8"]}
@@ -58,12 +63,16 @@ class Airflow:
         wait_until(lambda: {run["state"] for run in runs()} <= {"success", "failed"}, 900)
         return [(run["state"], tasks(run)) for run in runs()]
 
+    def asset_events(self):
+        headers = {"Authorization": f"Bearer {self._token}"}
+        return requests.get(f"{self.url}/api/v2/assets/events", headers=headers, timeout=60).json()["asset_events"]
+
     def alerts(self, name):
         return [alert["error"] for alert in map(json.loads, self.web.posts) if name in alert["run"]]
 
 
 @pytest.fixture(scope="module")
-def airflow(tmp_path_factory):
+def airflow(tmp_path_factory, seaweed):
     home, port = tmp_path_factory.mktemp("airflow"), closed_port()
     with Web() as web:
         environment = os.environ | {
@@ -73,6 +82,7 @@ def airflow(tmp_path_factory):
             "LAKECRAWL_REFRESH_SCHEDULE": "* * * * *",
             "LAKECRAWL_REFRESH_COMPACT": "true",
             "LAKECRAWL_RETRY_AFTER_S": "1",
+            "PYTHONPATH": str(PROJECT),  # for a score
             "AIRFLOW_CONN_LAKECRAWL_ALERT": json.dumps({"conn_type": "generic", "host": web.origin("127.0.0.1")}),
         }
         web.site("refreshed").page("/", "/a")
@@ -121,7 +131,40 @@ def test_the_schedule_refreshes_ranks_and_curates(airflow, monkeypatch):
     assert (Crawl(root).status().revisited, len(table(root, "ranks")), len(table(root, "labels"))) == (2, 2, 2)
 
 
-def test_the_api_starts_a_chain_of_rounds_and_a_killed_one_is_tried_again(airflow, web, tmp_path):
+def test_one_trigger_goes_from_seeds_on_s3_to_a_scored_export(airflow, web):
+    site, other = web.site("a"), web.site("b")
+    site.page("/", "/short", other.url())
+    site.routes["/short"] = Answer(frame("<p>A short note on the tides of the bay.</p>"))
+    other.page("/")
+    store = open_store(f"s3://{BUCKET}/{uuid.uuid4().hex}")
+    for name, text in (("seeds.csv", f"url,licence\n{site.url()},open\n"), ("crawl.toml", 'scope = "web"\n')):
+        with store.writing(name) as draft:
+            draft.write_text(text)
+    places = {"root": "crawl", "seeds_file": "seeds.csv", "config": "crawl.toml", "export": "out"}
+    options = {
+        "scores": ["size=tests.support.models:lengths"],
+        "export_where": "size > 100",
+        "export_format": "parquet",
+    }
+    airflow.trigger(
+        "whole", rounds_per_run=1, **{name: store.uri(key) for name, key in places.items()}, **options, **LOCAL
+    )
+    assert airflow.finish("whole") == [
+        ("success", dict.fromkeys(("crawl_round", "curate", "what_next", *last), ONCE))
+        for last in (["next_round"], ["ended", "export"])
+    ]
+    corpus = duck("select url, scores['size'] > 100 from delta_scan(?)", store.uri("crawl/corpus"))
+    assert corpus == [(site.url(), True), (site.url("/short"), False), (other.url(), True)]
+    exported = duck("select url, metadata.licence from read_parquet(?)", store.uri("out/data/*"))
+    assert exported == [(site.url(), "open"), (other.url(), "open")]
+    events = [event for event in airflow.asset_events() if event["extra"].get("root") == store.uri("crawl")]
+    assert {event["name"]: event["extra"].get("rows") for event in events} == {
+        "lakecrawl_crawl_ended": None,
+        "lakecrawl_exported": 2,
+    }
+
+
+def test_the_api_starts_a_crawl_and_a_killed_one_is_tried_again(airflow, web, tmp_path):
     site = web.site("a")
     site.page("/", *(f"/{number}" for number in range(8)))
     for number in range(8):
@@ -133,8 +176,16 @@ def test_the_api_starts_a_chain_of_rounds_and_a_killed_one_is_tried_again(airflo
         wait_until(lambda: len(site.hits) > 4, 600)
         kill(*descendants(airflow.process, "SparkSubmit"))
         assert airflow.finish(crawl_id) == [
-            ("success", {"crawl_round": ("success", 2), "what_next": ONCE, "next_round": ONCE}),
-            ("success", {"crawl_round": ONCE, "what_next": ONCE, "curate": ONCE}),
+            (
+                "success",
+                {
+                    "crawl_round": ("success", 2),
+                    "curate": ONCE,
+                    "what_next": ONCE,
+                    "ended": ONCE,
+                    "export": ("skipped", 1),
+                },
+            )
         ]
         assert api.status(crawl_id)["status"] == "finished"
     root = tmp_path / "crawls" / crawl_id

@@ -1,8 +1,12 @@
 """A crawl's whole life through the API, with drivers as local processes."""
 
+import time
+from pathlib import Path
+
 from prometheus_client.parser import text_string_to_metric_families
 
 from crawler_lib import Crawl
+from tests.released.readings import exported_rows
 from tests.support.api import serving
 from tests.support.crawls import wait_until
 from tests.support.processes import descendants, kill
@@ -52,6 +56,21 @@ def test_start_watch_pause_crash_and_resume(web, tmp_path):
             families = text_string_to_metric_families(api("GET", "/metrics").text)
             samples = {one.name: one.value for family in families for one in family.samples}
             assert samples["lakecrawl_pages_total"] == Crawl(base / crawl_id).status().pages == 22
+            assert f'lakecrawl_answers_total{{code="200",crawl="{crawl_id}"}}' in api("GET", "/metrics").text
+            assert 0 < time.time() - samples["lakecrawl_last_progress_timestamp_seconds"] < 300
+            assert api("GET", "/health").json() == {"status": "ok"}
+            assert api("POST", f"{path}/exports", json={"language": ["English"]}).status_code == 422
+            started = api("POST", f"{path}/exports", json={"exclude": ["*/1*"], "dropRepeated": True}).json()
+            export = f"{path}/exports/{started['exportId']}"
+            wait_until(lambda: time.sleep(1) or api("GET", export).json()["status"] != "running", 400)
+            done = api("GET", export).json()
+            assert (
+                (done["status"], done["rows"])
+                == ("finished", len(exported_rows(Path(done["location"]))))
+                == ("finished", 11)
+            )
+            (Path(done["location"]) / "manifest.json").unlink()
+            wait_until(lambda: api("GET", export).json()["status"] == "failed", 30)
     finally:
         if driver.is_running():
             kill(*descendants(driver), driver)

@@ -5,13 +5,15 @@ import os
 import re
 import subprocess
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from crawler_lib.cli.main import build_parser, crawl_round
 from crawler_lib.crawl import Crawl
 from crawler_lib.records.rounds import Check
-from crawler_lib.storage import lease, steps
+from crawler_lib.rounds.driver import Driver
+from crawler_lib.storage import blocked_round, lease, steps
 from crawler_lib.storage.control import Control
 from crawler_lib.storage.roots import open_store
 from crawler_lib.storage.steps import RoundSpec
@@ -70,9 +72,26 @@ def test_the_params_of_import_scores_and_compact(dag):
     assert (
         given.items() >= {"root": "/r", "warcs": ["/a.warc", "s3://b/c"], "media": "pdf", "set": ["round_s=9"]}.items()
     )
-    assert parsed("curate", "curate_arguments", scores=["q=m.bin#hq", "n=a:b"])["score"] == ["q=m.bin#hq", "n=a:b"]
+    assert parsed("import", "import_arguments", warcs=["/a"], scores=["q=m.bin#hq"])["score"] == ["q=m.bin#hq"]
+    filters = {
+        "export_language": ["en", "de"],
+        "export_min_words": 5,
+        "export_flags": ["--overwrite"],
+        "export_since": 0,
+    }
+    given = parsed("export", "export_arguments", export="/out", **filters)
+    assert given.items() >= {"out": "/out", "language": "en,de", "min_words": 5, "overwrite": True, "since": 0}.items()
     assert parsed("compact", "compact_arguments", compact=True)["root"] == "/r"
     assert dag("compact_arguments", {"root": "/r"}).startswith("AirflowSkipException")
+
+
+@pytest.mark.parametrize(
+    "params", [{"scores": ["q=/no/model.bin#hq"]}, {"export": "/tmp/out", "export_language": ["English"]}]
+)
+def test_a_missing_model_or_a_bad_export_is_refused_before_any_request(dag, web, tmp_path, params):
+    site = web.site("a")
+    assert crawl_round(dag("round_arguments", LOCAL | params | {"root": str(tmp_path), "seeds": [site.url()]})) == 2
+    assert not site.all_hits and not list(tmp_path.iterdir())
 
 
 def test_a_busy_crawl_takes_the_seeds_and_ends_the_chain_unless_this_is_a_retry(dag, tmp_path):
@@ -89,12 +108,15 @@ def test_a_blocked_crawl_fails_with_no_retry(dag, tmp_path):
     work.once(steps.OPEN, RoundSpec)
     work.once(steps.CHECK, lambda: [Check("urls_unique", True, False, 1, 0)])
     assert re.match("AirflowFailException: .*urls_unique", after_the_round(dag, tmp_path))
+    with patch.object(Driver, "crawl"):
+        assert after_the_round(dag, tmp_path, unblock="discard")[0] == "next_round"
+    assert blocked_round.decision_on(work) == "discard"
 
 
-def test_a_waiting_crawl_is_curated(dag, web, tmp_path):
+def test_a_waiting_crawl_ends_the_chain(dag, web, tmp_path):
     site = web.site("slow")
     site.robots("User-agent: *\nCrawl-delay: 86400")
-    assert after_the_round(dag, tmp_path, seeds=[site.url()])[0] == "curate"
+    assert after_the_round(dag, tmp_path, seeds=[site.url()])[0] == "ended"
     assert (Crawl(tmp_path).status().state, site.targets) == ("waiting", ["/robots.txt"])
     assert "ends with work left" in dag("alerts", {"root": str(tmp_path)})[0]
 
@@ -102,10 +124,13 @@ def test_a_waiting_crawl_is_curated(dag, web, tmp_path):
 def test_a_crawl_with_more_work_goes_on_until_max_rounds(dag, web, tmp_path):
     site, other = web.site("a"), web.site("b")
     site.page("/", other.url())
-    assert after_the_round(dag, tmp_path, seeds=[site.url()], scope="web") == ["next_round", "next__first__2"]
+    assert after_the_round(dag, tmp_path, seeds=[site.url()], scope="web", rounds_per_run=1) == [
+        "next_round",
+        "next__first__2",
+    ]
     assert verdicts(tmp_path) == {site.url(): ("parsed", None), other.url(): ("queued", None)}
-    assert dag("decide", {"root": str(tmp_path), "max_rounds": 2}, "next__first__2")[0] == "curate"
+    assert dag("decide", {"root": str(tmp_path), "max_rounds": 2, "rounds_per_run": 1}, "next__first__2")[0] == "ended"
     params = {"root": str(tmp_path), "max_rounds": 5, "rounds_per_run": 3}
     assert "--rounds=3" in dag("round_arguments", params) and dag("decide", params)[0] == "next_round"
     assert "--rounds=2" in dag("round_arguments", params, "next__first__2")
-    assert dag("decide", params, "next__first__2")[0] == "curate" and dag("alerts", params) == []
+    assert dag("decide", params, "next__first__2")[0] == "ended" and dag("alerts", params) == []

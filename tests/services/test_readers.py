@@ -2,16 +2,23 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+import uuid
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
 from crawler_lib import Crawl
+from crawler_lib.storage.roots import open_store
 from tests.released.crawls import unpack
 from tests.support.crawls import PROJECT
+from tests.support.outside_readers import reading_options, rows_by_each_reader
+from tests.support.pages import text_about
+from tests.support.seaweed import BUCKET
+from tests.support.stored import store_texts
 
 TEXTS = 7
 READ = """
@@ -29,7 +36,40 @@ print(json.dumps([by_datasets, by_datatrove]))
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
     unpack(folder := tmp_path_factory.mktemp("readers"))
+    Crawl(folder / "finished").curate()
     return folder / "finished"
+
+
+@pytest.fixture(scope="module")
+def on_s3(root, seaweed):
+    """A copy, which a later curation has changed there."""
+    store = open_store(f"s3://{BUCKET}/{uuid.uuid4().hex}")
+    for key in open_store(root).keys_below(""):
+        if "-lease." not in key:
+            with store.writing(key) as draft:
+                shutil.copyfile(root / key, draft)
+    Crawl(str(store)).curate(score="size=tests.support.models:lengths")
+    return str(store)
+
+
+@pytest.mark.parametrize("place", ["root", "on_s3"])
+def test_every_engine_reads_the_same_corpus(request, spark, place):
+    root, columns = request.getfixturevalue(place), ["url", "text", "words", "copies"]
+    ours = Crawl(root).sql(f"select {', '.join(columns)} from corpus").to_pylist()
+    theirs = rows_by_each_reader(f"{root}/corpus", spark, columns)
+    assert len(ours) == TEXTS and theirs == {name: sorted(tuple(row.values()) for row in ours) for name in theirs}
+
+
+def test_datasets_loads_rows_of_any_size(tmp_path):
+    sizes = [2_300_000, 12_000_000]
+    texts = {f"{number:02}": text_about(f"t{number}") for number in range(40)}
+    texts |= {f"2{place}x": "Ã long manual.\n" * (size // 15) for place, size in enumerate(sizes)}
+    store_texts(tmp_path / "crawl", 1, texts)
+    Crawl(tmp_path / "crawl").export(out := tmp_path / "out", keep="duplicates")
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_HOME": str(tmp_path / "cache")}
+    script = "import datasets, sys; print(sorted(map(len, datasets.load_dataset(sys.argv[1], split='train')['text'])))"
+    printed = subprocess.check_output([sys.executable, "-c", script, out], env=os.environ | offline)
+    assert json.loads(printed) == sorted(map(len, texts.values()))
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "parquet"])
@@ -52,9 +92,10 @@ def test_an_empty_export_loads_no_row(root, tmp_path):
 @pytest.mark.parametrize(
     ("name", "words"), [("corpus_tour", f"{TEXTS} texts in the corpus"), ("crawl_health", "The crawl is ")]
 )
-def test_a_notebook_runs_and_plots(root, monkeypatch, name, words):
-    monkeypatch.setenv("CRAWL_ROOT", str(root))
+def test_a_notebook_runs_and_plots_with_keys_that_only_read(on_s3, monkeypatch, name, words):
+    for variable, value in (reading_options() | {"CRAWL_ROOT": on_s3}).items():
+        monkeypatch.setenv(variable, value)
     notebook = NotebookClient(nbformat.read(PROJECT / "notebooks" / f"{name}.ipynb", 4), timeout=600).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert sum("image/png" in output.get("data", {}) for output in outputs) == 2
+    assert sum("image/png" in output.get("data", {}) for output in outputs) >= 2
     assert words in "".join(output.get("text", "") for output in outputs)

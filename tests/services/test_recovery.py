@@ -57,7 +57,7 @@ class FaultInjector:
     def run(self, *urls):
         with (
             self.after(Store, "put", lambda store, key, value: key),
-            self.after(LocalStore, "delete", lambda store, key: key),
+            self.after(LocalStore, "delete", lambda store, key: re.sub("[0-9a-f]{32}", "", key)),
             self.after(LocalStore, "delete_folder", lambda store, key: "permit" if "incoming" in key else key),
             self.after(Lake, "stage", lambda lake, frame, key, *_: key),
             self.after(merges, "run_merge", lambda lake, merge, keys: (merge.table, keys)),

@@ -71,7 +71,11 @@ class Model:
                 self._take(url, content, moment)
 
     def forget(self, target):
+        """A page's copies on its domain go with it."""
         self.forgotten.add(target)
+        if (one := self.known.get(target)) and one.copy:
+            same_site = {url: other.copy for url, other in self.known.items() if split(url)[0] == split(target)[0]}
+            self.forgotten |= {url for url, copy in same_site.items() if copy and copy.text == one.copy.text}
         self.known = {url: one for url, one in self.known.items() if not self.is_forgotten(url)}
 
     def _take(self, url, content, moment):

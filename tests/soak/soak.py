@@ -6,12 +6,15 @@ from collections import Counter
 from contextlib import nullcontext
 from datetime import UTC, datetime
 
+from deltalake import DeltaTable
+
 from crawler_lib import Crawl
 from tests.released.readings import exported_rows
 from tests.soak.kills import killed_at_write, killed_by_signal
 from tests.soak.model import Model, split
 from tests.soak.thresholds import LOW_SETTINGS, forced_low
 from tests.soak.world import LEAVES, SHARED, Content, World
+from tests.support.copies import Copy
 from tests.support.crawls import cli, table
 from tests.support.server import Web
 from tests.support.slots import QUICK
@@ -42,6 +45,7 @@ class Soak:
         self.is_low, self.signal_share = is_low, signal_share
         self.world = World(web, dice)
         self.model, self.crawl, self.done = Model(self.world), Crawl(self.root), Counter()
+        self.copy = None  # a user's, which is kept up to date from the deltas
         self.seen = set()  # each URL with each text that the corpus may have had
 
     def start(self):
@@ -105,11 +109,18 @@ class Soak:
         self.model.forget(target)
         self.command("forget", site.host if is_whole_site else target, may_be_killed=True)
         marks = [f"{url}'" for url in doomed] + [Content(subject=subject).paragraphs[0] for subject in subjects]
-        assert not [(path, mark) for path, held in decoded_files(self.root) for mark in marks if mark in held]
+        files = [(path, held) for path, held in decoded_files(self.root) if "corpus_changes" not in path.parts]
+        assert not [(path, mark) for path, held in files for mark in marks if mark in held]
 
     def export(self):
         self.command("export", out := self.folder / "out", "--overwrite", may_be_killed=True)
         self.assert_is_the_corpus(exported_rows(out) if self.model.corpus else [])
+        self.assert_is_the_corpus(DeltaTable(self.root / "corpus").to_pyarrow_table().to_pylist())
+        if self.copy:
+            self.copy.update()
+        else:
+            options = self.dice.choice([{}, {"keep": "duplicates,opt-outs"}, {"exclude": "*/leaf/1", "min_words": 5}])
+            self.copy = Copy(self.root, self.folder / "copy", **options)
 
     def side_step(self, choices=SIDE_COMMANDS):
         """A command that changes nothing of the corpus."""

@@ -27,3 +27,7 @@ def train_model(path):
 def word_counter(path, **more):
     path.write_text(json.dumps(WORD_COUNTER | more))
     return path
+
+
+def lengths(texts):
+    return [len(text) for text in texts]

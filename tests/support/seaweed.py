@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import socket
 
 import boto3
 from botocore.config import Config
@@ -12,19 +13,26 @@ from tests.support.processes import running
 from tests.support.server import closed_port
 
 KEYS = {"accessKey": "test-key", "secretKey": "test-secret-7f3a9c"}
+READING_KEYS = {"accessKey": "reading-key", "secretKey": "reading-secret-51c0de"}
 BUCKET = "crawls"
 
 
 class Seaweed:
     def __init__(self, folder):
         self._folder, self._stack = folder, contextlib.ExitStack()
-        parts = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
-        self._ports = {part: closed_port() for part in parts}
-        self.url = f"http://127.0.0.1:{self._ports['s3.port']}"
+        self._reserved = socket.socket()  # its address is known long before it starts
+        self._reserved.bind(("127.0.0.1", 0))
+        self._port = self._reserved.getsockname()[1]
+        self._ports = {}
+        self.url = f"http://127.0.0.1:{self._port}"
         identity = {"name": "tests", "credentials": [KEYS], "actions": ["Admin", "Read", "Write", "List"]}
-        (folder / "keys.json").write_text(json.dumps({"identities": [identity]}))
+        reader = {"name": "analyst", "credentials": [READING_KEYS], "actions": ["Read", "List"]}
+        (folder / "keys.json").write_text(json.dumps({"identities": [identity, reader]}))
 
     def start(self):
+        parts = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
+        self._ports = self._ports or {part: closed_port() for part in parts} | {"s3.port": self._port}
+        self._reserved.close()
         command = [PROJECT / ".services/seaweedfs/bin/weed", "server", "-s3", f"-s3.config={self._folder}/keys.json"]
         command += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1", "-master.telemetry=false"]
         command += [f"-dir={self._folder}", "-master.volumeSizeLimitMB=256", "-volume.max=40", "-s3.port.iceberg=0"]

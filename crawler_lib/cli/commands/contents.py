@@ -2,15 +2,20 @@
 
 import sys
 from argparse import Namespace
+from typing import Any
 
 from crawler_lib.cli import flags
 from crawler_lib.cli.command import command, flag
+from crawler_lib.cli.display import describe_erasure, showing_steps
 from crawler_lib.cli.flags import ROOT
+from crawler_lib.corpus.export.target import check_target
+from crawler_lib.corpus.export.tokens import read_tokenizer
 from crawler_lib.crawl import Crawl
 from crawler_lib.errors import InputError
 from crawler_lib.plurals import plural
 from crawler_lib.reports.wording import MEANINGS, explain, size
-from crawler_lib.settings.export import ExportOptions, Keep
+from crawler_lib.settings.export import ExportOptions, Keep, export_options
+from crawler_lib.storage.roots import open_store
 
 
 @command(
@@ -76,33 +81,33 @@ def page(given: Namespace) -> None:
     more="It leaves out duplicates, opt-outs, restricted pages and junk.",
 )
 def export(given: Namespace) -> None:
-    options = {name: value for name in ExportOptions.model_fields if (value := getattr(given, name)) is not None}
-    done = Crawl(given.root).export(given.out, overwrite=given.overwrite, **options)
+    options = _export_options_in(given)
+    with showing_steps() as show:
+        done = Crawl(given.root).export(given.out, overwrite=given.overwrite, on_progress=show, **options)
     print(f"{done.pages:>12,}  pages with text")
     for step, count in done.removed.items():
         print(f"{-count:>12,}  {explain(step) if step in MEANINGS else step}")
     what = plural(done.rows, "page" if given.format == "warc" else "text")
     what += "" if done.tokens is None else f" with {plural(done.tokens, 'token')}"
     print(f"Wrote {what} in {plural(len(done.files), 'file')} to {given.out}.")
+    if done.masked:
+        print(f"Masked: {', '.join(f'{count:,} {kind}' for kind, count in done.masked.items())}.")
     if done.withdrawn:
         print(f"withdrawn.txt lists {plural(done.withdrawn, 'URL')} to drop from earlier exports.")
     print(f"To export only what changes from here on, give --since {done.round}.")
 
 
 @command(
-    "block a domain or a URL for good, and erase it",
+    "block domains, URLs or patterns for good, and erase them",
     ROOT,
-    flag("what", metavar="DOMAIN_OR_URL", help="example.org with its subdomains, or one URL"),
+    flag("urls", metavar="WHAT", nargs="*", help="example.org with its subdomains, one URL, or example.org/private/*"),
+    flag("--from", dest="from_file", metavar="FILE", help="a file with one of those on each line"),
     flag("--dry-run", action="store_true", help="only count what would be erased"),
     more="This cannot be undone.",
 )
 def forget(given: Namespace) -> None:
-    gone = Crawl(given.root).forget(given.what, dry_run=given.dry_run)
-    counts = ((gone.urls, "URL"), (gone.pages, "stored response"), (gone.texts, "text"), (gone.anchors, "anchor"))
-    print(f"{'Would erase' if given.dry_run else 'Erased'} {', '.join(plural(*count) for count in counts)}.")
-    if gone.shared_texts:
-        print(f"Kept, since other URLs have them too: {plural(gone.shared_texts, 'text')}.")
-    print("Nothing was changed." if given.dry_run else "It is blocked for good. Earlier exports still hold it.")
+    gone = Crawl(given.root).forget(given.urls, from_file=given.from_file, dry_run=given.dry_run)
+    print(describe_erasure(gone, given.dry_run))
 
 
 @command("store old versions of pages as patches", ROOT, more="`page` gives any of them back.")
@@ -110,6 +115,18 @@ def compact(given: Namespace) -> None:
     done = Crawl(given.root).compact()
     patched = f"Stored {plural(done.versions, 'old version')} as patches, which saves {size(done.saved_bytes)}."
     print(patched if done.versions else "No page has an old version to compact.")
+
+
+def check_export(given: Namespace) -> None:
+    """Refuse the arguments of an export as far as that needs no Spark and no crawl."""
+    options = export_options(_export_options_in(given))
+    check_target(open_store(given.out), open_store(given.root), given.overwrite)
+    if options.tokenizer:
+        read_tokenizer(options.tokenizer)
+
+
+def _export_options_in(given: Namespace) -> dict[str, Any]:
+    return {name: getattr(given, name) for name in ExportOptions.model_fields if getattr(given, name) is not None}
 
 
 COMMANDS = (

@@ -60,12 +60,13 @@ def demo(given: Namespace) -> None:
     ROOT,
     *flags.SEEDS,
     *flags.CRAWL_SETTINGS,
+    flags.SCORE,
     flag("--rounds", type=int, metavar="N", help="stop after this many rounds"),
     more="Ctrl-C saves what was fetched.",
     examples=_RUN_EXAMPLES,
 )
 def run(given: Namespace) -> None:
-    options = {"seeds": given.seeds, "column": given.column, "rounds": given.rounds, "config": given.config}
+    options = {name: getattr(given, name) for name in ("seeds", "column", "rounds", "config", "score")}
     crawl = Crawl(given.root)
     settings = settings_in(given, *options, "urls")
     try:
@@ -149,6 +150,7 @@ def reparse(given: Namespace) -> None:
     ROOT,
     flag("warcs", metavar="WARC", nargs="+", help="a file, a folder, s3://…, https://… or warc.paths.gz"),
     *flags.CONTENT,
+    flags.SCORE,
     *flags.ANY_SETTING,
     more="It makes no request to any site.",
     name="import",
@@ -156,7 +158,8 @@ def reparse(given: Namespace) -> None:
 def import_warc(given: Namespace) -> None:
     crawl = Crawl(given.root)
     with showing_progress() as show:
-        done = crawl.import_warc(given.warcs, config=given.config, on_progress=show, **settings_in(given, "warcs"))
+        settings = settings_in(given, "warcs", "score")
+        done = crawl.import_warc(given.warcs, score=given.score, config=given.config, on_progress=show, **settings)
     print(describe_import(done))
     if done.missing:
         raise CrawlError(

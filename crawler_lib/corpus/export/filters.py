@@ -14,8 +14,8 @@ class Filter(NamedTuple):
     counted_as: Callable[[ExportOptions], str] | None = None  # Spark SQL for a name of its own
 
 
-def _matches(patterns: tuple[str, ...]) -> str:
-    return f"({' or '.join(f'url rlike {literal(pattern_regex(one))}' for one in patterns)})"
+def matches(patterns: tuple[str, ...], column: str = "url") -> str:
+    return f"({' or '.join(f'{column} rlike {literal(pattern_regex(one))}' for one in patterns)})"
 
 
 def _one_of(words: tuple[str, ...]) -> str:
@@ -27,8 +27,8 @@ def _failed_rule(options: ExportOptions) -> str:
 
 
 FILTERS = (
-    Filter("exclude", lambda options: _matches(options.exclude)),
-    Filter("include", lambda options: f"not {_matches(options.include)}"),
+    Filter("exclude", lambda options: f"{matches(options.exclude)} or {matches(options.exclude, 'landed_on')}"),
+    Filter("include", lambda options: f"not {matches(options.include)}"),
     Filter("where", lambda options: "fails_where"),
     Filter("language", lambda options: f"language not in {_one_of(options.language)}"),
     Filter("min_language_score", lambda options: f"language_score < {options.min_language_score!r}D"),

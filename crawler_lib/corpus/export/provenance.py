@@ -19,6 +19,7 @@ _DESCRIBING = {
     "recrawl_days",
     "extractor",
     "text_format",
+    "near_duplicate_similarity",
 }
 _PATTERNS = ("include", "exclude", "prefer")
 _WITHHELD = "(a pattern for a host that is not in this export)"

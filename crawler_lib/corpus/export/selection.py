@@ -3,12 +3,10 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from crawler_lib.corpus.export.filters import failed_filter
-from crawler_lib.corpus.history import REMOVED
-from crawler_lib.corpus.near_duplicates import both_ways
+from crawler_lib.corpus.export.filters import failed_filter, matches
 from crawler_lib.frontier.seed_views import without_secrets
 from crawler_lib.records.curation import EXPORTED_COLUMNS
-from crawler_lib.settings.export import ExportOptions
+from crawler_lib.settings.export import ExportOptions, Keep
 from crawler_lib.settings.patterns import pattern_regex
 from crawler_lib.tables.columns import KEY, MAX_BROADCAST_ROWS, semi_join
 from crawler_lib.tables.sql import for_spark, literal
@@ -23,37 +21,31 @@ def with_removals(verdicts: DataFrame, options: ExportOptions) -> DataFrame:
     )
 
 
-def only_changed(rows: DataFrame, changes: DataFrame, near_pairs: DataFrame) -> DataFrame:
-    """Marks the pages that an earlier export had already. `changes` are from `history.page_changes`.
-
-    A page also counts as changed if a duplicate of it has gone, since the earlier export may have had that one.
-    """
-    changes = _mattering(changes)
-    left = changes.select(F.col("old_text_hash").alias("text_hash")).dropna()
-    near_them = both_ways(near_pairs).join(left, "text_hash", "left_semi").select("other_hash")
-    vacated = rows.join(left.union(near_them), "text_hash", "left_semi").select("group_id").distinct()
-    rows = rows.join(vacated.withColumn("vacated", F.lit(True)), "group_id", "left")
-    rows = rows.join(changes.select(*KEY, F.lit(True).alias("edited")).distinct(), KEY, "left")
-    unchanged = F.when(F.coalesce("edited", "vacated").isNull(), UNCHANGED)
-    return rows.withColumn("removed_by", F.coalesce("removed_by", unchanged)).drop("vacated", "edited")
+def only_changed(rows: DataFrame, changes: DataFrame) -> DataFrame:
+    """Mark the pages that an earlier export had already. `changes` are the later rows of `corpus_changes`."""
+    changed = changes.select(F.col("url").alias("changed_url"))
+    rows = rows.withColumn("public_url", public_url()).join(changed, F.expr("public_url = changed_url"), "left")
+    unchanged = F.when(F.col("changed_url").isNull(), UNCHANGED)
+    return rows.withColumn("removed_by", F.coalesce("removed_by", unchanged)).drop("public_url", "changed_url")
 
 
-def withdrawn(rows: DataFrame, changes: DataFrame) -> DataFrame:
-    """The URLs whose rows, if an earlier export has any, are out of date and get no new one."""
-    changes, written = _mattering(changes), rows.where(F.col("removed_by").isNull())
-    replaced = rows.where(F.col("removed_by") != UNCHANGED).join(written, "group_id", "left_semi").select("url")
-    replaced = replaced.join(changes.where(F.col("old_text_hash").isNull()), "url", "left_anti")
-    outdated = changes.where(F.col("old_text_hash").isNotNull() | (F.col("change") == REMOVED)).select("url")
-    return outdated.union(replaced).distinct().join(written, "url", "left_anti").select(_public_url())
+def withdrawn(rows: DataFrame, changes: DataFrame, options: ExportOptions) -> DataFrame:
+    """The URLs that have changed and get no new row, unless no export with these options can have had them."""
+    may_have_had = F.col("first_round") <= F.lit(options.since)
+    if Keep.OPT_OUTS not in options.keep:
+        may_have_had &= ~F.col("always_opted_out")
+    if Keep.RESTRICTED not in options.keep:
+        may_have_had &= ~F.col("always_restricted")
+    if options.exclude:
+        may_have_had &= ~F.expr(matches(options.exclude))
+    if options.include:
+        may_have_had &= F.expr(matches(options.include))
+    written = rows.where(F.col("removed_by").isNull()).select(public_url())
+    return changes.where(may_have_had).select("url").join(written, "url", "left_anti")
 
 
-def _public_url() -> Column:
+def public_url() -> Column:
     return F.expr(for_spark(without_secrets("url"))).alias("url")
-
-
-def _mattering(changes: DataFrame) -> DataFrame:
-    has_new_stamp = F.col("old_text_hash") != F.col("text_hash")
-    return changes.where(F.col("change").isNotNull() | F.col("new_terms") | has_new_stamp)
 
 
 def preference(options: ExportOptions) -> str | None:
@@ -83,14 +75,14 @@ def text_rows(chosen: DataFrame, texts: DataFrame, count: int, shards: int) -> D
     own_id = F.concat("text_hash", F.lit("-"), F.lower(F.hex("key_hi")))
     written = {
         "id": F.when(is_canonical, F.col("text_hash")).otherwise(own_id),
-        "url": _public_url(),
+        "url": public_url(),
         "opt_outs": F.array_distinct("opt_outs.name"),
         "fields": F.to_json("fields"),
         **{name: F.coalesce(name, F.lit("")) for name in ("title", "exclusion", "seed")},
         **{name: F.coalesce(name, F.create_map()) for name in ("metadata", "scores")},
     }
     rows = chosen.join(texts, "text_hash", "inner").coalesce(shards)
-    return rows.withColumns(written).select(*EXPORTED_COLUMNS, "repeated")
+    return rows.withColumns(written).select(EXPORTED_COLUMNS)
 
 
 def page_places(chosen: DataFrame, pages: DataFrame) -> DataFrame:

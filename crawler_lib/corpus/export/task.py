@@ -11,9 +11,9 @@ from crawler_lib.corpus.export.masks import mask
 from crawler_lib.corpus.export.text_files import write_jsonl, write_parquet
 from crawler_lib.corpus.export.tokens import count_tokens
 from crawler_lib.corpus.export.warc import write_warc
-from crawler_lib.corpus.labels.lines import unmarked
-from crawler_lib.corpus.labels.paragraphs import without_paragraphs
-from crawler_lib.corpus.labels.words import Words
+from crawler_lib.records.arrow import schema_of
+from crawler_lib.records.curation import Exported
+from crawler_lib.records.facts import FACTS
 from crawler_lib.records.rows import Page
 from crawler_lib.settings.export import ExportOptions
 from crawler_lib.storage.parquet import read_records
@@ -23,7 +23,12 @@ from crawler_lib.storage.store import Store
 _ENDINGS = {"jsonl": "jsonl.gz", "parquet": "parquet", "warc": "warc.gz"}
 
 
-COUNTS = "name string, language string, host string, rows long, tokens long"
+# A row has a shard's `name`, or the `tokens` of a language and a host, or the `replacements` of a `mask`.
+COUNTS = "name string, rows long, language string, host string, tokens long, mask string, replacements long"
+_COUNTS = pa.schema(
+    (name, {"string": pa.string(), "long": pa.int64()}[kind]) for name, kind in map(str.split, COUNTS.split(","))
+)
+_MASKED_FACTS = [name for name in FACTS if name != "media_type" and schema_of(Exported).field(name).type == pa.string()]
 
 
 class ShardFormat(NamedTuple):
@@ -39,8 +44,10 @@ def write_shard(
     options, tokens = form.options, Counter[tuple[str, str]]()
     name = f"train-{number:05}-of-{shards:05}.{_ENDINGS[options.format]}"
 
+    masked = Counter[str]()
+
     def finished(batch: pa.RecordBatch) -> pa.RecordBatch:
-        batch = _masked(_rows(batch, options.drop_repeated), options.mask)
+        batch = _masked(batch, options.mask, masked) if options.mask else batch
         if not form.tokenizer:
             return batch
         counts = [count_tokens(form.tokenizer, text) for text in batch["text"].to_pylist()]
@@ -55,33 +62,23 @@ def write_shard(
             rows = write_jsonl(draft, map(finished, batches))
         else:
             rows = write_parquet(draft, map(finished, batches), form.schema)
-    counts = [(name, "", "", rows, 0), *(("", *group, 0, count) for group, count in tokens.items())]
-    return pa.record_batch(list(map(list, zip(*counts, strict=True))), ["name", "language", "host", "rows", "tokens"])
+    counts: list[dict[str, str | int]] = [{"name": name, "rows": rows}]
+    counts += [{"language": language, "host": host, "tokens": count} for (language, host), count in tokens.items()]
+    counts += [{"mask": kind, "replacements": count} for kind, count in masked.items()]
+    return pa.RecordBatch.from_pylist(counts, _COUNTS)
 
 
-def _rows(batch: pa.RecordBatch, drop_repeated: bool) -> pa.RecordBatch:
-    """The rows as they are written. The column `repeated` has the paragraphs that each can lose."""
-    if drop_repeated:
-        rows = batch.select(["text", "words", "repeated"]).to_pylist()
-        for row in rows:
-            if row["repeated"]:
-                row["text"] = without_paragraphs(row["text"], row["repeated"])
-                row["words"] = len(Words(unmarked(row["text"])))
-        for name in ("text", "words"):
-            column = pa.array([row[name] for row in rows], batch[name].type)
-            batch = batch.set_column(batch.schema.get_field_index(name), name, column)
-    return batch.drop_columns("repeated")
-
-
-def _masked(batch: pa.RecordBatch, kinds: tuple[str, ...]) -> pa.RecordBatch:
-    for name, masking in (("title", mask), ("text", mask), ("fields", _mask_fields)) if kinds else ():
-        masked = pa.array([masking(text, kinds) for text in batch[name].to_pylist()], pa.string())
+def _masked(batch: pa.RecordBatch, kinds: tuple[str, ...], counts: Counter[str]) -> pa.RecordBatch:
+    """Mask the facts and the fields. The texts come masked."""
+    for name in (*_MASKED_FACTS, "fields"):
+        masking = _mask_fields if name == "fields" else mask
+        masked = pa.array([text and masking(text, kinds, counts) for text in batch[name].to_pylist()], pa.string())
         batch = batch.set_column(batch.schema.get_field_index(name), name, masked)
     return batch
 
 
-def _mask_fields(fields: str, kinds: tuple[str, ...]) -> str:
-    masked = [{key: mask(text, kinds) for key, text in field.items()} for field in json.loads(fields)]
+def _mask_fields(fields: str, kinds: tuple[str, ...], counts: Counter[str]) -> str:
+    masked = [{key: mask(text, kinds, counts) for key, text in field.items()} for field in json.loads(fields)]
     return json.dumps(masked, ensure_ascii=False, separators=(",", ":"))
 
 

@@ -16,29 +16,27 @@ from crawler_lib.records.curation import FILTER_COLUMNS
 from crawler_lib.tables.columns import KEY
 
 _CONDITION = re.compile(r"\[[A-Z_][A-Z_.0-9]+\] (?P<words>.{1,2000}?)\s*SQLSTATE: (?P<state>\w{5})", re.DOTALL)
+COSTLY_COLUMNS = {"text", "tokens", "copies"}  # they are worked out only for a condition that names them
+_STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 _OF_THE_SYSTEM = ("08", "5", "KD", "XX")  # classes of SQLSTATE
 
 
-def with_where(pages: DataFrame, labels: DataFrame, where: str | None, scores: Collection[str]) -> DataFrame:
-    """Add `fails_where`. A page for which the condition is null fails, as in SQL."""
-    if not where:
-        return pages.withColumn("fails_where", F.lit(False))
-    passing = _passing(pages.join(labels, "text_hash", "left"), where, scores).withColumn("passes", F.lit(True))
-    return pages.join(passing, KEY, "left").withColumn("fails_where", F.col("passes").isNull()).drop("passes")
-
-
-def check_where(pages: DataFrame, labels: DataFrame, where: str, scores: Collection[str]) -> None:
+def check_where(pages: DataFrame, labels: DataFrame, where: str, scores: Collection[str], has_tokenizer: bool) -> None:
     """Refuse a condition that cannot run. Spark only analyses it, and reads no row."""
+    if not has_tokenizer and names_in(where, {"tokens"} - {*scores}):
+        raise InputError(f"Bad value for where ({where!r}): it names tokens, so give --tokenizer too.")
     with explaining_mistakes(where, scores):
-        rows = _columns(pages.join(labels, "text_hash", "left"), scores).drop(*KEY)
+        costly = {"text": F.lit(""), "tokens": F.lit(0), "copies": F.lit(1)}
+        rows = _columns(pages.join(labels, "text_hash", "left").withColumns(costly), scores).drop(*KEY)
         if not isinstance(rows.select(F.expr(where)).schema[0].dataType, BooleanType):
             raise InputError(f'Bad value for where ({where!r}): give a condition, such as "words > 100".')
         rows.where(F.expr(where))
 
 
-def scores_in(where: str | None, scores: Collection[str]) -> list[str]:
-    words = set(re.findall(r"\w+", (where or "").lower()))
-    return [name for name in scores if name.lower() in words]
+def names_in(where: str | None, names: Collection[str]) -> list[str]:
+    """Those of the names that the condition has outside its strings."""
+    words = set(re.findall(r"\w+", _STRING.sub(" ", where or "").lower()))
+    return [name for name in names if name.lower() in words]
 
 
 @contextmanager
@@ -50,9 +48,9 @@ def explaining_mistakes(where: str | None, scores: Collection[str]) -> Iterator[
     except (PySparkException, Py4JJavaError) as error:
         if not where or not (cause := _mistake_in(error)):
             raise
+        names = ", ".join([*FILTER_COLUMNS, *sorted(COSTLY_COLUMNS), *scores])
         raise InputError(
-            f"Bad value for where ({where!r}): {cause}. It can name {', '.join([*FILTER_COLUMNS, *scores])}, as in "
-            "\"metadata['source'] = 'news'\"."
+            f"Bad value for where ({where!r}): {cause}. It can name {names}, as in \"metadata['source'] = 'news'\"."
         ) from None
 
 
@@ -76,11 +74,13 @@ def _without_java_traces() -> Iterator[None]:
             logger.disabled = False
 
 
-def _passing(labelled: DataFrame, where: str, scores: Collection[str]) -> DataFrame:
+def passing(labelled: DataFrame, where: str, scores: Collection[str]) -> DataFrame:
+    """The keys of the pages that meet the condition."""
     return _columns(labelled, scores).where(F.expr(where)).select(*KEY)
 
 
 def _columns(labelled: DataFrame, scores: Collection[str]) -> DataFrame:
+    costly = COSTLY_COLUMNS.intersection(labelled.columns).difference(scores)
     return labelled.select(
-        *KEY, *FILTER_COLUMNS, *(F.try_element_at("scores", F.lit(name)).alias(name) for name in scores)
+        *KEY, *FILTER_COLUMNS, *costly, *(F.try_element_at("scores", F.lit(name)).alias(name) for name in scores)
     )

@@ -11,6 +11,7 @@ from crawler_lib.records.vocabulary import Exclusion
 MOST_WORDS_BY_TEXT = 60
 MOST_WORDS_BY_TITLE = 200
 MOST_WORDS_OF_A_DEFAULT_PAGE = 600
+LEAST_WORDS_OF_A_HEADLINE = 3
 START_CHARACTERS = 2_000
 
 
@@ -56,7 +57,13 @@ def junk_in(text: str, title: str | None, words: int) -> Exclusion | None:
         return Exclusion.PLACEHOLDER
     if words > MOST_WORDS_BY_TITLE:
         return None
-    text, is_short = _plain(text[:START_CHARACTERS]), words <= MOST_WORDS_BY_TEXT
+    headline, _, body = text[:START_CHARACTERS].partition("\n")
+    if _is_headline_of_a_story(_plain(headline), parts):  # such as "Access denied: council shuts the footpath"
+        parts = [""]
+        title = ""
+        text = body
+    text = _plain(text[:START_CHARACTERS])
+    is_short = words <= MOST_WORDS_BY_TEXT
     if any(map(_is_challenge_title, parts)) or (is_short and _says_challenge(text)):
         return Exclusion.BOT_CHALLENGE
     if _is_soft_404(text, parts, is_short) and not (_explains(title) or (is_short and _explains(text))):
@@ -66,6 +73,16 @@ def junk_in(text: str, title: str | None, words: int) -> Exclusion | None:
     if is_short and (_says_parked(title) or _is_unfinished(text) or any(map(_is_unfinished, parts))):
         return Exclusion.PLACEHOLDER
     return Exclusion.JS_SHELL if is_short and _is_shell(text) else None
+
+
+def _is_headline_of_a_story(first_line: str, title_parts: list[str]) -> bool:
+    """Whether the text opens with two parts of its title, one in words of its own. Then only its body counts."""
+    shown = [part for part in title_parts if part and part in first_line]
+    has_own_words = any(
+        len(part.split()) >= LEAST_WORDS_OF_A_HEADLINE and not (_says_not_found(part) or _says_challenge(part))
+        for part in shown
+    )
+    return len(shown) > 1 and has_own_words
 
 
 def _is_soft_404(text: str, title_parts: list[str], is_short: bool) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from crawler_lib.corpus.labels.junk import junk_in
 from crawler_lib.corpus.labels.language import language_of
-from crawler_lib.corpus.labels.lead import lead_of
+from crawler_lib.corpus.labels.lead import leads_of
 from crawler_lib.corpus.labels.lines import lines_of, unmarked
 from crawler_lib.corpus.labels.minhash import bands_of, signature_of
 from crawler_lib.corpus.labels.paragraphs import paragraph_hashes, without_paragraphs
@@ -12,13 +12,14 @@ from crawler_lib.corpus.labels.quality import quality_failures
 from crawler_lib.corpus.labels.words import Words
 from crawler_lib.records.curation import Label
 
-LABELLER = 2  # goes up when a rule changes, and curation then labels every text again
+LABELLER = 3  # goes up when a rule changes, and curation then labels every text again
 
 
 def label_of(text_hash: str, text: str, titles: list[str | None], is_markdown: bool) -> Label:
     lines, words = list(lines_of(text)), Words(whole := unmarked(text))
     language, score = language_of(lines)
     signature, junk = signature_of(words), [junk_in(whole, title, len(words)) for title in titles]
+    leads = leads_of(lines, titles)
     return Label(
         text_hash=text_hash,
         language=language,
@@ -32,7 +33,8 @@ def label_of(text_hash: str, text: str, titles: list[str | None], is_markdown: b
         labeller=LABELLER,
         paragraphs=paragraph_hashes(text, is_markdown),
         repeated=[],
-        lead=lead_of(lines),
+        lead=leads[0] if leads else None,
+        later_leads=leads[1:],
     )
 
 

@@ -1,32 +1,101 @@
 """A text's language, by py3langid, whose model is part of its package."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from crawler_lib.corpus.labels.lines import Line, LineKind
 
-SAMPLES, SAMPLE_CHARACTERS = 12, 250
+SAMPLES = 12
+SAMPLE_CHARACTERS = 250
 LEAST_PROSE = 200  # characters. With less, headings and table rows count too.
-OTHER_SCRIPT_SHARE = 0.4  # of the bytes. From here on, words in Latin letters are taken for names and terms.
+PARTS = 6  # that are judged by themselves, to find other languages
+LEAST_PART_CHARACTERS = 300
+SURE_OF_A_PART = 0.9
 SURE_OF_DIALECT = 0.999
+LEAST_KANA_SHARE = 0.015
+UNKNOWN = "und"
 _TWO_LETTERS = {"kik": "ki"}
 _STANDARDS = {"ary": "ar", "arz": "ar", "wuu": "zh", "yue": "zh"}  # the model often takes these for their standard
+_KNOWN_SCRIPTS = {
+    *"LATIN CYRILLIC GREEK ARABIC HEBREW DEVANAGARI BENGALI GURMUKHI GUJARATI ORIYA TAMIL TELUGU KANNADA".split(),
+    *"MALAYALAM SINHALA THAI LAO TIBETAN MYANMAR GEORGIAN ARMENIAN ETHIOPIC KHMER HANGUL CJK HIRAGANA KATAKANA".split(),
+    *"HALFWIDTH FULLWIDTH MATHEMATICAL".split(),
+}
 _ADDRESS = re.compile(r"https?://\S+")
-_LATIN = re.compile(r"[\0-\u036f\u1e00-\u206f]+")
-_LATIN_WORDS = re.compile(r"[A-Za-z][!-~]*+(?: ++[!-~]++)*+")
+_NOT_LATIN = re.compile(r"[^\0-\u036f\u1e00-\u2bff\U0001f000-\U0001faff]")
+_LATIN_RUN = re.compile(r"[A-Za-z][!-~\u00c0-\u024f]*+(?: ++[!-~\u00c0-\u024f]++)*+")
+_LATIN_WORD = re.compile(r"[A-Za-z\u00c0-\u024f]{2,}")
+LEAST_WORDS_OF_A_PHRASE = 4  # fewer Latin words amid another script are a name or a term
+LEAST_SHARE_BESIDE_NAMES = 0.25
+_DENSE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")  # such a character says as much as three letters
+_HIRAGANA = re.compile(r"[\u3041-\u3096]")
 
 
 def language_of(lines: Sequence[Line]) -> tuple[str, float]:
-    """The ISO 639-1 code of a text's prose, or 639-3 where there is none, and its probability. `zxx` is no language."""
+    """The code of the main language of a text's prose, and its probability times its share of that prose.
+
+    Codes are ISO 639-1, or 639-3 where there is none. `zxx` is no language, and `und` one in an unknown script.
+    """
     sample = _ADDRESS.sub(" ", _evenly(_prose_of(lines)))
-    if len(_LATIN.sub("", sample).encode()) >= OTHER_SCRIPT_SHARE * len(sample.encode()):
-        sample = _LATIN_WORDS.sub(" ", sample)
+    sample, share = _main_script(sample)
+    if sum(map(str.isupper, sample)) > sum(map(str.islower, sample)):  # the model knows few capitals
+        sample = sample.lower()
+    if _is_in_unknown_script(sample):
+        return UNKNOWN, 0.0
+    code, chance = _classified(sample)
+    return _TWO_LETTERS.get(code, code), round(min(chance, 1.0) * share * _share_in(code, sample), 3)
+
+
+def _main_script(sample: str) -> tuple[str, float]:
+    """Of the Latin phrases and the rest, the larger part and its share."""
+    other_size = len(_NOT_LATIN.findall(sample)) + 2 * len(_DENSE.findall(sample))
+    if not other_size:
+        return sample, 1.0
+    runs = _LATIN_RUN.findall(sample)
+    phrases = " ".join(run for run in runs if len(_LATIN_WORD.findall(run)) >= LEAST_WORDS_OF_A_PHRASE)
+    latin_size = sum(map(len, _LATIN_WORD.findall(phrases)))
+    with_names = sum(map(len, _LATIN_WORD.findall(sample)))
+    if other_size >= max(latin_size, LEAST_SHARE_BESIDE_NAMES * with_names):
+        return _LATIN_RUN.sub(" ", sample), other_size / (other_size + latin_size)
+    return _NOT_LATIN.sub(" ", sample), with_names / (other_size + with_names)
+
+
+def _is_in_unknown_script(sample: str) -> bool:
+    if sample.isascii():
+        return False
+    scripts = Counter(unicodedata.name(one, "?").split()[0] for one in sample[::7] if one.isalpha())
+    return 2 * sum(count for name, count in scripts.items() if name in _KNOWN_SCRIPTS) < scripts.total()
+
+
+def _classified(sample: str) -> tuple[str, float]:
     code, chance = _identifier().classify(sample)
-    if not (code in _STANDARDS and chance >= SURE_OF_DIALECT) and (code := _STANDARDS.get(code, code)) in ("ar", "zh"):
-        chance = sum(share for one, share in _identifier().rank(sample) if _STANDARDS.get(one, one) == code)
-    return _TWO_LETTERS.get(code, str(code)), round(min(chance, 1.0), 3)
+    if not (code in _STANDARDS and chance >= SURE_OF_DIALECT):
+        code = _STANDARDS.get(code, code)
+    if code in ("ar", "zh"):
+        chances = dict(_identifier().rank(sample))
+        chance = sum(share for one, share in chances.items() if _STANDARDS.get(one, one) == code)
+        kana = len(_HIRAGANA.findall(sample))
+        if code == "zh" and kana > 2 and kana >= LEAST_KANA_SHARE * len(_DENSE.findall(sample)):
+            return "ja", chance + chances["ja"]
+    return str(code), chance
+
+
+def _share_in(code: str, sample: str) -> float:
+    """The share of a sample's parts that are not surely in another language."""
+    count = min(len(sample) // LEAST_PART_CHARACTERS, PARTS)
+    if count < 2:
+        return 1.0
+    parts = (sample[len(sample) * number // count : len(sample) * (number + 1) // count] for number in range(count))
+    standard = _STANDARDS.get(code, code)
+    others = 0
+    for part in parts:
+        found, chance = _classified(part)
+        others += _STANDARDS.get(found, found) not in (standard, "zxx") and chance >= SURE_OF_A_PART
+    return 1 - others / count
 
 
 def _prose_of(lines: Sequence[Line]) -> str:

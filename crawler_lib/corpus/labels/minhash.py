@@ -13,7 +13,8 @@ from crawler_lib.corpus.labels.words import Words
 GRAM = 5
 PLACES = 128
 BANDS = 16
-SIMILAR = 0.75
+PLACE_BYTES = 4
+SIMILARITY_OF_BANDS = 0.75  # the least that they find well
 _GRAMS_AT_ONCE = 2_048
 _FACTORS = np.array([xxh3_64_intdigest(b"%d" % place) | 1 for place in range(PLACES)], np.uint64)
 

@@ -1,9 +1,8 @@
-"""Scores the texts that lack a score. A crawl remembers its scorers, so that every later curation does."""
+"""Scores the texts that lack a score."""
 
 import atexit
 import shutil
 import tempfile
-from collections.abc import Mapping
 from functools import partial
 
 from pyspark import SparkContext, SparkFiles
@@ -11,10 +10,11 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.corpus.job import SCORED
-from crawler_lib.corpus.scores.scorers import FORGET, Choice, Scorer, find_scorer
+from crawler_lib.corpus.scores.memory import forget_score, remember, remembered
+from crawler_lib.corpus.scores.scorers import Scorer
 from crawler_lib.corpus.scores.task import TextScore, gives_other_scores, save_scores
 from crawler_lib.corpus.texts import with_texts
-from crawler_lib.errors import CrawlError, InputError
+from crawler_lib.errors import CrawlError
 from crawler_lib.logs import log
 from crawler_lib.storage.parquet import describe_whole, keys_of
 from crawler_lib.storage.store import Store
@@ -25,31 +25,7 @@ from crawler_lib.tables.sql import literal
 
 TEXTS_TO_LOOK_AT = 256
 TEXTS_TO_SCORE_AGAIN = 64
-_REMEMBERED = "_control/scorers.json"
 _SCORES = merges.upsert("scores", "text_hash")
-
-
-def remembered(store: Store) -> dict[str, Choice]:
-    return {name: Choice(*choice) for name, choice in (store.get(_REMEMBERED) or {}).items()}
-
-
-def find_scorers(store: Store, given: Mapping[str, Choice]) -> list[Scorer]:
-    """Those given, which have to be there, and those remembered that still are."""
-    earlier = {name: choice for name, choice in remembered(store).items() if name not in given}
-    if len({name.lower() for name in (*earlier, *given)}) < len(earlier) + len(given):
-        raise InputError("Two scores have names that differ only in case, which --where cannot tell apart.")
-    revisions = {name: choice.revision for name, choice in remembered(store).items()}
-    scorers = [
-        find_scorer(name, choice._replace(revision=revisions.get(name, 0)))
-        for name, choice in given.items()
-        if choice.source != FORGET
-    ]
-    for name, choice in earlier.items():
-        try:
-            scorers.append(find_scorer(name, choice))
-        except CrawlError as error:
-            log.warning("New texts get no score %s. %s To drop that score: --score %s=none.", name, error, name)
-    return scorers
 
 
 def revised(lake: Lake, scorer: Scorer) -> Scorer:
@@ -63,7 +39,7 @@ def revised(lake: Lake, scorer: Scorer) -> Scorer:
         "The function of the score %s gives other scores than before, so all texts are scored again.", scorer.name
     )
     choice = scorer.choice._replace(revision=scorer.choice.revision + 1)
-    lake.store.put(_REMEMBERED, remembered(lake.store) | {scorer.name: choice})  # first, since a kill would hide it
+    remember(lake.store, {scorer.name: choice})  # first, since a kill would hide it
     return scorer._replace(choice=choice)
 
 
@@ -83,6 +59,7 @@ def _scored_texts(store: Store, scorer: Scorer) -> list[tuple[str, float]]:
 def score_texts(lake: Lake, scorer: Scorer, pages: DataFrame, texts: DataFrame, scratch: str) -> int:
     """Bring one score up to date, and return how many texts got it."""
     store, stored, folder = lake.store, lake.snapshot("scores"), f"{SCORED}/{scorer.fingerprint}"
+    before = remembered(store).get(scorer.name)
     current = stored.where(F.try_element_at("scorers", F.lit(scorer.name)) == scorer.fingerprint)
     lacking = pages.select("text_hash").distinct().join(current, "text_hash", "left_anti")
     lacking = lake.staged(lacking, f"{scratch}/lacking")
@@ -104,7 +81,8 @@ def score_texts(lake: Lake, scorer: Scorer, pages: DataFrame, texts: DataFrame, 
         )
         lake.stage(new.join(stored, "text_hash", "left").select("text_hash", *columns), f"{scratch}/scores")
         merges.run_merge(lake, _SCORES, store.keys(f"{scratch}/scores"))
-    store.put(_REMEMBERED, remembered(store) | {scorer.name: scorer.choice})
+    if remembered(store).get(scorer.name) == before:  # unless a `run` has chosen another meanwhile
+        remember(store, {scorer.name: scorer.choice})
     return count
 
 
@@ -113,7 +91,7 @@ def drop_score(lake: Lake, name: str, scratch: str) -> None:
     columns = (_without(column, name).alias(column) for column in ("scores", "scorers"))
     lake.stage(having.select("text_hash", *columns), f"{scratch}/scores")
     merges.run_merge(lake, _SCORES, lake.store.keys(f"{scratch}/scores"))
-    lake.store.put(_REMEMBERED, {other: choice for other, choice in remembered(lake.store).items() if other != name})
+    forget_score(lake.store, name)
 
 
 def _without(column: str, name: str) -> Column:

@@ -66,9 +66,9 @@ class SeedReport:
             self.problems.append(f"{where}: {without_password(text.strip())[:100]!r} {why}")
 
 
-def read_urls(path: str, report: SeedReport, column: str | None = None) -> Iterator[GivenUrl]:
+def read_urls(path: str, report: SeedReport, column: str | None = None, name: str | None = None) -> Iterator[GivenUrl]:
     """The URLs of a file. `-` is standard input. Bad lines go to the report."""
-    name = "standard input" if path == "-" else path
+    name = name or ("standard input" if path == "-" else path)
     try:
         with ExitStack() as stack:
             file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))

@@ -14,6 +14,7 @@ from crawler_lib.records.vocabulary import Kind, Via
 from crawler_lib.records.work import FoundUrl, Seed
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.control import BLOCK_LIST, FORMAT_MARKER, Control
+from crawler_lib.storage.files import is_on_s3, local_copy, s3_files
 from crawler_lib.storage.parquet import RecordWriter
 from crawler_lib.storage.roots import open_store
 from crawler_lib.storage.store import Store
@@ -51,7 +52,10 @@ def add_seeds(
             else:
                 report.reject(f"URL {number}", text)
         for file in files:
-            if "://" in file or os.path.isdir(file):
+            if is_on_s3(file) and [one.uri for one in s3_files(file, most=1)] == [file.replace("s3a://", "s3://", 1)]:
+                with local_copy(file) as copy:
+                    yield from ((one, Via.SEED) for one in read_urls(copy, report, column, name=file))
+            elif "://" in file or os.path.isdir(file):
                 yield from ((GivenUrl(*forms), Via.CRAWL) for forms in _pages_of_crawl(file))
             else:
                 yield from ((one, Via.SEED) for one in read_urls(file, report, column))
@@ -77,7 +81,9 @@ def add_seeds(
 def _pages_of_crawl(root: str) -> Iterator[tuple[str, str | None]]:
     """The URLs of the pages that another crawl stored."""
     if re.match("https?:", root) or not (other := open_store(root)).exists(FORMAT_MARKER):
-        raise InputError(f"{without_password(root)} is neither a local file nor a crawl. Give --seeds one of those.")
+        raise InputError(
+            f"{without_password(root)} is neither a file, here or on S3, nor a crawl. Give --seeds one of those."
+        )
     Control(other).require()
     sql = f"select url, request_url from $frontier where kind = '{Kind.PAGE}' and sketch is not null"
     for batch in batches(other, sql):

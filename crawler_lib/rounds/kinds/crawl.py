@@ -37,6 +37,7 @@ def run(this: OpenRound) -> None:
     result.requests = rows_in(sealed.pages)
     result.ended_by = "outage" if sealed.outage else sealed.ended_by
     result.outage = sealed.outage
+    result.answers = sealed.answers
     _update_state(this, plan, sealed)
 
 

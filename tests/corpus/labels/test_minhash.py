@@ -1,13 +1,13 @@
 import pytest
 
-from crawler_lib.corpus.labels.minhash import SIMILAR, bands_of, signature_of, similarities
+from crawler_lib.corpus.labels.minhash import SIMILARITY_OF_BANDS, bands_of, signature_of, similarities
 from crawler_lib.corpus.labels.words import Words
 from tests.support.planted import HAN, planted_pair
 
 
 def are_joined(first, second):
     one, other = signature_of(Words(first)), signature_of(Words(second))
-    return bool(set(bands_of(one)) & set(bands_of(other))) and similarities([one], [other])[0] >= SIMILAR
+    return bool(set(bands_of(one)) & set(bands_of(other))) and similarities([one], [other])[0] >= SIMILARITY_OF_BANDS
 
 
 @pytest.mark.parametrize("script", [{}, {"vocabulary": HAN, "space": ""}])
