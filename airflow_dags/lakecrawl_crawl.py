@@ -112,7 +112,11 @@ def curate_arguments(context: Context) -> list[str]:
     return only_root(context)
 
 
-@task.branch(trigger_rule="none_failed")
+def is_last_run(context: Context) -> bool:
+    return not context["ti"].xcom_pull(task_ids="crawl_round", key="goes_on")
+
+
+@task.branch
 def what_next(outcome: dict[str, Any]) -> str | None:
     print(f"The crawl at {outcome['root']} is {outcome['state']}: {outcome['detail']}")
     if outcome["goes_on"]:
@@ -141,7 +145,7 @@ with DAG(
         result=round_result,
         multiple_outputs=True,
     )
-    curate = SubmitJob(task_id="curate", command="curate", arguments=curate_arguments)
+    curate = SubmitJob(task_id="curate", command="curate", arguments=curate_arguments, waits_if_busy=is_last_run)
     next_round = TriggerDagRunOperator(
         task_id="next_round",
         trigger_dag_id=DAG_ID,
@@ -152,5 +156,5 @@ with DAG(
         on_skipped_callback=lambda context: alert({**context, "exception": "the chain's next run exists already"}),
     )
     last = ended(crawl_round.output)
-    crawl_round >> curate >> what_next(crawl_round.output) >> [next_round, last]
-    last >> export_task()
+    what_next(crawl_round.output) >> [next_round, last]
+    crawl_round >> curate >> last >> export_task()  # the next run fetches meanwhile

@@ -51,7 +51,7 @@ def read_profile(path: Path) -> dict[str, str]:
 
 def _jars_of_checkout(for_s3: bool) -> str:
     """The jars in the checkout's folder for them. Those for S3 are fetched when they are first needed."""
-    if for_s3 and not any(PROJECT.glob(".venv/jars/hadoop-aws-*.jar")):
+    if for_s3:
         command = [str(PROJECT / ".venv/bin/lakecrawl"), "jars", "--s3"]
         fetch = subprocess.run(command, capture_output=True, text=True, timeout=JARS_TIMEOUT_S, check=False)
         if fetch.returncode:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
@@ -24,8 +25,9 @@ TASK_DEFAULTS = {
     "execution_timeout": timedelta(hours=float(os.environ.get("LAKECRAWL_TASK_LIMIT_H", 12))),
     "on_failure_callback": alert,
 }
-_BAD_INPUT = "Error code is: 2."
-_BUSY = "Error code is: 3."
+# The job's exit status, as the hook gives it for spark-submit or for a pod of Kubernetes.
+_BAD_INPUT = re.compile(r"code is: 2\b")
+_BUSY = re.compile(r"code is: 3\b")
 
 
 class SubmitJob(BaseOperator):
@@ -37,30 +39,38 @@ class SubmitJob(BaseOperator):
         command: str,
         arguments: Callable[[Context], list[str]],
         result: Callable[[Context], Any] | None = None,
-        skip_if_busy: bool = True,
+        waits_if_busy: Callable[[Context], bool] = lambda context: False,
         **options: Any,
     ) -> None:
         super().__init__(**options)
         self._command = command
         self._arguments = arguments
         self._result = result
-        self._skip_if_busy = skip_if_busy
+        self._waits_if_busy = waits_if_busy
         self._operator: BaseOperator | None = None
 
     def execute(self, context: Context) -> Any:
+        while not self._has_run(context):
+            if not self._waits_if_busy(context):
+                raise AirflowSkipException("Another process is doing this job.")
+            time.sleep(self.retry_delay.total_seconds())  # until the task's time limit
+        return self._result(context) if self._result else None
+
+    def _has_run(self, context: Context) -> bool:
+        """False if another process has the job's lease."""
         self._operator = operator_for(self.task_id, [self._command, *self._arguments(context)])
         try:
             self._operator.execute(context)
         except AirflowException as error:
             said = re.findall(r"lakecrawl: (.*)", str(error))[-1:]
-            if _BAD_INPUT in str(error):
+            if _BAD_INPUT.search(str(error)):
                 raise AirflowFailException(" ".join(["The job refused its parameters.", *said])) from None
-            if _BUSY in str(error) and self._skip_if_busy:
-                raise AirflowSkipException("Another process is doing this job.") from None
+            if _BUSY.search(str(error)):
+                return False
             if said:
                 raise AirflowException(said[0]) from error
             raise
-        return self._result(context) if self._result else None
+        return True
 
     def on_kill(self) -> None:
         if self._operator:
@@ -68,13 +78,13 @@ class SubmitJob(BaseOperator):
 
 
 def export_task(**options: Any) -> SubmitJob:
-    """It is skipped unless the param `export` is set. Beside another curation it is tried again."""
+    """It is skipped unless the param `export` is set. It waits for a curation that is running."""
     return SubmitJob(
         task_id="export",
         command="export",
         arguments=export_arguments,
         result=export_result,
-        skip_if_busy=False,
+        waits_if_busy=lambda context: True,
         outlets=[EXPORTED],
         **options,
     )

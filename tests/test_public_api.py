@@ -128,7 +128,7 @@ def test_the_crawl_object(released):
     assert (done.pages, done.removed["language"], done.rows > 0, len(done.files)) == (10, 1, True, 1)
     assert (done.withdrawn, done.round) == (0, 6)
     gone = crawl.forget(domain_or_url=f"{HOME}/copy", dry_run=True)
-    assert (gone.urls, gone.pages, gone.texts, gone.shared_texts, gone.anchors) == (1, 2, 0, 1, 1)
+    assert (gone.urls, gone.pages, gone.texts, gone.shared_texts, gone.anchors) == (3, 8, 2, 0, 9)  # With its copies.
     assert crawl.table(name="changed_links", since=1, until=3).count() > 0
 
     seeded = crawl.seed(urls=["a.localhost", "no url"], seeds="seeds.csv", column="to")

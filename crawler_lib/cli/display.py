@@ -167,7 +167,7 @@ def describe_erasure(gone: Erased, dry_run: bool) -> str:
         lines.append(f"Kept, since other URLs have them too: {plural(gone.shared_texts, 'text')}.")
     for heading, urls in (
         ("Among them are these copies on the same domain:", gone.copies),
-        ("These copies on other domains stay, unless you forget them too:", gone.other_copies),
+        ("These copies stay, unless you forget them too:", gone.other_copies),
     ):
         if urls:
             lines += [heading, *(f"  {url}" for url in urls[:MOST_COPIES])]

@@ -15,7 +15,7 @@ from crawler_lib.storage.store import Store
 from crawler_lib.tables.queries import rows
 from crawler_lib.tables.sql import literal
 from crawler_lib.web.domains import domain_of, is_public_suffix
-from crawler_lib.web.forgotten import PATTERN, mark_of
+from crawler_lib.web.forgotten import PATTERN, host_of_pattern, mark_of
 
 MAX_TARGETS = 10_000  # each is kept in the settings, which every task gets
 MAX_FILE_CHARACTERS = 30_000_000
@@ -79,7 +79,7 @@ def _checked_pattern(text: str) -> str:
     except ValidationError as error:
         cause = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise InputError(f"Bad pattern {without_password(text)!r}: {cause}.") from None
-    host = pattern.partition("/")[0].partition(":")[0].removeprefix("*.")
+    host = host_of_pattern(pattern)
     if "*" in host or not host:
         raise InputError(f"The pattern {text} could erase any site. Name its host, as in example.org/private/*.")
     _checked_domain(host)

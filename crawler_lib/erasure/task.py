@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from crawler_lib.storage.steps import Rewrite
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.catalog import TABLES
 from crawler_lib.tables.declarations import Holds
-from crawler_lib.web.forgotten import PATTERN, Forgotten, mark_of
+from crawler_lib.web.forgotten import Forgotten
 from crawler_lib.web.redirects import location_of
 from crawler_lib.web.status import Event, verdict_for
 from crawler_lib.web.transitions import with_verdict, without_copy
@@ -53,16 +53,10 @@ def covered_rows(gone: Forgotten, batches: Iterable[pa.RecordBatch]) -> Iterator
         yield batch.filter(pa.array(map(gone.covers, batch["url"].to_pylist()), pa.bool_()))
 
 
-def first_covered(marks: Sequence[str], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Each of the marks that covers some `url`."""
-    of_urls = {mark for mark in marks if "/" in mark and not mark.startswith(PATTERN)}
-    wider = {mark: Forgotten([mark]) for mark in marks if mark not in of_urls}
-    for batch in batches:
-        urls = batch["url"].to_pylist()
-        found = [mark for mark, one in wider.items() if any(map(one.covers, urls))]
-        for mark in found:
-            del wider[mark]
-        yield pa.record_batch({"mark": pa.array([*found, *of_urls.intersection(map(mark_of, urls))], pa.string())})
+def covering_marks(gone: Forgotten, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """The marks that cover some `url`."""
+    marks = {mark for batch in batches for url in batch["url"].to_pylist() for mark in gone.marks_of(url)}
+    yield pa.record_batch({"mark": pa.array(marks, pa.string())})
 
 
 def rewrite(store: Store, gone: Forgotten, feeds: frozenset[Key], dry_run: bool, file: DataFile) -> list[Rewrite]:

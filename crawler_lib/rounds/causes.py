@@ -10,7 +10,7 @@ import sys
 from urllib.parse import unquote
 
 MOST_CAUSES = 20
-_CLASS_AND_MESSAGE = re.compile(r"\b(\w+(?:Error|Exception)): (.+)")
+_CLASS_AND_MESSAGE = re.compile(r"\b(\w+(?:Error|Exception))\b(?:: (.+))?")
 # Spark's error conditions, and `deltalake`'s words for the same.
 _UNREADABLE_FILE = re.compile(
     r"(?:CANNOT_READ_FILE_FOOTER|FILE_NOT_EXIST|Failed to fetch metadata for file)\b.*?([^\s=]*/\S+\.parquet)"
@@ -25,14 +25,14 @@ class Causes:
                 lines.append(f"{type(error).__name__}: {error}")
             error = error.__cause__ or error.__context__
         self._text = "\n".join(lines)
-        self._messages = {
-            found[1]: found[2]
-            for start in re.finditer(r"\b[A-Z]", self._text)
-            if (found := _CLASS_AND_MESSAGE.match(self._text, start.start()))
-        }
+        self._messages: dict[str, str | None] = {}
+        for start in re.finditer(r"\b[A-Z]", self._text):
+            if found := _CLASS_AND_MESSAGE.match(self._text, start.start()):
+                self._messages[found[1]] = self._messages.get(found[1]) or found[2]
 
     def has_class(self, *names: str) -> bool:
-        return not self._messages.keys().isdisjoint(names)
+        """Also a class whose name ends so, as SparkOutOfMemoryError does."""
+        return any(found.endswith(names) for found in self._messages)
 
     def message_of(self, name: str) -> str | None:
         return self._messages.get(name)
@@ -46,8 +46,9 @@ class Causes:
         return unquote(found[1]) if found else None
 
     def is_of_the_store(self) -> bool:
-        has_own_class = self.has_class("StoreError", "SdkClientException", "ApiCallTimeoutException")
-        return has_own_class or "Generic S3 error" in self._text  # which `deltalake` raises as a plain OSError
+        of_s3a = "software.amazon.awssdk.core.exception." in self._text
+        of_deltalake = "Generic S3 error" in self._text  # which it raises as a plain OSError
+        return self.has_class("StoreError") or of_s3a or of_deltalake
 
     def has_spark_ended(self) -> bool:
         """Spark itself is asked, if this process has started it."""

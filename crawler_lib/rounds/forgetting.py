@@ -44,7 +44,7 @@ def count_erasable(store: Store, marks: dict[str, str]) -> Erased:
 
 
 def _all_marks(marks: dict[str, str], related: Related) -> tuple[str, ...]:
-    return (*marks.values(), *map(mark_of, [*related.copies, *related.images]))
+    return (*marks.values(), *map(mark_of, [*related.copies, *related.parts]))
 
 
 def _report(store: Store, marks: dict[str, str], related: Related, counts: dict[str, int]) -> Erased:

@@ -1,5 +1,6 @@
 """The options of an export. They are not stored with the crawl, but in the export's manifest."""
 
+import re
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
@@ -9,6 +10,8 @@ from crawler_lib.errors import InputError
 from crawler_lib.settings.patterns import UrlPattern
 from crawler_lib.settings.quality_rules import RULES, rules_named
 from crawler_lib.settings.values import Count, Number, Share, Strict, Words
+
+_VARIES = re.compile(r"\b(?:current_(?:date|timestamp)\b|(?:now|curdate|rand[a-z]*|uuid|uniform|shuffle)\s*\()", re.I)
 
 
 class Keep(StrEnum):
@@ -59,6 +62,8 @@ class ExportOptions(Strict):
             raise ValueError("a WARC holds the raw pages, which keep their paragraphs; export jsonl or parquet")
         if self.tokenizer and self.format == "warc":
             raise ValueError("a WARC holds the raw pages, which have no tokens; export jsonl or parquet")
+        if self.since is not None and _VARIES.search(self.where or ""):
+            raise ValueError("where goes by the clock or by chance, so no delta can follow it; give a fixed value")
         if self.quality and not self.rules:
             raise ValueError("quality leaves no rule in force; name a set first, as in fineweb,-fineweb_short_lines")
         return self

@@ -59,7 +59,7 @@ class Lake:
         self.spark = spark
         self.store = store
         self.small_bytes = SMALL_BYTES
-        self._is_tiny = False
+        self.is_tiny = False
 
     @staticmethod
     def open(store: Store, *other_stores: Store) -> "Lake":
@@ -73,15 +73,13 @@ class Lake:
     @contextmanager
     def tuned_for(self, new_rows: int) -> Iterator[None]:
         """If the frontier and `new_rows` are both tiny, run queries in one task and with no code generation."""
-        was_tiny = self._is_tiny
-        self._is_tiny = (
-            new_rows <= TINY_ROWS and plain_files(self.store, "frontier", self.small_bytes // 16) is not None
-        )
+        was_tiny = self.is_tiny
+        self.is_tiny = new_rows <= TINY_ROWS and plain_files(self.store, "frontier", self.small_bytes // 16) is not None
         try:
-            with self.configured(FOR_TINY_QUERIES if self._is_tiny else {}):
+            with self.configured(FOR_TINY_QUERIES if self.is_tiny else {}):
                 yield
         finally:
-            self._is_tiny = was_tiny
+            self.is_tiny = was_tiny
 
     @contextmanager
     def configured(self, options: Mapping[str, str]) -> Iterator[None]:
@@ -186,4 +184,4 @@ class Lake:
 
     def narrowed(self, frame: DataFrame) -> DataFrame:
         """In a tiny query, the frame as one partition. That needs no shuffle to be joined or grouped."""
-        return frame.coalesce(1) if self._is_tiny else frame
+        return frame.coalesce(1) if self.is_tiny else frame

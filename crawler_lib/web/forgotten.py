@@ -1,7 +1,8 @@
 """The domains, patterns and URLs that a crawl has erased. A URL is kept only as its host and its key."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -10,26 +11,32 @@ from crawler_lib.settings.patterns import first_match
 from crawler_lib.web.urls import host_of, normalize_url, resolve, url_key
 
 PATTERN = "pattern:"
+MOST_HOSTS_IN_A_FILTER = 5_000
 
 
 def mark_of(url: str) -> str:
     return "{}/{}/{}".format(host_of(url), *url_key(url))
 
 
+def host_of_pattern(pattern: str) -> str:
+    return re.sub(r":[\d*]*$", "", pattern.partition("/")[0]).removeprefix("*.")
+
+
 class Forgotten:
     def __init__(self, marks: Sequence[str]) -> None:
         """Each mark is a domain, which covers its subdomains, one URL's `mark_of`, or `PATTERN` and a pattern."""
-        self._patterns = tuple(mark.removeprefix(PATTERN) for mark in marks if mark.startswith(PATTERN))
-        self.domains = sorted(mark for mark in marks if "/" not in mark)
-        self.hosts_of_urls = {mark.partition("/")[0] for mark in marks if "/" in mark and not mark.startswith(PATTERN)}
         self._marks = frozenset(marks)
-        self._suffixes = tuple(f".{domain}" for domain in self.domains)
+        self.domains = sorted(mark for mark in marks if "/" not in mark)
+        self._hosts_of_urls = {mark.partition("/")[0] for mark in marks if "/" in mark and not mark.startswith(PATTERN)}
+        self._patterns = defaultdict[str, list[str]](list)  # by their host
+        for pattern in (mark.removeprefix(PATTERN) for mark in marks if mark.startswith(PATTERN)):
+            self._patterns[host_of_pattern(pattern)].append(pattern)
 
     @property
     def pattern(self) -> str:
         """A regular expression that matches any text which names one of the hosts. It is a quick first filter."""
-        of_patterns = (max(re.split(r"[*:]", one.partition("/")[0]), key=len) for one in self._patterns)
-        return "|".join(map(re.escape, [*self.domains, *sorted(self.hosts_of_urls), *of_patterns]))
+        hosts = sorted({*self.domains, *self._hosts_of_urls, *self._patterns})
+        return "|".join(map(re.escape, hosts)) if len(hosts) <= MOST_HOSTS_IN_A_FILTER else ""
 
     @property
     def domain_pattern(self) -> str:
@@ -43,19 +50,22 @@ class Forgotten:
         return bool(self._marks)
 
     def covers_host(self, host: str) -> bool:
-        return f".{host}".endswith(self._suffixes)
+        return not self._marks.isdisjoint(_suffixes(host))
 
     def covers(self, url: str | None) -> bool:
         """Whether a resolved URL is forgotten. It need not be in normal form."""
-        if not (url and self._marks):
-            return False
+        return bool(url and self._marks and any(self.marks_of(url)))
+
+    def marks_of(self, url: str) -> Iterator[str]:
+        """The marks that cover a URL."""
         host = host_of(url)
-        if self.covers_host(host):
-            return True
-        if not (self._patterns or host in self.hosts_of_urls):
-            return False
-        normal = normalize_url(url) or url
-        return mark_of(normal) in self._marks or first_match(self._patterns, normal) is not None
+        suffixes = list(_suffixes(host))
+        yield from self._marks.intersection(suffixes)
+        patterns = [pattern for suffix in suffixes for pattern in self._patterns.get(suffix, ())]
+        if patterns or host in self._hosts_of_urls:
+            normal = normalize_url(url) or url
+            yield from self._marks.intersection([mark_of(normal)])
+            yield from (PATTERN + pattern for pattern in patterns if first_match((pattern,), normal))
 
     def without_mentions(self, document: Document) -> Document:
         return replace(
@@ -70,3 +80,9 @@ class Forgotten:
 @cache
 def forgotten(marks: tuple[str, ...]) -> Forgotten:
     return Forgotten(marks)
+
+
+def _suffixes(host: str) -> Iterator[str]:
+    while host:
+        yield host
+        host = host.partition(".")[2]

@@ -128,7 +128,8 @@ def test_what_changed_between_two_rounds(it):
 def test_an_export_since_a_round_has_just_the_news(it, tmp_path):
     status, output = cli("export", it.root, tmp_path, "--since", it.second.rounds)
     assert status == 0 and f"--since {it.third.rounds}." in output
-    assert exported(tmp_path) == set(map(it.site.url, ("/new", "/later", "/edited", "/twin")))
+    # The home page has other links, so it was stored again, and its row has another `fetched_at`.
+    assert exported(tmp_path) == set(map(it.site.url, ("/", "/new", "/later", "/edited", "/twin")))
     withdrawn = set((tmp_path / "withdrawn.txt").read_text().split())
     assert withdrawn == set(map(it.site.url, ("/gone", "/copy", "/closed", "/opts-out")))
 
@@ -142,5 +143,5 @@ def test_broken_links_and_the_report(it):
 
 def test_its_pages_can_seed_another_crawl(it, tmp_path):
     assert Crawl(tmp_path / "next").seed(seeds=it.root).added == 12
-    with pytest.raises(CrawlError, match="neither a local file nor a crawl"):
+    with pytest.raises(CrawlError, match="neither a file, here or on S3, nor a crawl"):
         Crawl(tmp_path / "next").seed(seeds=it.folder)

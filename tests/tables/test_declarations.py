@@ -20,7 +20,7 @@ def test_a_table_with_a_url_a_host_or_a_text_says_how_it_is_erased(name):
     assert not (personal and table.holds is HOLDS_NOTHING)
     named = (*table.holds.urls, *table.holds.hosts, *table.holds.scrubbed)
     assert {column.partition(".")[0] for column in named} <= set(table.schema.names)
-    assert not table.holds.text or table.schema.names[0] == "text_hash"
+    assert not table.holds.text or table.schema.names[0] == ("id" if name == "corpus" else "text_hash")
 
 
 def test_each_job_has_a_command_and_a_lease_of_its_own():

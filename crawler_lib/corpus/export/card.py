@@ -5,11 +5,10 @@ from typing import Any
 
 import yaml
 
+from crawler_lib.corpus.export.target import COPIES, DATA, MARK
 from crawler_lib.extract.writers.escaping import backticks_around
 from crawler_lib.settings.export import ExportOptions, Keep
 
-CARD = "README.md"
-MARK = "<!-- Written by lakecrawl. Another export to this folder replaces it. -->"
 MOST_ROWS = 25
 _SIZES = (
     "n<1K",
@@ -29,13 +28,14 @@ _AIM = ("scope", "include", "exclude", "media", "max_depth", "max_pages", "recra
 def dataset_card(name: str, manifest: Mapping[str, Any], options: ExportOptions, columns: Mapping[str, str]) -> str:
     """`columns` has the types for a reader that would otherwise guess them from the first rows."""
     rows, by_language = manifest["rows"], manifest["rows_by_language"]
+    files = f"{COPIES if manifest['parquet_copies'] else DATA}/train-*"
     header: dict[str, Any] = {
         "pretty_name": name,
         "language": [code for code in by_language if code != "zxx"],
         "task_categories": ["text-generation"],
         "size_categories": [_SIZES[min(max(len(str(rows)) - 3, 0), len(_SIZES) - 1)]],
         "tags": ["lakecrawl"],
-        "configs": [{"config_name": "default", "data_files": [{"split": "train", "path": "data/train-*"}]}],
+        "configs": [{"config_name": "default", "data_files": [{"split": "train", "path": files}]}],
     }
     if columns:
         header["dataset_info"] = {"features": [{"name": column, "dtype": dtype} for column, dtype in columns.items()]}

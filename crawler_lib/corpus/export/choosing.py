@@ -67,7 +67,12 @@ class Chooser:
         rows = lake.staged(rows if changes is None else selection.only_changed(rows, changes), f"{WORK}/all")
         if changes is None:
             return Choice(rows, texts, edits, None)
-        return Choice(rows, texts, edits, lake.staged(selection.withdrawn(rows, changes, options), f"{WORK}/withdrawn"))
+        return Choice(
+            rows,
+            texts,
+            edits,
+            lake.staged(selection.withdrawn(rows, changes, options, self.scores), f"{WORK}/withdrawn"),
+        )
 
     def _require_scores(self, pages: DataFrame) -> None:
         for name in where.names_in(self.options.where, self.scores):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -17,6 +18,7 @@ from crawler_lib.corpus.export import selection, target, where
 from crawler_lib.corpus.export.card import dataset_card
 from crawler_lib.corpus.export.choosing import DESCRIBED, WORK, Choice, Chooser
 from crawler_lib.corpus.export.filters import FILTERS
+from crawler_lib.corpus.export.parquet_copies import LONGEST_LINE_BYTES, copy_name, write_copy
 from crawler_lib.corpus.export.provenance import public_options, public_settings, public_source
 from crawler_lib.corpus.export.summary import Totals, span_of, totals_of
 from crawler_lib.corpus.export.task import COUNTS, ShardFormat, write_shard
@@ -58,6 +60,7 @@ class _Written(NamedTuple):
     rows: dict[str, int]  # in each shard
     tokens: Totals
     masked: Counter[str]
+    copies: list[str]  # in Parquet
 
 
 def run_export(
@@ -90,8 +93,8 @@ def run_export(
             options, file_schema(span.metadata_keys if span else [], list(scores), bool(tokenizer)), tokenizer
         )
         on_step(f"writing {plural(kept.pages if kept else 0, 'row')}")
-        nothing = _Written({}, Totals({}, {}), Counter())
-        written, tokens, masked = _write(lake, out, form, choice, kept, versions) if kept else nothing
+        nothing = _Written({}, Totals({}, {}), Counter(), [])
+        written, tokens, masked, copies = _write(lake, out, form, choice, kept, versions) if kept else nothing
         totals = {"rows": totals_of(chosen, "1L")} | ({"tokens": tokens} if tokenizer else {})
     report = ExportReport(
         pages=sum(written.values()) + sum(step.pages for step in steps.values()),
@@ -119,6 +122,7 @@ def run_export(
         "first_fetched_at": span and span.first_fetched.isoformat(),
         "last_fetched_at": span and span.last_fetched.isoformat(),
         **asdict(report),
+        "parquet_copies": [f"{target.COPIES}/{name}" for name in copies],
         **{f"{what}_{by}": counts for what, one in totals.items() for by, counts in one._asdict().items()},
     }
     columns = jsonl_types(form.schema) if options.format == "jsonl" else {}
@@ -148,7 +152,8 @@ def _write(lake: Lake, out: Store, form: ShardFormat, choice: Choice, kept: Row,
         by_shard = selection.text_rows(chosen, choice.texts, kept.pages, shards)
     counts = by_shard.mapInArrow(task, COUNTS)
     counts = lake.staged(counts, f"{WORK}/counts") if form.tokenizer or options.mask else counts
-    written = dict(sorted((row.name, row.rows) for row in counts.where("name is not null").collect()))
+    shard_rows = counts.where("name is not null").collect()
+    written = dict(sorted((row.name, row.rows) for row in shard_rows))
     out.keep_only(target.UNFINISHED, {f"{target.UNFINISHED}/{name}" for name in written})
     if sum(written.values()) != kept.pages:
         table = "pages" if options.format == "warc" else "texts"
@@ -159,7 +164,13 @@ def _write(lake: Lake, out: Store, form: ShardFormat, choice: Choice, kept: Row,
         in_texts = chosen.join(choice.edits, "text_hash", "inner").selectExpr("explode(masked) as (mask, replacements)")
         everywhere = in_texts.union(counts.where("mask is not null").select("mask", "replacements"))
         masked.update({row[0]: row[1] for row in everywhere.groupBy("mask").sum().collect()})
-    return _Written(written, tokens, masked)
+    copies = []
+    if max(row.longest for row in shard_rows) > LONGEST_LINE_BYTES:
+        copy = partial(write_copy, out, jsonl_types(form.schema))
+        lake.spark.sparkContext.parallelize(list(written), len(written)).foreach(copy)
+        copies = list(map(copy_name, written))
+        out.keep_only(target.UNFINISHED_COPIES, {f"{target.UNFINISHED_COPIES}/{name}" for name in copies})
+    return _Written(written, tokens, masked, copies)
 
 
 def _order_of_steps(step: str) -> tuple[int, str]:

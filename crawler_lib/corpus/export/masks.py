@@ -12,21 +12,22 @@ from crawler_lib.web.domains import has_public_suffix
 CONTEXT = 60  # characters on each side
 # A letter of a script with spaces. In the others, an address stands right between the words.
 _LETTER = r"0-9A-Za-z\u00c0-\u024f\u0370-\u052f"
-_IN_NAME = rf"(?:\\?[_+]|[{_LETTER}.%-]|(?<=[{_LETTER}])['’](?=[{_LETTER}]))"  # Markdown escapes some characters
+_IN_NAME = rf"(?:\\?[_+-]|[{_LETTER}.%]|(?<=[{_LETTER}])['’](?=[{_LETTER}]))"  # Markdown escapes some characters
 _EMAIL = re.compile(
-    rf"(?<![{_LETTER}_.+%\\-]){_IN_NAME}{{1,64}}@(?P<host>(?:[{_LETTER}-]{{1,63}}\.){{1,8}}[{_LETTER}-]{{2,24}})"
+    rf"(?<![{_LETTER}_.+%\\-]){_IN_NAME}{{1,64}}@(?P<host>(?:[{_LETTER}-]{{1,63}}\.){{1,8}}[{_LETTER}]{{2,24}})"
 )
 _RESERVED_SUFFIXES = (".example", ".test", ".invalid", ".local", ".internal", ".lan", ".corp")
 _REMOTE_PATH = re.compile(r":(?:[\w~/.$-]*[/]|[\w~$-]+\.\w)")  # as in git@host:repo/name
-_IN_A_COMMAND_OR_URL = re.compile(r"://[^\s?#]*$|\b(?:ssh|scp|sftp|rsync)(?: +-\S+)* +$")
+_IN_A_COMMAND_OR_URL = re.compile(r"://[A-Za-z0-9._~:/%+-]*$|\b(?:ssh|scp|sftp|rsync)(?: +-\S+)* +$")
 _SCALE = re.compile(r"\d(?:\.\d)?x\.")  # as in logo@2x.png
 
 _IP = re.compile(
-    r"(?<![\w.])(?:\d{1,3}(?:\.\d{1,3}){3}|(?<!:)[23][0-9a-f]{3}(?::[0-9a-f]{0,4}){2,7})(?!\w|\.\d)", re.I | re.A
+    r"(?<![\w.])(?:\d{1,3}(?:\.\d{1,3}){3}|(?<![0-9a-f:]:)[23][0-9a-f]{3}(?::[0-9a-f]{0,4}){2,7}(?<!\w:))(?!\w|\.\d)",
+    re.I | re.A,
 )
 _NAMES_A_NUMBERING = re.compile(
-    r"(?:§|\b(?:v|ver|version|versions|release|released|build|firmware|revision|rev|sections?|sect?|chapter|clause|"
-    r"paragraph|item|table|figure|example|rule|standard|policy|oid|ec|see))\W{0,4}$|\w[-_/]$|^[#>*\-\s|\[]*$",
+    r"(?:§|\b(?:v|ver|versions?|released?|build|firmware|revision|rev|sections?|sect?|chapter|clause|paragraph|oid|"
+    r"chrome|chromium|edge|firefox|safari|opera|windows|kernel))\W{0,4}$",
     re.IGNORECASE,
 )
 _NAMES_AN_ADDRESS = re.compile(
@@ -40,10 +41,10 @@ HIGHEST_ORDINAL = 40  # the parts of a section's or a version's number are seldo
 
 _DASHES = "\u2010-\u2015\u2212-"
 _PHONE = re.compile(
-    rf"(?<![\w+/{_DASHES}])(?<!\d[., ])"
-    rf"(?:\+[1-9](?:[ \u00a0.(){_DASHES}]{{0,2}}\d){{7,14}}"
+    rf"(?<![\w+{_DASHES}])(?<!\d[.,])"
+    rf"(?:\+[1-9](?:[ \u00a0./(){_DASHES}]{{0,2}}\d){{7,14}}"
     rf"|(?:1[ .{_DASHES}])?(?:\([2-9]\d\d\)[ \u00a0]?|[2-9]\d\d[ .{_DASHES}])\d{{3}}[ \u00a0.{_DASHES}]\d{{4}})"
-    rf"(?![\w]|[.,{_DASHES}]\d)",
+    rf"(?!(?!x\d)\w|[.,{_DASHES}]\d)",
     re.ASCII,
 )
 _DECIMAL = re.compile(r"\+\d+\.\d+")
@@ -65,17 +66,21 @@ def _replaced(text: str, kind: str, pattern: re.Pattern[str], is_one: Judge, cou
     def replacement(found: re.Match[str]) -> str:
         before = text[max(found.start() - CONTEXT, 0) : found.start()].rpartition("\n")[2]
         after = text[found.end() : found.end() + CONTEXT].partition("\n")[0]
-        if not is_one(found, before, after):
-            return found[0]
-        counts[kind] += 1
-        return f"[{kind}]"
+        # A number of any length may have taken in the next word's digits.
+        shorter = pattern.fullmatch(found[0].rpartition(" ")[0]) if found[0][0] == "+" else None
+        for candidate in filter(None, (found, shorter)):
+            if is_one(candidate, before, after):
+                counts[kind] += 1
+                return f"[{kind}]{found[0].removeprefix(candidate[0])}"
+        return found[0]
 
     return pattern.sub(replacement, text)
 
 
 def _is_email(found: re.Match[str], before: str, after: str) -> bool:
     host = found["host"].lower()
-    is_real_host = host.endswith(_RESERVED_SUFFIXES) or has_public_suffix(host)
+    names = (host, host.rpartition(".")[0])  # the next sentence may follow with no space
+    is_real_host = any("." in name and (name.endswith(_RESERVED_SUFFIXES) or has_public_suffix(name)) for name in names)
     is_login = found[0].startswith("git@git") or _REMOTE_PATH.match(after) or _IN_A_COMMAND_OR_URL.search(before)
     return is_real_host and not (is_login or host[-1].isdigit() or _SCALE.match(host))
 
@@ -88,15 +93,18 @@ def _is_ip(found: re.Match[str], before: str, after: str) -> bool:
         return False
     if not address.is_global or address.is_multicast:
         return False
-    if address.version == 6 or _PORT_OR_PREFIX.match(after) or before.endswith(("//", "@")):
+    if address.version == 6:
+        return True
+    if _NAMES_A_NUMBERING.search(before):
+        return False
+    if _PORT_OR_PREFIX.match(after) or before.endswith(("//", "@")):
         return True
     if _IN_A_HEADING.fullmatch(before) or (not before.strip(">*-|[ ") and after.startswith(". ")):
         return False
     parts = address.packed
-    if max(parts) <= HIGHEST_ORDINAL or (parts[0] <= HIGHEST_ORDINAL and sorted(parts)[2] <= HIGHEST_ORDINAL):
-        is_numbering = _NAMES_A_NUMBERING.search(before) or after.startswith((". ", "-"))
-        return not is_numbering and bool(_NAMES_AN_ADDRESS.search(before[-CONTEXT // 2 :]))
-    return not (before.strip("#>*-|[ ") and _NAMES_A_NUMBERING.search(before))
+    if parts[0] > HIGHEST_ORDINAL or sorted(parts)[2] > HIGHEST_ORDINAL:
+        return not re.search(r"[A-Za-z][-_]$", before)  # as in a file's name
+    return bool(_NAMES_AN_ADDRESS.search(before[-CONTEXT // 2 :]))
 
 
 def _is_phone(found: re.Match[str], before: str, _after: str) -> bool:

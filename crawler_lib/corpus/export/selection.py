@@ -1,11 +1,14 @@
 """Which pages an export takes, and the step that removes each of the others."""
 
+from collections.abc import Collection
+
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from crawler_lib.corpus.export.filters import failed_filter, matches
+from crawler_lib.corpus.export.where import COSTLY_COLUMNS, names_in
 from crawler_lib.frontier.seed_views import without_secrets
-from crawler_lib.records.curation import EXPORTED_COLUMNS
+from crawler_lib.records.curation import EXPORTED_COLUMNS, FILTER_COLUMNS
 from crawler_lib.settings.export import ExportOptions, Keep
 from crawler_lib.settings.patterns import pattern_regex
 from crawler_lib.tables.columns import KEY, MAX_BROADCAST_ROWS, semi_join
@@ -29,7 +32,7 @@ def only_changed(rows: DataFrame, changes: DataFrame) -> DataFrame:
     return rows.withColumn("removed_by", F.coalesce("removed_by", unchanged)).drop("public_url", "changed_url")
 
 
-def withdrawn(rows: DataFrame, changes: DataFrame, options: ExportOptions) -> DataFrame:
+def withdrawn(rows: DataFrame, changes: DataFrame, options: ExportOptions, scores: Collection[str]) -> DataFrame:
     """The URLs that have changed and get no new row, unless no export with these options can have had them."""
     may_have_had = F.col("first_round") <= F.lit(options.since)
     if Keep.OPT_OUTS not in options.keep:
@@ -40,6 +43,10 @@ def withdrawn(rows: DataFrame, changes: DataFrame, options: ExportOptions) -> Da
         may_have_had &= ~F.expr(matches(options.exclude))
     if options.include:
         may_have_had &= F.expr(matches(options.include))
+    other_columns = {*FILTER_COLUMNS, *COSTLY_COLUMNS, *scores} - {"url", "host"}
+    if options.where and not names_in(options.where, other_columns):
+        changes = changes.withColumn("host", F.expr("regexp_extract(url, '//(.*?)(:[0-9]+)?/')"))
+        may_have_had &= F.expr(options.where)
     written = rows.where(F.col("removed_by").isNull()).select(public_url())
     return changes.where(may_have_had).select("url").join(written, "url", "left_anti")
 

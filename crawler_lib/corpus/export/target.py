@@ -5,14 +5,17 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from crawler_lib.corpus.export.card import CARD, MARK
 from crawler_lib.errors import DamagedError, InputError
 from crawler_lib.storage.store import Store
 
 MANIFEST = "manifest.json"
 WITHDRAWN = "withdrawn.txt"
+CARD = "README.md"
+MARK = "<!-- Written by lakecrawl. Another export to this folder replaces it. -->"
 DATA = "data"
+COPIES = "parquet"
 UNFINISHED = ".unfinished"
+UNFINISHED_COPIES = ".unfinished-parquet"
 _PUBLISHING = ".publishing.json"
 
 
@@ -23,8 +26,8 @@ def check_target(out: Store, root: Store, overwrite: bool) -> None:
         raise InputError(f"{out} is a file. Give a folder: an export is several files.")
     names = out.names("")
     is_our_card = CARD in names and MARK.encode() in (out.read(CARD) or b"")
-    ours = {*_files_written(out), DATA, CARD * is_our_card}
-    found = [*names, *(f"{DATA}/{name}" for name in out.names(DATA))] if DATA in names else names
+    ours = {*_files_written(out), DATA, COPIES, *([CARD] if is_our_card else [])}
+    found = [*names, *(key for folder in (DATA, COPIES) if folder in names for key in out.keys(folder))]
     if foreign := [name for name in found if name not in ours]:
         raise InputError(f"{out} holds other files (such as {foreign[0]}). Give a new or empty folder.")
     if names and not overwrite:
@@ -37,8 +40,12 @@ def _files_written(out: Store) -> list[str]:
     with suppress(DamagedError):
         manifest = out.get(MANIFEST)
         if isinstance(manifest, dict) and "lakecrawl" in manifest:
-            files += [MANIFEST, WITHDRAWN, *manifest["files"]]
+            files += _files_of(manifest)
     return list(files)
+
+
+def _files_of(manifest: dict[str, Any]) -> list[str]:
+    return [MANIFEST, WITHDRAWN, *manifest["files"], *manifest.get("parquet_copies", ())]
 
 
 def begin(out: Store) -> None:
@@ -47,15 +54,19 @@ def begin(out: Store) -> None:
 
 
 def publish(out: Store, manifest: dict[str, Any], card: str, withdrawn: Iterable[str] | None) -> None:
-    out.put(_PUBLISHING, sorted({*_files_written(out), MANIFEST, WITHDRAWN, *manifest["files"]}))
+    out.put(_PUBLISHING, sorted({*_files_written(out), *_files_of(manifest)}))
     out.delete_all((MANIFEST, CARD, WITHDRAWN))
     out.delete_folder(DATA)
+    out.delete_folder(COPIES)
     if withdrawn is not None:
         with out.writing(WITHDRAWN) as draft, draft.open("w") as file:
             file.writelines(f"{url}\n" for url in withdrawn)
     if manifest["files"]:
         out.move_folder(UNFINISHED, DATA)
+    if manifest["parquet_copies"]:
+        out.move_folder(UNFINISHED_COPIES, COPIES)
     out.delete_folder(UNFINISHED)
+    out.delete_folder(UNFINISHED_COPIES)
     with out.writing(CARD) as draft:
         draft.write_text(card, encoding="utf-8")
     out.put(MANIFEST, manifest)

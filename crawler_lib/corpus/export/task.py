@@ -24,7 +24,9 @@ _ENDINGS = {"jsonl": "jsonl.gz", "parquet": "parquet", "warc": "warc.gz"}
 
 
 # A row has a shard's `name`, or the `tokens` of a language and a host, or the `replacements` of a `mask`.
-COUNTS = "name string, rows long, language string, host string, tokens long, mask string, replacements long"
+COUNTS = (
+    "name string, rows long, longest long, language string, host string, tokens long, mask string, replacements long"
+)
 _COUNTS = pa.schema(
     (name, {"string": pa.string(), "long": pa.int64()}[kind]) for name, kind in map(str.split, COUNTS.split(","))
 )
@@ -55,14 +57,15 @@ def write_shard(
             tokens[language, host] += count
         return batch.append_column("tokens", pa.array(counts, pa.int64()))
 
+    longest = 0
     with out.writing(f"{folder}/{name}") as draft:
         if options.format == "warc":
             rows = write_warc(draft, name, _pages(root, batches))
         elif options.format == "jsonl":
-            rows = write_jsonl(draft, map(finished, batches))
+            rows, longest = write_jsonl(draft, map(finished, batches))
         else:
             rows = write_parquet(draft, map(finished, batches), form.schema)
-    counts: list[dict[str, str | int]] = [{"name": name, "rows": rows}]
+    counts: list[dict[str, str | int]] = [{"name": name, "rows": rows, "longest": longest}]
     counts += [{"language": language, "host": host, "tokens": count} for (language, host), count in tokens.items()]
     counts += [{"mask": kind, "replacements": count} for kind, count in masked.items()]
     return pa.RecordBatch.from_pylist(counts, _COUNTS)

@@ -30,12 +30,12 @@ def jsonl_types(schema: pa.Schema) -> dict[str, str]:
     return {one.name: numbers.get(one.type, "string") for one in schema}
 
 
-def write_jsonl(path: Path, batches: Iterable[pa.RecordBatch]) -> int:
-    """Write gzipped JSON Lines.
+def write_jsonl(path: Path, batches: Iterable[pa.RecordBatch]) -> tuple[int, int]:
+    """Write gzipped JSON Lines. It also returns the bytes of the longest.
 
     No value is a list or a map: readers that guess a type from the first rows would fail on later ones.
     """
-    rows = 0
+    rows = longest = 0
     with path.open("wb") as raw, gzip_ng.GzipNGFile("", "wb", 6, raw, mtime=0) as file:
         for batch in batches:
             for row in batch.to_pylist(maps_as_pydicts="lossy"):
@@ -45,9 +45,9 @@ def write_jsonl(path: Path, batches: Iterable[pa.RecordBatch]) -> int:
                 line = json.dumps(flat, ensure_ascii=False)
                 for character, escape in _LINE_BREAKS.items():
                     line = line.replace(character, escape)
-                file.write(f"{line}\n".encode())
+                longest = max(longest, file.write(f"{line}\n".encode()))
             rows += batch.num_rows
-    return rows
+    return rows, longest
 
 
 def write_parquet(path: Path, batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> int:

@@ -12,6 +12,7 @@ MOST_WORDS_BY_TEXT = 60
 MOST_WORDS_BY_TITLE = 200
 MOST_WORDS_OF_A_DEFAULT_PAGE = 600
 LEAST_WORDS_OF_A_HEADLINE = 3
+LEAST_WORDS_OF_A_STORY = 15
 START_CHARACTERS = 2_000
 
 
@@ -58,7 +59,7 @@ def junk_in(text: str, title: str | None, words: int) -> Exclusion | None:
     if words > MOST_WORDS_BY_TITLE:
         return None
     headline, _, body = text[:START_CHARACTERS].partition("\n")
-    if _is_headline_of_a_story(_plain(headline), parts):  # such as "Access denied: council shuts the footpath"
+    if _is_headline_of_a_story(_plain(headline), title, body):  # such as "Access denied: council shuts the footpath"
         parts = [""]
         title = ""
         text = body
@@ -75,14 +76,14 @@ def junk_in(text: str, title: str | None, words: int) -> Exclusion | None:
     return Exclusion.JS_SHELL if is_short and _is_shell(text) else None
 
 
-def _is_headline_of_a_story(first_line: str, title_parts: list[str]) -> bool:
-    """Whether the text opens with two parts of its title, one in words of its own. Then only its body counts."""
-    shown = [part for part in title_parts if part and part in first_line]
-    has_own_words = any(
-        len(part.split()) >= LEAST_WORDS_OF_A_HEADLINE and not (_says_not_found(part) or _says_challenge(part))
-        for part in shown
+def _is_headline_of_a_story(first_line: str, title: str, body: str) -> bool:
+    """Whether a text opens with its title, which has words of its own after a colon. Then only its body counts."""
+    rest = first_line.partition(": ")[2]
+    has_own_words = len(rest.split()) >= LEAST_WORDS_OF_A_HEADLINE and not (
+        _says_not_found(rest) or _says_challenge(rest)
     )
-    return len(shown) > 1 and has_own_words
+    has_story = len(body.split()) >= LEAST_WORDS_OF_A_STORY
+    return has_own_words and has_story and first_line in title and "404" not in first_line
 
 
 def _is_soft_404(text: str, title_parts: list[str], is_short: bool) -> bool:

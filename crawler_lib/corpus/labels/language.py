@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from crawler_lib.corpus.labels.lines import Line, LineKind
@@ -42,12 +43,12 @@ def language_of(lines: Sequence[Line]) -> tuple[str, float]:
     """
     sample = _ADDRESS.sub(" ", _evenly(_prose_of(lines)))
     sample, share = _main_script(sample)
-    if sum(map(str.isupper, sample)) > sum(map(str.islower, sample)):  # the model knows few capitals
+    if sum(map(str.isupper, sample[::5])) > sum(map(str.islower, sample[::5])):  # the model knows few capitals
         sample = sample.lower()
     if _is_in_unknown_script(sample):
         return UNKNOWN, 0.0
-    code, chance = _classified(sample)
-    return _TWO_LETTERS.get(code, code), round(min(chance, 1.0) * share * _share_in(code, sample), 3)
+    code, score = _main_language(sample)
+    return _TWO_LETTERS.get(code, code), round(min(score, 1.0) * share, 3)
 
 
 def _main_script(sample: str) -> tuple[str, float]:
@@ -84,18 +85,18 @@ def _classified(sample: str) -> tuple[str, float]:
     return str(code), chance
 
 
-def _share_in(code: str, sample: str) -> float:
-    """The share of a sample's parts that are not surely in another language."""
-    count = min(len(sample) // LEAST_PART_CHARACTERS, PARTS)
-    if count < 2:
-        return 1.0
-    parts = (sample[len(sample) * number // count : len(sample) * (number + 1) // count] for number in range(count))
-    standard = _STANDARDS.get(code, code)
-    others = 0
-    for part in parts:
-        found, chance = _classified(part)
-        others += _STANDARDS.get(found, found) not in (standard, "zxx") and chance >= SURE_OF_A_PART
-    return 1 - others / count
+def _main_language(sample: str) -> tuple[str, float]:
+    """Its probability is lessened by the share of the sample's parts that are surely in another language."""
+    count = max(min(len(sample) // LEAST_PART_CHARACTERS, PARTS), 1)
+    ends = [len(sample) * number // count for number in range(count + 1)]
+    verdicts = [_classified(sample[start:end]) for start, end in pairwise(ends)]
+    code, chance = max(verdicts, key=lambda verdict: verdict[1])
+    if count == 1 or (chance >= SURE_OF_A_PART and all(found == code for found, _ in verdicts)):
+        return code, chance
+    code, chance = _classified(sample)
+    own = (_STANDARDS.get(code, code), "zxx")
+    others = sum(_STANDARDS.get(found, found) not in own and sureness >= SURE_OF_A_PART for found, sureness in verdicts)
+    return code, chance * (1 - others / count)
 
 
 def _prose_of(lines: Sequence[Line]) -> str:

@@ -123,11 +123,16 @@ def with_stored_urls(inputs: DataFrame, frontier: DataFrame, rows: int) -> DataF
 
 
 def with_stored_hosts(inputs: DataFrame, hosts: DataFrame, named: DataFrame, rows: int) -> DataFrame:
-    """Add the rows of the `named` hosts, and each domain's counts. A stored host keeps its domain."""
+    """Add the rows of the `named` hosts, which keep their domains. Rows with one `together` need the same task."""
     stored = semi_join(hosts, named, rows)
     inputs = inputs.join(stored.selectExpr("host", "domain as stored_domain"), "host", "left")
-    inputs = inputs.selectExpr("* except (domain, stored_domain)", "coalesce(stored_domain, domain) as domain")
-    return union_of([inputs, _about_host(stored, "stored_host", _struct(HOST_COLUMNS))])
+    inputs = inputs.selectExpr(
+        "* except (domain, stored_domain)",
+        "coalesce(stored_domain, domain) as domain",
+        "if(stored_domain is null, domain, host) as together",
+    )
+    own_rows = _about_host(stored, "stored_host", _struct(HOST_COLUMNS))
+    return union_of([inputs, own_rows.selectExpr("*", "host as together")])
 
 
 def domain_counts(hosts: DataFrame) -> DataFrame:

@@ -72,8 +72,9 @@ class ChangeStager:
     def from_fetch(self, plan: Plan, sealed: Sealed, parsed: Parsed) -> StagedFiles:
         lake = self.lake
         outage = sealed.outage is not None
-        cut_off = [file for file in sealed.outcomes if outage or slot_of(file) in sealed.absent_slots]
-        outcomes = self._read(Outcome, [file for file in sealed.outcomes if file not in cut_off], lambda rows: rows)
+        absent_slots = set(sealed.absent_slots)
+        cut_off = [file for file in sealed.outcomes if outage or slot_of(file) in absent_slots]
+        outcomes = self._read(Outcome, sorted({*sealed.outcomes} - {*cut_off}), lambda rows: rows)
         outcomes += self._read(Outcome, cut_off, _answered)
         links = parsed.found
         pending = None
@@ -172,7 +173,7 @@ class ChangeStager:
         links = links.union(lake.table("pending").where(bucket.condition()).select(columns))
         files = lake.stage(links.withColumn("inside", F.expr(bucket.condition())), self._key("links"), "inside")
         inside = [file for file in files if "/inside=true/" in file.key]
-        return inside, [file.key for file in files if file not in inside]
+        return inside, [file.key for file in files if "/inside=false/" in file.key]
 
     def _absent_hosts(self, plan: Plan, sealed: Sealed, until: float) -> DataFrame:
         """Every host that belongs to an absent slot and is due, whether or not it was planned."""

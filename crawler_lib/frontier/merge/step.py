@@ -3,7 +3,8 @@
 The staged rows are whole values, never increments, so merging them twice is the same as merging them once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -36,9 +37,9 @@ def stage_changes(lake: Lake, folder: str, inputs: MergeInputs, context: MergeCo
     """Write the rows that the inputs change to files in `folder`."""
     results = []
     if inputs.frames:
-        with lake.tuned_for(inputs.rows), lake.configured(NARROW_ROWS):
+        with lake.tuned_for(inputs.rows), lake.configured(NARROW_ROWS), _read_once(lake, inputs) as given:
             task = partial(reduce_partition, lake.store, folder, context)
-            collected = _by_domain(lake, inputs, context).mapInArrow(task, "result binary").collect()
+            collected = _sorted_for_tasks(lake, given, inputs, context).mapInArrow(task, "result binary").collect()
         results = [TASK_RESULT.validate_json(row.result) for row in collected]
     counts = MergeCounts()
     for result in results:
@@ -52,18 +53,28 @@ def stage_changes(lake: Lake, folder: str, inputs: MergeInputs, context: MergeCo
     )
 
 
-def _by_domain(lake: Lake, inputs: MergeInputs, context: MergeContext) -> DataFrame:
-    """All the inputs with the stored rows that they concern, sorted as the task takes them."""
-    # Several joins read these rows, and each would open all their files again.
-    given = lake.narrowed(gather.union_of(inputs.frames)).localCheckpoint(
-        eager=False, storageLevel=StorageLevel.DISK_ONLY
-    )
+@contextmanager
+def _read_once(lake: Lake, inputs: MergeInputs) -> Iterator[DataFrame]:
+    """All the inputs as one frame. Several joins read it, and each would open all its files again."""
+    given = lake.narrowed(gather.union_of(inputs.frames))
+    if lake.is_tiny:  # a checkpoint is quicker to plan with, and would not outlive a large job's executor
+        yield given.localCheckpoint(eager=False)
+    elif len(inputs.frames) == 1:
+        yield given
+    else:
+        try:
+            yield given.persist(StorageLevel.DISK_ONLY)
+        finally:
+            given.unpersist()
+
+
+def _sorted_for_tasks(lake: Lake, given: DataFrame, inputs: MergeInputs, context: MergeContext) -> DataFrame:
+    """The inputs with the stored rows that they concern. A task gets whole hosts, and all of a domain's new ones."""
     parts = [given]
     named = given.select("host")
     if data_files(lake.store, "frontier"):
-        parts = [
-            gather.with_stored_urls(given, lake.snapshot("frontier").where(inputs.bucket.condition()), inputs.rows)
-        ]
+        frontier = lake.snapshot("frontier").where(inputs.bucket.condition())
+        parts = [gather.with_stored_urls(given, frontier, inputs.rows)]
     if "snapshots" in given.columns:
         parts.append(gather.file_requests(given))
         named = named.union(parts[-1].select("host"))
@@ -72,11 +83,13 @@ def _by_domain(lake: Lake, inputs: MergeInputs, context: MergeContext) -> DataFr
     if context.settings.scope == "path" and not context.erasing:
         parts += gather.new_seeds(given)
     rows = lake.narrowed(gather.union_of(parts))
-    tasks = max(min(inputs.rows // LEAST_ROWS_PER_TASK + 1, lake.cores), inputs.rows // MOST_ROWS_PER_TASK)
+    together = "domain"
     if data_files(lake.store, "hosts"):
         hosts = lake.snapshot("hosts")
         rows = lake.narrowed(gather.with_stored_hosts(rows, hosts, lake.narrowed(named), inputs.rows))
+        together = "together"
         if "links" in given.columns:
             rows = rows.join(gather.domain_counts(hosts.where(inputs.bucket.condition())), "domain", "left")
-    rows = rows.repartition(tasks, "domain") if tasks > 1 else rows.coalesce(1)
+    tasks = max(min(inputs.rows // LEAST_ROWS_PER_TASK + 1, lake.cores), inputs.rows // MOST_ROWS_PER_TASK)
+    rows = rows.coalesce(1) if lake.is_tiny and tasks == 1 else rows.repartition(tasks, together)
     return rows.sortWithinPartitions("domain", "host", *KEY)

@@ -37,7 +37,9 @@ def migrate(store: Store, on_progress: Callable[[str], None]) -> None:
 
 
 def _staged_files(work: Workspace) -> list[str]:
-    results = (work.result(step) for step in (steps.INBOX, steps.STAGE, steps.STAGE_DECIDED))
+    """Those that are still to be merged."""
+    merged_by = {steps.INBOX: steps.INBOX_MERGE, steps.STAGE: steps.MERGE, steps.STAGE_DECIDED: steps.MERGE}
+    results = (work.result(step) for step, merge in merged_by.items() if not work.is_done(merge))
     return [key for staged in results if staged for key in staged.frontier]
 
 

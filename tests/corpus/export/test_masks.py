@@ -20,6 +20,13 @@ def mask(text, kinds):
         ("Ask d'arcy@example.org, \\_jo\\_@example.org or zoë@bücher.example.", "Ask [email], [email] or [email]."),
         ("Fax (415) 555 0198, tel.415\u2011555\u20110199", "Fax [phone], tel.[phone]"),
         ("The DNS server is 8.8.4.4, and 81.2.69.160 - - GET /", "The DNS server is [ip], and [ip] - - GET /"),
+        ("DC 20500 202-456-1111x23/202-456-1414, +49 30/901820", "DC 20500 [phone]x23/[phone], [phone]"),
+        ("Dial +1 202 456 1111 24 hours a day", "Dial [phone] 24 hours a day"),
+        ("|https://a.org|jo@example.com|, jo@example.com--he said", "|https://a.org|[email]|, [email]--he said"),
+        (
+            "For example, 93.184.216.34-93.184.216.99. IP:2a00:1450::200e: refused",
+            "For example, [ip]-[ip]. IP:[ip]: refused",
+        ),
         ("联系ann@example.cn或", "联系[email]或"),
         ("Call +44 20 7946 0958, (202) 555-0143 or 202-555-0143.", "Call [phone], [phone] or [phone]."),
         ("From 93.184.216.34:80 and 2606:2800:220:1::1946.", "From [ip]:80 and [ip]."),

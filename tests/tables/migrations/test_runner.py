@@ -69,6 +69,7 @@ def test_missing_tables_columns_and_fields_read_as_null_and_are_added(root, web)
 def test_a_new_column_may_be_null(tmp_path):
     """Rows that a release stored have no value for it."""
     released = {name: {column["name"] for column in columns} for name, columns in unpack(tmp_path)["columns"].items()}
+    del released["corpus"]  # It was a view.
     for name in catalog.TABLES.keys() & released.keys():
         new = [one for one in fields(catalog.TABLES[name].record) if one.name not in released[name]]
         assert [one.name for one in new if one.default is not None] == []
