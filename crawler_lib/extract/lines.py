@@ -11,7 +11,18 @@ SOFT_HYPHEN = "\u00ad"
 _WITHOUT_SPACES = re.compile("[\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef]")
 _LAST_WORD, _FIRST_WORD = re.compile(r"(\S*?)([^\W\d_]*)[-\u2010]"), re.compile(r"[^\W\d_]*")
 _OPEN_URL = re.compile(r"\W*https?:(?:\S*[/_=?&#~.-])?")
-_AFTER_A_SUSPENDED_HYPHEN = ("and", "or", "und", "oder", "en", "of")
+_NEVER_A_SYLLABLE = ("and", "und", "oder", "bzw", "sowie")
+_AFTER_A_SUSPENDED_HYPHEN = ("or", "to", "en", "of")
+# English words that join others by a hyphen, and are seldom a mere syllable.
+_FIRST_OF_A_COMPOUND = frozenset(
+    "well self half ill cross high low long short full real open third twenty thirty forty fifty sixty seventy eighty "
+    "ninety two three five".split()
+)
+_LAST_OF_A_COMPOUND = frozenset(
+    "based known called driven specific related oriented dependent friendly free level scale term year sized defined "
+    "dimensional purpose party".split()
+)
+_SUFFIX = re.compile(r"e[rd]s?|e?st|ing|ly|ness|ish|ity|iz\w+|is\w+|en\w*|age|light\w*|way|hold|lev\w*|teen\w*|fold")
 _LONGEST_WORD = 200
 
 
@@ -43,8 +54,17 @@ class LineJoiner:
             return "-"
         if words[start + end] or words[f"{start}-{end}"]:
             return "-" * (words[f"{start}-{end}"] > words[start + end])
-        if end in _AFTER_A_SUSPENDED_HYPHEN and words[start] > 0:
+        if end in _NEVER_A_SYLLABLE:
             return "- "
+        if end in _AFTER_A_SUSPENDED_HYPHEN and (words[start] > 0 or re.match(r"\w+ \w+-\w", line)):
+            return "- "
+        # Typesetters break a word that has a hyphen only at one.
+        if "-" in halves[1][1:] or (re.match(r"\w+-\w", line) and start in words):
+            return "-"
+        if end in _LAST_OF_A_COMPOUND and len(start) > 3 and start not in ("inter", "under", "over"):
+            return "-"
+        if start in _FIRST_OF_A_COMPOUND and not _SUFFIX.fullmatch(end):
+            return "-"
         # The broken word itself counts once for its end, and not at all for its start.
         is_compound = min(len(start), len(end)) >= 3 and words[start] > 0 and words[end] > 1
         return "-" * (is_compound or (line[0].isupper() and not halves[2].isupper()))

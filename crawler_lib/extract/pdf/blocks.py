@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from crawler_lib.extract.blocks import Block, BlockKind, Container
 from crawler_lib.extract.lines import BULLET, NUMBERED, LineJoiner
+from crawler_lib.extract.pdf.characters import clean_text
 from crawler_lib.extract.pdf.lines import Line
 from crawler_lib.extract.pdf.paragraphs import LARGER, SMALLER, Group
 
@@ -25,7 +26,12 @@ def blocks_of(groups: Sequence[Group], body_size: float) -> Iterator[Block]:
         elif size := _heading_size(group, body_size):
             yield Block(BlockKind.HEADING, joiner.join([line.text for line in group.lines]), level=levels[size])
         else:
-            yield _paragraph(joiner.join([line.text for line in group.lines]), siblings)
+            text = joiner.join([line.text for line in group.lines])
+            heading = clean_text(group.lines[0].cells[0].bold_start)
+            if " " in heading and text.startswith(f"{heading} "):
+                yield Block(BlockKind.HEADING, heading.removesuffix("."), level=min(len(levels) + 1, 6))
+                text = text[len(heading) + 1 :]
+            yield _paragraph(text, siblings)
 
 
 def _heading_size(group: Group, body_size: float) -> int | None:

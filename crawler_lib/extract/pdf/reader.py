@@ -14,9 +14,11 @@ from crawler_lib.extract.content import Content
 from crawler_lib.extract.html.text import MAX_TITLE_CHARACTERS
 from crawler_lib.extract.parsers import Parser
 from crawler_lib.extract.pdf.blocks import blocks_of
-from crawler_lib.extract.pdf.characters import NO_CHARACTER, clean_text
+from crawler_lib.extract.pdf.characters import NO_CHARACTER, clean_text, reads_as_words
 from crawler_lib.extract.pdf.columns import columns_of
-from crawler_lib.extract.pdf.lines import lines_of
+from crawler_lib.extract.pdf.flow import stretches_of
+from crawler_lib.extract.pdf.lines import Line, lines_of
+from crawler_lib.extract.pdf.margins import text_and_notes, without_line_numbers
 from crawler_lib.extract.pdf.paragraphs import Grouper
 from crawler_lib.extract.pdf.rows import rows_of
 from crawler_lib.extract.pdf.running import without_running_lines
@@ -29,7 +31,7 @@ from crawler_lib.records.rows import Page
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.settings.model import LONGEST_URL, Settings
 
-VERSION = "1"
+VERSION = "2"
 MAX_PAGES = 2_000
 MOST_UNMAPPED = 0.1  # of the characters. Fewer are symbols or a figure's labels, and only they are left out.
 STAMP_CHARACTERS, STAMP_SIZE = 150, 14  # a scanned page can have such text, as its scanner's name. A slide's is larger.
@@ -47,7 +49,7 @@ def read_pdf(page: Page, body: bytes, settings: Settings) -> Content:
     content = Content(parser=parser.name(VERSION))
     try:
         with closing(pdfium.PdfDocument(body)) as document:
-            pages, anchors = _read_pages(document)
+            pages, anchors, scanned = _read_pages(document)
             title = _property(document, "Title")
     except pdfium.PdfiumError as error:
         is_locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
@@ -60,7 +62,9 @@ def read_pdf(page: Page, body: bytes, settings: Settings) -> Content:
     visible = sum(len(run.text) + 1 for runs in pages for run in runs)
     blocks = _blocks([[run for run in runs if not run.is_unmapped] for runs in pages])
     content.text = (write_markdown if parser.markdown else write_plain)(blocks) or None
-    content.kept_share = min(sum(len(block.text) + 1 for block in blocks) / visible, 1.0) if visible else None
+    if visible:  # a scanned page is taken to have as much text as the others
+        kept = sum(len(block.text) + 1 for block in blocks)
+        content.kept_share = min(kept / visible, 1.0) * (1 - scanned / len(pages))
     headings = sorted((block for block in blocks[:10] if block.level), key=lambda block: block.level)
     title = next((block.text for block in headings), "") if _NO_TITLE.fullmatch(title) else title
     content.title = title[:MAX_TITLE_CHARACTERS] or None
@@ -70,8 +74,8 @@ def read_pdf(page: Page, body: bytes, settings: Settings) -> Content:
     return content
 
 
-def _read_pages(document: pdfium.PdfDocument) -> tuple[list[list[Run]], list[tuple[str, str]]]:
-    """Each page's runs, and the links' targets with their text."""
+def _read_pages(document: pdfium.PdfDocument) -> tuple[list[list[Run]], list[tuple[str, str]], int]:
+    """Each page's runs, the links' targets with their text, and the number of scanned pages."""
     if len(document) > MAX_PAGES:
         raise _UnreadableError(Reason.PDF_TOO_MANY_PAGES)
     if not raw.FPDF_GetDocPermissions(document.raw) & _MAY_COPY:
@@ -81,7 +85,7 @@ def _read_pages(document: pdfium.PdfDocument) -> tuple[list[list[Run]], list[tup
     by_character = "Ghostscript" in _property(document, "Producer")
     for number in range(len(document)):
         with closing(document[number]) as page, closing(page.get_textpage()) as text_page:
-            pages.append(runs_of(text_page, page.get_bbox(), by_character))
+            pages.append(runs_of(page, text_page, by_character, is_first=number == 0))
             scanned += _is_scanned(page, pages[-1])
             for target, box in _links(document, page):
                 if target not in anchors:
@@ -89,10 +93,19 @@ def _read_pages(document: pdfium.PdfDocument) -> tuple[list[list[Run]], list[tup
     if 2 * scanned > len(pages):
         raise _UnreadableError(Reason.PDF_SCAN)
     runs = [run for runs in pages for run in runs]
+    _trust_latin_bitmaps([run for run in runs if run.is_unmapped and run.is_bitmap])
     mapped = "".join(run.text for run in runs if not run.is_unmapped)
     if len(NO_CHARACTER.sub("", mapped)) < (1 - MOST_UNMAPPED) * sum(len(run.text) for run in runs):
         raise _UnreadableError(Reason.PDF_NO_FONT_MAP)
-    return pages, list(anchors.items())
+    return pages, list(anchors.items()), scanned
+
+
+def _trust_latin_bitmaps(runs: list[Run]) -> None:
+    """TeX's bitmap fonts map no characters, but for Latin letters their codes are the characters."""
+    latin = [run for run in runs if 2 * len(run.text.encode("ascii", "ignore")) > len(run.text)]
+    if reads_as_words(" ".join(run.text for run in latin)):
+        for run in latin:
+            run.is_unmapped = False
 
 
 def _blocks(pages: list[list[Run]]) -> list[Block]:
@@ -102,8 +115,13 @@ def _blocks(pages: list[list[Run]]) -> list[Block]:
     if not sizes:
         return []
     body_size = sizes.most_common(1)[0][0]
-    rows = without_running_lines(list(map(rows_of, pages)), body_size)
-    lines = [line for page in rows for column in columns_of(page) for line in lines_of(column, len(pages))]
+    rows = without_running_lines([rows_of(without_line_numbers(runs, body_size)) for runs in pages], body_size)
+    lines: list[Line] = []
+    for page in rows:
+        for stretch in stretches_of([run for row in page for run in row]):
+            for column in columns_of(rows_of(stretch)):
+                for part in text_and_notes(column):
+                    lines += lines_of(part, len(pages))
     return list(blocks_of(Grouper(lines, body_size).groups(), body_size))
 
 

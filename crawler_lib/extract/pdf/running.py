@@ -1,6 +1,7 @@
 """Finds running headers, footers and page numbers.
 
-They stand at the top or the bottom of a page, apart from its text. They repeat at one height, or count the pages.
+They stand at the top or the bottom of a page, apart from its text. They repeat at one height, or count the pages. In a
+file that is too short for that, they are in small type at the very edge.
 """
 
 import itertools
@@ -17,6 +18,8 @@ from crawler_lib.extract.pdf.rows import Row, main_run, text_of
 MOST_ROWS = 3  # at one edge
 APART = 1.7  # times the font's size, from baseline to baseline
 MARGIN = 0.2  # of the page's height
+VERY_EDGE = 0.08
+FEW_PAGES = 3
 NEARBY_PAGES = 4
 SAME_HEIGHT = 3.0
 _NUMBER = re.compile(r"(?<!\d)\d{1,5}(?!\d)")
@@ -24,6 +27,12 @@ _ROMAN = r"(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})"
 _PAGE_NUMBER = re.compile(
     rf"[-–—\[( ]*(?:(?:[^\W\d]+\.? )?\d+ ?(?:/|\w{{1,3}}) ?\d+|(?:page )?\d{{1,4}}|{_ROMAN})[-–—\]) ]*", re.I
 )
+
+
+_NAMES_ITS_PAGE = re.compile(
+    r"(?i)\b(?:page|seite|página|pagina|strona|стр\.?) \d{1,3}\b|\b\d{1,3} ?(?:/|of) ?\d{1,3}$"
+)
+_FOOTNOTE = re.compile(r"[*∗†‡\[]|\d{1,2} ?[^\W\d]")
 
 
 class _EdgeRow(NamedTuple):
@@ -83,13 +92,23 @@ def _running(group: list[_EdgeRow], body_size: float, page_count: int) -> Iterat
         is_small = main_run(one.row).size <= 1.1 * body_size
         is_repeated = bool(_marks(one, body_size) & repeated)
         if one.is_outermost:
-            is_running = (is_the_margin and (is_small or is_repeated)) or (
-                is_small and _PAGE_NUMBER.fullmatch(one.text)
-            )
+            is_running = is_the_margin and (is_small or is_repeated)
+            is_running = is_running or (is_small and _is_running_alone(one, body_size, page_count))
         else:
             is_running = is_the_margin and is_repeated and len(group) >= 0.4 * page_count
         if is_running:
             yield one
+
+
+def _is_running_alone(one: _EdgeRow, body_size: float, page_count: int) -> bool:
+    run = main_run(one.row)
+    if one.text.isdecimal():  # or an amount
+        return run.from_edge <= VERY_EDGE or (len(one.text) < 5 and int(one.text) <= page_count + 1)
+    if _PAGE_NUMBER.fullmatch(one.text):
+        return True
+    if run.from_edge > VERY_EDGE or page_count > FEW_PAGES or _FOOTNOTE.match(one.text):
+        return False
+    return run.size < 0.95 * body_size or _NAMES_ITS_PAGE.search(one.text) is not None
 
 
 def _marks(one: _EdgeRow, body_size: float) -> set[object]:

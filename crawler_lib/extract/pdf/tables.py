@@ -1,5 +1,6 @@
 """Finds a table: lines whose cells stand under one another."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -29,8 +30,8 @@ def table_rows(lines: Sequence[Line], start: int, leading: float) -> Table | Non
     marker = f"{first.cells[0].text} "
     if BULLET.fullmatch(marker) or (NUMBERED.fullmatch(marker) and len(first.cells) == 2):
         return None
-    columns = [[cell.left, cell.right] for cell in first.cells]
-    if len(columns) > MOST_COLUMNS or columns != sorted(columns):  # or from right to left
+    columns = [[cell.left, cell.right] for cell in first.cells]  # from right to left, where the text goes so
+    if len(columns) > MOST_COLUMNS:
         return None
     placed, end = [_Placed(first, list(range(len(columns))))], start + 1
     while end < len(lines) and not (line := lines[end]).starts_column:
@@ -47,9 +48,30 @@ def table_rows(lines: Sequence[Line], start: int, leading: float) -> Table | Non
     while len(placed[-1].places) == 1 and placed[-1].line.y - placed[-2].line.y > NEAR * leading * first.size:
         end, placed = end - 1, placed[:-1]
     starts = _row_starts(placed)
-    if len(starts) < LEAST_ROWS:
+    if len(starts) < LEAST_ROWS or _is_prose(placed, starts, columns):
         return None
-    return Table(end, [_cells(placed[a:b], len(columns)) for a, b in pairwise([*starts, len(placed)])])
+    rows = [_cells(placed[a:b], len(columns)) for a, b in pairwise([*starts, len(placed)])]
+    return None if _are_numbered_paragraphs(rows) else Table(end, rows)
+
+
+def _are_numbered_paragraphs(rows: list[list[str]]) -> bool:
+    is_numbered = all(len(row) == 2 and row[0].strip("[]().").isdigit() for row in rows)
+    return is_numbered and any(row[1].count("\n") > 1 for row in rows)
+
+
+def _is_prose(placed: list[_Placed], starts: list[int], columns: list[list[float]]) -> bool:
+    """Whether sentences run on from row to row in one of the columns, as they do in no table."""
+    running_on = Counter[int]()
+    for start in starts[1:]:
+        above = dict(zip(placed[start - 1].places, placed[start - 1].line.cells, strict=True))
+        for place, cell in zip(placed[start].places, placed[start].line.cells, strict=True):
+            before = above.get(place)
+            if not before or before.text.count(" ") < 5 or cell.text[0].isupper() or before.text[-1] in ".;:)":
+                continue
+            is_justified = columns[place][1] - min(before.right, cell.right) < 1
+            is_full = columns[place][1] - before.right < 3 * before.size and cell.text[0].islower()
+            running_on[place] += 2 if is_justified else is_full
+    return max(running_on.values(), default=0) > 0.6 * (len(starts) - 1)
 
 
 def _row_starts(placed: list[_Placed]) -> list[int]:
@@ -64,7 +86,7 @@ def _row_starts(placed: list[_Placed]) -> list[int]:
     def is_main(place: int) -> bool:
         line, above = placed[place].line, placed[place - 1].line
         goes_on = place and line.text[0].islower() and above.text[0].isupper() and " " in above.cells[0].text[20:]
-        return placed[place].places[0] == 0 and len(line.cells) > 1 and not goes_on
+        return 0 in placed[place].places and len(line.cells) > 1 and not goes_on
 
     main = list(filter(is_main, range(len(placed))))
     return [0, *(max(range(below, above, -1), key=gap_above) for above, below in pairwise(main))]
