@@ -49,6 +49,7 @@ setup(
         "pypdf>=6",
         "zstandard>=0.23",
         "tokenizers~=1.0",
+        "orjson~=3.10",
         "huggingface-hub>=1",
         "fasttext-community~=0.11",
         "pyyaml>=6",
@@ -87,7 +88,7 @@ setup(
         "notebooks": ["ipykernel", "nbclient", "matplotlib"],
         # The tests read the corpus and exports with these. DuckDB would otherwise download its extensions itself.
         "readers": [
-            *("datasets", "datatrove", "orjson", "polars"),
+            *("datasets", "datatrove", "polars"),
             *("duckdb~=1.5.5", "duckdb-extension-delta", "duckdb-extension-httpfs"),
         ],
         "browser": ["playwright"],  # the tests drive the picker in Chromium

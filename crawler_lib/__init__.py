@@ -11,11 +11,18 @@ from crawler_lib.version import VERSION as __version__
 if TYPE_CHECKING:
     from crawler_lib.crawl import Crawl
     from crawler_lib.errors import CrawlError
+    from crawler_lib.extract.html.public import extract_page, extract_text
     from crawler_lib.web.urls import normalize_url
 
-__all__ = ["Crawl", "CrawlError", "__version__", "extract_text", "normalize_url"]
+__all__ = ["Crawl", "CrawlError", "__version__", "extract_page", "extract_text", "normalize_url"]
 
-_HOMES = {"Crawl": "crawl", "CrawlError": "errors", "extract_text": "extract.html.text", "normalize_url": "web.urls"}
+_HOMES = {
+    "Crawl": "crawl",
+    "CrawlError": "errors",
+    "extract_page": "extract.html.public",
+    "extract_text": "extract.html.public",
+    "normalize_url": "web.urls",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ of every page in its group of duplicates, since those decide which of them an ex
 
 from pyspark.sql import DataFrame
 
-from crawler_lib.corpus.views import LABELS, OPTS_OUT
+from crawler_lib.corpus.views import LABELS, OPTS_OUT, OPTS_OUT_ITSELF
 from crawler_lib.frontier.seed_views import without_secrets
 from crawler_lib.records.facts import FACTS
 from crawler_lib.tables.lake import Lake
@@ -20,15 +20,17 @@ _OF_A_PAGE = (
 
 # Each time that a URL got a document, or lost one. They date a change for a round at which nobody curated.
 _EVENTS = f"""
-    select key_hi, key_lo, round, round as text_round, text_hash, {OPTS_OUT} as opts_out, restricted
+    select key_hi, key_lo, round, round as text_round, text_hash, {OPTS_OUT} as opts_out,
+           {OPTS_OUT_ITSELF} as opts_out_itself, restricted
     from $documents where kind = 'page' and status != 'failed'
-    union all select key_hi, key_lo, round, null, null, null, null from $removals
-    union all select key_hi, key_lo, round, document_round, old_text_hash, null, null from $replacements
+    union all select key_hi, key_lo, round, null, null, null, null, null from $removals
+    union all select key_hi, key_lo, round, document_round, old_text_hash, null, null, null from $replacements
 """
 _HISTORIES = f"""
     select key_hi, key_lo, max(round) as last_round, collect_set(text_hash) as texts,
            min(text_round) filter (where text_hash is not null) as first_round,
            coalesce(bool_and(opts_out) filter (where text_hash is not null), false) as always_opted_out,
+           coalesce(bool_and(opts_out_itself) filter (where text_hash is not null), false) as always_opted_out_itself,
            coalesce(bool_and(restricted) filter (where text_hash is not null), false) as always_restricted
     from ({_EVENTS}) group by 1, 2 having first_round is not null
 """
@@ -47,6 +49,7 @@ _DIGESTS = f"""
 _WANTED = f"""
     select {without_secrets("f.url")} as url, bit_xor(digest) as digest, min(first_round) as first_round,
            max(greatest(h.last_round, g.last_round)) as last_round,
+           bool_and(always_opted_out_itself) as always_opted_out_itself,
            bool_and(always_opted_out) as always_opted_out, bool_and(always_restricted) as always_restricted
     from $histories h join $frontier f on {same_key("h", "f")}
     left join ({_DIGESTS}) d on {same_key("h", "d")} left join ({_ROUNDS_OF_GROUPS}) g on d.group_id = g.group_id
@@ -65,6 +68,8 @@ def changed_rows(lake: Lake, tables: dict[str, DataFrame], pages: DataFrame, bef
                if(n.last_round > {before}, n.last_round, {max(now, before + 1)}L) as changed_round,
                least(n.first_round, o.first_round) as first_round,
                n.always_opted_out is not false and o.always_opted_out is not false as always_opted_out,
+               n.always_opted_out_itself is not false and o.always_opted_out_itself is not false
+                   as always_opted_out_itself,
                n.always_restricted is not false and o.always_restricted is not false as always_restricted
         from ({_WANTED}) n full join $corpus_changes o on n.url = o.url
         where o.url is null or not n.digest <=> o.digest

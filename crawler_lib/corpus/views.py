@@ -8,14 +8,20 @@ from crawler_lib.frontier.views import PAGES_WITH_TEXT
 from crawler_lib.records.curation import CORPUS_COLUMNS
 from crawler_lib.settings.export import Keep
 from crawler_lib.tables.sql import place, same_key
+from crawler_lib.web.consent import AI_CRAWLER_BAN
 
 LABELS = ("language", "language_score", "words", "quality_failures")
 NEARLY_AS_FULL = 0.95
 _STORED_GROUPS = "select distinct text_hash, group_id from $duplicates where text_hash != group_id"
 # A document of format 1 has `noarchive` only among its directives.
 OPTS_OUT = "(cardinality(opt_outs) > 0 or array_contains(directives, 'noarchive'))"
+# It does so in its own words, and not only by closing its doors to other crawlers.
+OPTS_OUT_ITSELF = f"""(
+    coalesce($element_at(opt_outs, 1)['name'] != '{AI_CRAWLER_BAN}', false) or array_contains(directives, 'noarchive')
+)"""
 _FLAWS = {
-    Keep.OPT_OUTS: f"case when {OPTS_OUT} then 'opt_out' end",
+    Keep.OPT_OUTS: f"case when {OPTS_OUT_ITSELF} then 'opt_out' end",
+    Keep.AI_CRAWLER_BANS: f"case when {OPTS_OUT} and not {OPTS_OUT_ITSELF} then 'opt_out' end",
     Keep.RESTRICTED: "case when restricted then 'restricted' end",
     Keep.JUNK: "junk",
 }
@@ -41,6 +47,7 @@ def with_dedup_verdicts(
     """
     # rel=canonical counts only where it names a page of the same group.
     votes = f"select group_id, {place('canonical')} as place, count(*) as votes from ({grouped}) p group by 1, 2"
+    keep = {*keep, Keep.AI_CRAWLER_BANS} if Keep.OPT_OUTS in keep else keep
     unfit = ", ".join([*(why for word, why in _FLAWS.items() if word not in keep), _NO_TEXT])
     labelled = f"""
         select p.*, {", ".join(LABELS)}, characters, junk, repeated, coalesce({unfit}) as unfit,

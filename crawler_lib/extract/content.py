@@ -18,6 +18,7 @@ class Content(PageFacts):
     text: str | None = None
     reason: str | None = None  # why a file of its type cannot be read
     charset: str | None = None
+    license_evidence: str | None = None
     canonical: str | None = None
     metas: Sequence[Meta] = ()
     links: list[Link] = field(default_factory=list)

@@ -75,6 +75,7 @@ def _page(page: Page, body: bytes, settings: Settings) -> ParseResult:
     document.canonical = content.canonical
     document.fields = content.fields
     document.take_facts(content)
+    document.license_evidence = content.license_evidence
     document.media_type = media_type
     document.pattern, document.shape = pattern_of(page.url), shape_of(page.url, document.links)
     refusals = opt_outs([*page.signals, *content.signals], page.headers, content.metas)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 QUICK, CSS = "quick", "css"
 _MARKDOWN = "-markdown"
+_LINKS = "-links"
 MARKDOWN_NAME = f"^[a-z]+{_MARKDOWN}"  # a regular expression
 
 
@@ -11,6 +12,7 @@ class Parser(NamedTuple):
     extractor: str
     markdown: bool
     selector: str = ""  # of a site rule
+    keeps_links: bool = False
 
     @staticmethod
     def of_settings(extractor: str, text_format: str) -> "Parser":
@@ -20,10 +22,11 @@ class Parser(NamedTuple):
     def named(name: str) -> "Parser":
         """The parser of a stored name, whatever its version was."""
         kind, _, selector = name.rpartition("/")[0].partition(":")
-        return Parser(kind.removesuffix(_MARKDOWN), kind.endswith(_MARKDOWN), selector)
+        return Parser(kind.partition("-")[0], _MARKDOWN in kind, selector, kind.endswith(_LINKS))
 
     def name(self, version: str) -> str:
-        return f"{self.extractor}{_MARKDOWN * self.markdown}{':' * bool(self.selector)}{self.selector}/{version}"
+        kind = self.extractor + (_MARKDOWN if self.markdown else "") + (_LINKS if self.keeps_links else "")
+        return f"{kind}:{self.selector}/{version}" if self.selector else f"{kind}/{version}"
 
 
 class Extraction(NamedTuple):

@@ -18,20 +18,33 @@ from crawler_lib.extract.writers.plain import write_plain
 from crawler_lib.records.rows import Page
 from crawler_lib.settings.model import Settings
 
-VERSION = "1"
+VERSION = "2"
 WRAPPED_WIDTHS = range(45, 141)
+MOST_SAMPLED = 500  # lines
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff\ufffe\uffff]")
 _UNDERLINE = re.compile(r"([=~*#^+-])\1{2,}")
 _LAID_OUT = re.compile(r"\S(?: {3,}|\t)\S|[{};]$|^\s*(?:\$|>>>) |[|+][-=]{3}|\s[=|]\s")
+
+
+# A line of a program or of settings, such as `def tide():`, `depth: 4` or `[harbour]`
+_OF_CODE = re.compile(
+    r"""\s*(?:- )?["']?[a-z_][\w.-]*["']?:(?: .*)?$|\s*(?:def|class|if|for|while|else|elif|try|with)\b.*:$"""
+    r"|\s*\[[\w. -]+\]$"
+    r"|\s*(?:import|from|return|#include|#define) \S|\s*[\w.]+\(.*\)$|\s*[\w.]+=\S|\s*</?\w.*>$|\s*[}\])],?$"
+)
 
 
 def read_plain(page: Page, body: bytes, settings: Settings) -> Content:
     content, parser = _decoded(page, body, settings), Parser.of_settings("text", settings.text_format)
     if text := content.text:
         joiner = LineJoiner(text)
-        blocks = [block for chunk in re.split(r"\n{2,}", text) for block in _blocks(chunk.split("\n"), joiner)]
+        if _is_data(text.split("\n", MOST_SAMPLED)[:MOST_SAMPLED]):
+            blocks = [Block(BlockKind.CODE, text)]
+        else:
+            blocks = _joined_code(re.split(r"\n{2,}", text), joiner)
         content.text = (write_markdown if parser.markdown else write_plain)(blocks) or None
         content.title = next((one.text[:MAX_TITLE_CHARACTERS] for one in blocks[:1] if one.level), None)
+    content.headline = content.title
     content.parser = parser.name(VERSION)
     return content
 
@@ -40,7 +53,7 @@ def read_markdown(page: Page, body: bytes, settings: Settings) -> Content:
     """Markdown is kept as it is written, whatever `text_format` says."""
     content = _decoded(page, body, settings)
     heading = re.match("# +(.+)", content.text or "")
-    content.title = heading[1][:MAX_TITLE_CHARACTERS] if heading else None
+    content.title = content.headline = heading[1][:MAX_TITLE_CHARACTERS] if heading else None
     content.parser = Parser("text", markdown=True).name(VERSION)
     return content
 
@@ -54,6 +67,33 @@ def _decoded(page: Page, body: bytes, settings: Settings) -> Content:
     return content
 
 
+def _is_data(lines: list[str]) -> bool:
+    """Whether lines are those of a program, of settings, or rows of values, in which every space and break counts."""
+    lines = [line for line in lines if line.strip() and not line.lstrip().startswith(("# ", "//"))]
+    if len(lines) < 2:
+        return False
+    for separator in ",;\t":
+        counts = {re.sub(r'"[^"]*"', "", line).count(separator) for line in lines}
+        is_tight = separator == "\t" or sum(f"{separator} " in line for line in lines) < len(lines) / 2
+        if len(counts) == 1 and 0 not in counts and (is_tight or min(counts) > 1 < len(lines) - 1):
+            return True
+    return 2 * sum(bool(_OF_CODE.match(line[:300]) or line.endswith(("{", "};", ");"))) for line in lines) > len(lines)
+
+
+def _joined_code(chunks: list[str], joiner: LineJoiner) -> list[Block]:
+    """Code goes on past a blank line, and is moved to the left as a whole."""
+    blocks: list[Block] = []
+    for is_code, run in itertools.groupby(
+        (block for chunk in chunks for block in _blocks(chunk.split("\n"), joiner)),
+        lambda one: one.kind == BlockKind.CODE,
+    ):
+        if is_code:
+            blocks.append(Block(BlockKind.CODE, textwrap.dedent("\n\n".join(block.text for block in run))))
+        else:
+            blocks += run
+    return blocks
+
+
 def _blocks(lines: list[str], joiner: LineJoiner) -> Iterator[Block]:
     """The blocks of the lines between two blank ones."""
     lines = lines[bool(_UNDERLINE.fullmatch(lines[0].strip())) :]
@@ -63,8 +103,8 @@ def _blocks(lines: list[str], joiner: LineJoiner) -> Iterator[Block]:
     if not lines:
         return
     laid_out = sum(bool(_LAID_OUT.search(_without_marker(line.strip()))) for line in lines)
-    if 2 * laid_out > len(lines) and (len(lines) > 1 or lines[0][0].isspace()):
-        yield Block(BlockKind.CODE, textwrap.dedent("\n".join(lines)))
+    if (2 * laid_out > len(lines) and (len(lines) > 1 or lines[0][0].isspace())) or _is_data(lines[:MOST_SAMPLED]):
+        yield Block(BlockKind.CODE, "\n".join(lines))
         return
     width, siblings = max(map(len, lines)), object()
     for item in _items(lines):

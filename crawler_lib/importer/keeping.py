@@ -17,7 +17,7 @@ from crawler_lib.storage.parquet import read_records, read_table, write_records
 from crawler_lib.storage.spool import pages_folder
 from crawler_lib.storage.workspace import Workspace
 from crawler_lib.web import revisits, transitions
-from crawler_lib.web.consent import opt_outs
+from crawler_lib.web.consent import AI_CRAWLER_BAN, opt_outs
 from crawler_lib.web.discovery import new_entry
 from crawler_lib.web.domains import use_suffix_list
 from crawler_lib.web.redirects import PERMANENT
@@ -95,8 +95,9 @@ def _under_new_terms(entry: FrontierRow, files: HostFiles, is_imported: bool) ->
     checked_at = entry.checked_at or 0
     terms = files.terms_of(entry.final_url or entry.url, checked_at, was_crawled=not is_imported)
     headers = revisits.stored_headers(entry)
-    had_opted_out = any(opt_outs(revisits.stored_signals(entry), headers, ()))
-    if not terms.is_allowed or (any(opt_outs(terms.signals, headers, ())) and not had_opted_out):
+    old = {signal.name for signal in opt_outs(revisits.stored_signals(entry), headers, ())}
+    new = {signal.name for signal in opt_outs(terms.signals, headers, ())}
+    if not terms.is_allowed or (new - old and old <= {AI_CRAWLER_BAN}):
         reason = Reason.OPTED_OUT if terms.is_allowed else Reason.ROBOTS_TXT
         return transitions.apply_fetch_result(entry, verdict_for(reason), checked_at, tries=1, charged=True)
     return replace(entry, has_site_files=True) if is_imported and terms.has_site_files else entry

@@ -5,13 +5,13 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from crawler_lib.extract.html.selectors import image_of
+from crawler_lib.extract.html.images import image_of
 from crawler_lib.picker.selectors import ancestors
 from crawler_lib.web.urls import host_of, split_origin
 
 OFFERS = {
-    "text": ("text", "field"),
-    "link": ("follow", "avoid", "address", "field"),
+    "text": ("text", "drop", "field"),
+    "link": ("follow", "avoid", "address", "field", "drop"),
     "image": ("image", "download"),
     "login": ("login",),
     "empty": (),

@@ -177,7 +177,7 @@ class Session:
             "link_count": len(document.links),
             "dropped": [{"url": link[0], "text": link[1]} for link in dropped[:MOST_LISTED]],
             "dropped_count": len(dropped),
-            "kept": self._numbers(kept_elements(loaded.parsed, parser)) if parser and text else [],
+            "kept": self._numbers(kept_elements(loaded.parsed, parser, rule.get("drop"))) if parser and text else [],
             "warnings": warnings,
             "toml": rule_file.edited("", rule_file.Edit(_unless_empty(wanted.rules[0]), wanted.access)),
         }
@@ -241,7 +241,7 @@ def _is_narrower(rule: SiteRule, other: SiteRule) -> bool:
 
 
 def _unless_empty(rule: SiteRule) -> SiteRule | None:
-    return rule if rule.text or rule.fields or rule.follow or rule.avoid else None
+    return rule if rule.text or rule.drop or rule.fields or rule.follow or rule.avoid else None
 
 
 def _sample(node: LexborNode) -> str:

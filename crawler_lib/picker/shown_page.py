@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawler_lib.extract.html.images import image_of
 from crawler_lib.extract.html.parsing import parse_html
-from crawler_lib.extract.html.selectors import image_of
 from crawler_lib.records.vocabulary import Kind
 from crawler_lib.web.urls import resolve
 

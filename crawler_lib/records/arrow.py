@@ -3,6 +3,7 @@
 import dataclasses
 import types
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date
 from functools import cache
 from inspect import signature
 from itertools import accumulate, chain, islice, starmap
@@ -19,6 +20,7 @@ R = TypeVar("R")
 TIMESTAMP = pa.timestamp("us", tz="UTC")
 _SCALARS = {
     Instant: TIMESTAMP,
+    date: pa.date32(),
     int: pa.int64(),
     float: pa.float64(),
     bool: pa.bool_(),

@@ -145,6 +145,7 @@ class CorpusChange:
     first_round: int  # in which it had text
     # An export can have had it only if it was told to keep such pages.
     always_opted_out: bool
+    always_opted_out_itself: bool  # and not only by a ban of other crawlers
     always_restricted: bool
 
 

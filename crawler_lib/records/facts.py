@@ -5,18 +5,32 @@ only its line here, and a reader that sets it.
 """
 
 from dataclasses import dataclass, field, fields
-from typing import Any
+from datetime import date
 
 
-def _fact(comment: str) -> Any:
-    return field(default=None, metadata={"comment": comment})
+def _about(comment: str) -> dict[str, str]:
+    return {"comment": comment}
 
 
 @dataclass(slots=True, kw_only=True)
 class PageFacts:
-    title: str | None = _fact("The page's title")
-    kept_share: float | None = _fact("The share of the page's visible text that its main text has")
-    media_type: str | None = _fact("What the page was, such as text/html or application/pdf")
+    title: str | None = field(default=None, metadata=_about("The page's title"))
+    kept_share: float | None = field(
+        default=None, metadata=_about("The share of the page's visible text that its main text has")
+    )
+    media_type: str | None = field(
+        default=None, metadata=_about("What the page was, such as text/html or application/pdf")
+    )
+
+    headline: str | None = field(default=None, metadata=_about("The headline, without the site's name"))
+    description: str | None = field(default=None, metadata=_about("The page's own summary of itself"))
+    author: str | None = field(default=None, metadata=_about("Who wrote it, with commas between several"))
+    published_on: date | None = field(
+        default=None, metadata=_about("The day on which the page says that it was first published")
+    )
+    license: str | None = field(
+        default=None, metadata=_about("The licence that the page states for its text, such as CC-BY-SA-4.0")
+    )
 
     def take_facts(self, other: "PageFacts") -> None:
         for name in FACTS:

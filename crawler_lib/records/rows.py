@@ -189,6 +189,7 @@ class Document(PageFacts):
     listed: list[Listed] = field(default_factory=list)
     seed_key: int | None = None
     detail: str | None = None  # the traceback of a `parser_crash`
+    license_evidence: str | None = None  # where the page states its `license`, and in which words
 
 
 @dataclass(slots=True)

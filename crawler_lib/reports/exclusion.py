@@ -26,8 +26,10 @@ def corpus_status(store: Store, entry: FrontierRow) -> Iterator[str]:
         failures = ", ".join(label["quality_failures"]) or "none"
         yield f"Language {label['language']} ({label['language_score']:.2f}), {label['words']:,} words."
         yield f"Quality rules that it fails, which an export applies only if asked: {failures}."
-    sql = f'select opt_outs from $documents where {has_key} and "round" = {entry.read_round}'
-    if signals := [signal for row in rows(store, sql) for signal in row["opt_outs"]]:
+    columns = "opt_outs, license, license_evidence"
+    documents = rows(store, f'select {columns} from $documents where {has_key} and "round" = {entry.read_round}')
+    yield from (f"Its licence is {row['license']}, by {row['license_evidence']}" for row in documents if row["license"])
+    if signals := [signal for row in documents for signal in row["opt_outs"]]:
         yield f"It is left out of the corpus: {explain(Exclusion.OPT_OUT)}."
         yield from (f"  {signal['name']} in {signal['source']}: {signal['value']}" for signal in signals)
     elif not curated:

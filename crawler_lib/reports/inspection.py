@@ -31,6 +31,8 @@ def inspect(what: str, url: str | None, settings: Settings, dropped: bool = Fals
     lines = list(_lines(document, rule, settings))
     if dropped and page.body and document.parser and document.media_type in (HTML, XHTML):
         html = HtmlPage(decode_page(page.body, page.content_type, page.url)[0])
+        if rule and rule.drop:
+            html.drop(rule.drop)
         lines += ["\nAll the visible text:", *marked_lines(html, Parser.named(document.parser))]
     elif text:
         lines.append(f"\nText ({len(text):,} characters):\n{text}")
@@ -50,6 +52,10 @@ def _lines(document: Document, rule: SiteRule | None, settings: Settings) -> Ite
         "Type": document.media_type != HTML and document.media_type,
         "Outcome": document.reason and explain(document.reason),
         "Title": document.title,
+        "Headline": document.headline != document.title and document.headline,
+        "Author": document.author,
+        "Published": document.published_on,
+        "Licence": document.license and f"{document.license}, by {document.license_evidence}",
         "Charset": document.charset,
         "Extractor": document.parser and document.parser + ", since the rule's selector found no text" * bool(in_vain),
         "Kept": document.kept_share is not None and f"{document.kept_share:.0%} of the visible text",

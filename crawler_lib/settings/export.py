@@ -18,6 +18,7 @@ class Keep(StrEnum):
     """What an export can be told not to leave out."""
 
     OPT_OUTS = "opt-outs"
+    AI_CRAWLER_BANS = "ai-crawler-bans"
     JUNK = "junk"
     DUPLICATES = "duplicates"
     NEAR_DUPLICATES = "near-duplicates"

@@ -77,6 +77,7 @@ class Settings(Strict):
     # Text
     extractor: Literal["quick", "trafilatura"] = "quick"
     text_format: Literal["markdown", "plain"] = "markdown"
+    keep_links: bool = False
     near_duplicate_similarity: Share = Field(default=0.75, ge=0.5)
     parse_timeout_s: Number = Field(default=20, gt=0)
     rules: Annotated[tuple[SiteRule, ...], BeforeValidator(as_rules)] = ()

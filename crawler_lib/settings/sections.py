@@ -53,6 +53,7 @@ def _spelled_out(value: Any) -> Any:
 class SiteRule(Strict):
     url: UrlPattern
     text: Selector | None = None
+    drop: Selector | None = None  # left out of the text
     fields: dict[str, Annotated[FieldRule, BeforeValidator(_spelled_out)]] = {}
     follow: Selector | None = None
     avoid: Selector | None = None

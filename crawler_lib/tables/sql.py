@@ -1,14 +1,15 @@
 """The SQL that both engines run. A view is a query in it, and can be nested in another as a subquery.
 
 `$name` stands for a table, and `$explode` for the function that gives each element of a list its own row.
-`$every_match` ends the arguments of a `regexp_replace` that replaces more than the first match. All else
+`$every_match` ends the arguments of a `regexp_replace` that replaces more than the first match, and `$element_at`
+takes a list's element, from 1, or null. All else
 keeps to what Spark and DataFusion, the engine of `deltalake`, have in common.
 """
 
 from string import Template
 
-_FOR_SPARK = {"explode": "explode", "every_match": ""}
-_FOR_DELTALAKE = {"explode": "unnest", "every_match": ", 'g'"}
+_FOR_SPARK = {"explode": "explode", "every_match": "", "element_at": "try_element_at"}
+_FOR_DELTALAKE = {"explode": "unnest", "every_match": ", 'g'", "element_at": "array_element"}
 
 
 def tables_in(query: str) -> list[str]:

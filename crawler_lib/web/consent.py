@@ -15,6 +15,7 @@ TDM_PATH = "/.well-known/tdmrep.json"
 TDM = "tdm-reservation"
 CONTENT_SIGNAL = "content-signal"
 CONTENT_USAGE = "content-usage"
+AI_CRAWLER_BAN = "ai-crawler-ban"
 UNREADABLE_FILE = "the file cannot be read"
 UNREAD_TDM = "? /"  # in place of the rules of a tdmrep.json that could not be had
 MAX_TDM_RULES = 1_000
@@ -44,6 +45,8 @@ def tdm_rules(body: bytes) -> str:
 def site_signals(robots: Robots, tdm: str, target: str) -> list[Signal]:
     """What an origin's two files say of a path. Of the TDM rules, the first that matches counts."""
     signals = [Signal(name, "robots.txt", value[:MAX_EVIDENCE]) for name, value in robots.usage_of(target)]
+    if banned := robots.banned_training_crawlers(target):
+        signals.append(Signal(AI_CRAWLER_BAN, "robots.txt", "closed to " + ", ".join(banned)[:MAX_EVIDENCE]))
     values, index = _parsed_tdm(tdm)
     return signals + [Signal(TDM, "tdmrep.json", values[position]) for position in islice(index.matching(target), 1)]
 
@@ -72,6 +75,8 @@ def opt_outs(site: Sequence[Signal], headers: Sequence[Header], metas: Sequence[
         if header := next(filter(refuses, (", ".join(lines), *lines)), None):
             yield Signal(name, "header", header[:MAX_EVIDENCE])
     yield from (signal for signal in site if signal.name == RSL and signal.value != PERMITS)
+    # It is last, so that the first of a page's signals says whether it has any other.
+    yield from (signal for signal in site if signal.name == AI_CRAWLER_BAN)
 
 
 def _signal_refuses(value: str) -> bool:

@@ -3,7 +3,8 @@
 import codecs
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from itertools import takewhile
 from urllib.parse import quote
 
@@ -15,6 +16,14 @@ PRODUCT_TOKEN = "lakecrawl"
 MAX_BYTES = 512 * 1024
 MAX_SITEMAPS = 500
 KEEP_S = 24 * 3600
+
+# Crawlers and tokens whose makers say that they gather text for training, in lower case.
+TRAINING_CRAWLERS = frozenset(
+    "gptbot ccbot claudebot anthropic-ai google-extended applebot-extended meta-externalagent facebookbot bytespider "
+    "ai2bot ai2bot-dolma cohere-ai cohere-training-data-crawler amazonbot omgili omgilibot webzio-extended diffbot "
+    "timpibot pangubot deepseekbot".split()
+)
+LEAST_BANS = 2
 
 _LINE = re.compile(r"\s*(user[ _-]?agent|crawl[ _-]?delay|[a-z-]+)\s*(?::|\s)\s*(.*?)\s*", re.IGNORECASE | re.ASCII)
 _FIELDS = {
@@ -30,7 +39,7 @@ _FIELDS = {
 _USAGE = ("content-signal", "content-usage")
 MAX_LICENSES = 4
 _LICENSE_FOR_ALL = "license for all"
-_TOKEN = re.compile(r"\*(?!\S)|[a-z_-]*")
+_TOKEN = re.compile(r"\*(?!\S)|ai2bot[a-z-]*|[a-z_-]*")
 _SECONDS = re.compile(r"\d*[.,]?\d+(e\d+)?")
 _PERCENT_ENCODE = "lakecrawl-percent-encode"
 codecs.register_error(_PERCENT_ENCODE, lambda error: (quote(error.object[error.start : error.end]), error.end))
@@ -52,10 +61,10 @@ class Robots:
         for_all = takewhile(lambda line: line[0] != "user-agent", records)
         self._usage_lines = [line for line in (*for_all, *_our_lines(records, ())) if line[0] in _USAGE]
         self._usages = [(name, *_with_path(value)) for name, value in self._usage_lines]
-        rules = (path_rule(value, name == "allow") for name, value in self._lines if name != "crawl-delay" and value)
-        self._rules = sorted(rules, key=lambda rule: (-rule.length, not rule.allow))
+        self._rules = _sorted_rules(self._lines)
         self._index = RuleIndex(self._rules)
         self._usage_index = RuleIndex([usage[1] for usage in self._usages])
+        self._training_groups = _training_groups(records)
         self.crawl_delay_s = max((_seconds(value) for name, value in self._lines if name == "crawl-delay"), default=0.0)
 
     @classmethod
@@ -75,6 +84,19 @@ class Robots:
         """The longest rule that matches. Allow wins a tie."""
         return next((self._rules[position] for position in self._index.matching(target)), None)
 
+    def banned_training_crawlers(self, target: str) -> list[str]:
+        """The well-known training crawlers to which the path is closed by name, if they are enough to mean all."""
+        banned = []
+        for agents, rules, index in self._training_indexes:
+            if not next((rules[position].allow for position in index.matching(target)), True):
+                banned += agents
+        return sorted(banned) if len(banned) >= LEAST_BANS else []
+
+    @cached_property
+    def _training_indexes(self) -> list[tuple[list[str], list[Rule], RuleIndex]]:
+        sorted_groups = [(agents, _sorted_rules(lines)) for lines, agents in self._training_groups.items()]
+        return [(agents, rules, RuleIndex(rules)) for agents, rules in sorted_groups]
+
     def usage_of(self, target: str) -> list[tuple[str, str]]:
         """The Content-Signal and the Content-Usage lines with the longest path that matches."""
         matching = [self._usages[position] for position in self._usage_index.matching(target)]
@@ -83,15 +105,42 @@ class Robots:
 
     def __str__(self) -> str:
         """A robots.txt with the same meaning for us, and nothing else."""
-        lines = [("user-agent", "*"), *self._lines, *self._usage_lines, *(("sitemap", url) for url in self.sitemaps)]
+        lines: list[tuple[str, str]] = []
+        for rules, agents in self._training_groups.items():
+            lines += [*(("user-agent", agent) for agent in agents), *rules]
+        lines += [("user-agent", "*"), *self._lines, *self._usage_lines, *(("sitemap", url) for url in self.sitemaps)]
         lines += [("license", url) for url in self.licenses]
         return "\n".join(f"{name}: {value}" for name, value in lines)
+
+
+def _sorted_rules(lines: Sequence[tuple[str, str]]) -> list[Rule]:
+    rules = (path_rule(value, name == "allow") for name, value in lines if name != "crawl-delay" and value)
+    return sorted(rules, key=lambda rule: (-rule.length, not rule.allow))
+
+
+def _training_groups(records: list[tuple[str, str]]) -> dict[tuple[tuple[str, str], ...], list[str]]:
+    """The training crawlers by their rules. There are none where the file names us, since it then says what we may."""
+    groups = _groups(records, ("crawl-delay", "content-signal"), TRAINING_CRAWLERS | {PRODUCT_TOKEN})
+    by_rules: dict[tuple[tuple[str, str], ...], list[str]] = {}
+    for agent, lines in () if PRODUCT_TOKEN in groups or len(groups) < LEAST_BANS else groups.items():
+        rules = tuple(dict.fromkeys(line for line in lines if line[0] in ("allow", "disallow") and line[1]))
+        if any(name == "disallow" for name, _ in rules):
+            by_rules.setdefault(rules, []).append(agent)
+    return by_rules
 
 
 def _our_lines(
     records: list[tuple[str, str]], not_rules: tuple[str, ...], our_name: str = PRODUCT_TOKEN
 ) -> list[tuple[str, str]]:
     """The lines of the groups that name us, or else of the groups for everyone."""
+    groups = _groups(records, not_rules, {PRODUCT_TOKEN, "*"})
+    return groups.get(our_name, groups.get("*", []))
+
+
+def _groups(
+    records: list[tuple[str, str]], not_rules: tuple[str, ...], wanted: Collection[str]
+) -> dict[str, list[tuple[str, str]]]:
+    """The lines for each of these agents that the file names."""
     groups: dict[str, list[tuple[str, str]]] = {}
     agents: set[str] = set()
     in_rules = False
@@ -101,14 +150,14 @@ def _our_lines(
                 agents = set()
                 in_rules = False
             token = _TOKEN.match(value.lower())
-            if token and token[0] in (PRODUCT_TOKEN, "*"):
+            if token and token[0] in wanted:
                 agents.add(token[0])
                 groups.setdefault(token[0], [])
         else:
             in_rules = in_rules or name not in not_rules
             for agent in agents:
                 groups[agent].append((name, value))
-    return groups.get(our_name, groups.get("*", []))
+    return groups
 
 
 def _licenses(records: list[tuple[str, str]]) -> list[str]:

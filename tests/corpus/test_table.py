@@ -1,5 +1,7 @@
 """The table `corpus`, the deltas of its exports, and what an erasure takes along."""
 
+import gzip
+import json
 import re
 import shutil
 from types import SimpleNamespace
@@ -188,3 +190,32 @@ def test_forget_takes_patterns_copies_images_and_feeds_along(crawled, root, tmp_
 def test_a_pattern_that_is_too_wide_is_refused(root, target, words):
     status, output = cli("forget", root, target)
     assert status == 2 and words in output
+
+
+def test_facts_and_bans_reach_the_export_and_its_deltas(tmp_path):
+    head = '<meta name="date" content="2024-05-17"><link rel="license" href="//creativecommons.org/licenses/by/4.0/">'
+    bans = "User-agent: GPTBot\nUser-agent: CCBot\nDisallow: /shy"
+    pages = {
+        "dated": page("dated", head=head),
+        "shy": page("shy"),
+        "shy-too": page("no", head='<meta name="robots" content="noai">'),
+    }
+    with Web() as web:
+        site = web.site("site")
+        site.routes["/robots.txt"] = Answer(bans.encode(), headers={"Content-Type": "text/plain"})
+        site.routes |= {f"/{name}": Answer(body) for name, body in pages.items()}
+        crawl = Crawl(tmp_path / "crawl")
+        crawl.run([site.url(f"/{name}") for name in pages], **QUICK)
+
+    def rows(name, **options):
+        crawl.export(tmp_path / name, **options)
+        files = (tmp_path / name).glob("data/*")
+        return {row["url"].rpartition("/")[2]: row for file in files for row in map(json.loads, gzip.open(file))}
+
+    (row,) = rows("all", where="published_on >= '2024-01-01' or author is null").values()
+    assert (row["published_on"], row["license"], row["author"]) == ("2024-05-17", "CC-BY-4.0", None)
+    assert "| `CC-BY-4.0` | 1 |" in (tmp_path / "all/README.md").read_text()
+    assert rows("more", keep="ai-crawler-bans", since=0).keys() == {"dated", "shy"}
+    assert "CC-BY-4.0, by rel=license" in cli("why", tmp_path / "crawl", site.url("/dated"))[1]
+    assert "closed to ccbot, gptbot" in cli("why", tmp_path / "crawl", site.url("/shy"))[1]
+    assert crawl.sql("select count(*) as n from corpus").to_pylist() == [{"n": 1}]

@@ -46,7 +46,7 @@ def test_the_setting_decides_what_is_taken_and_a_skipped_file_says_what_it_was(w
     ]
 
     notes, report = (read_page(page, Settings()) for page in fetch(urls, media="pdf,text").pages[-2:])
-    assert (notes.text, notes.document.parser, report.text) == (GOOD, "text-markdown/1", "Tides")
+    assert (notes.text, notes.document.parser, report.text) == (GOOD, "text-markdown/2", "Tides")
     assert [signal.name for signal in notes.document.opt_outs] == ["noai"]
 
 
@@ -77,3 +77,27 @@ def test_markdown_stays_as_it_is():
 def test_no_letter_of_a_text_file_is_lost(written):
     text = read_text(written.encode(), "text/plain; charset=utf-8").text or ""
     assert re.sub("[^ab]", "", text) == re.sub("[^ab]", "", written)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def depth(tide):\n    if tide:\n        return 4\n\n    return 2",
+        "harbour:\n  name: Oban\n  quays:\n    - north\n    - south",
+        "port,depth,note\n"
+        + "\n".join(f"oban,{n},a long note on the state of the walls and of the ladders" for n in range(3)),
+    ],
+)
+def test_code_settings_and_rows_in_a_text_file_keep_their_lines(text):
+    page = Page(
+        "http://a.test/x",
+        "a.test",
+        "page",
+        0,
+        0,
+        1,
+        2,
+        headers=[Header("content-type", "text/plain")],
+        body=text.encode(),
+    )
+    assert read_page(page, Settings()).text == f"```\n{text}\n```"

@@ -64,8 +64,8 @@ def test_every_route_needs_its_secret(picker):
 @pytest.mark.parametrize(
     ("tag", "offers"),
     [
-        ("p", ("text", "field")),
-        ("a", ("follow", "avoid", "address", "field")),
+        ("p", ("text", "drop", "field")),
+        ("a", ("follow", "avoid", "address", "field", "drop")),
         ("img", ("image", "download")),
         ("input", ("login",)),
     ],

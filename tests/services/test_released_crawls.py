@@ -27,7 +27,7 @@ def expected(tmp_path, version):
 
 
 def parser_of(version):
-    return "quick/2" if version == 1 else "quick-markdown/2"
+    return "quick/3" if version == 1 else "quick-markdown/3"
 
 
 def test_readers_change_nothing(expected, tmp_path, version):

@@ -62,7 +62,7 @@ def test_every_version_comes_back_whatever_happens_to_the_crawl(tmp_path, s3_roo
     check()
 
     crawl.reparse(text_format="plain")
-    assert [row["parser"] for row in table(root, "documents", "parser")] == ["quick/2"] * 6
+    assert [row["parser"] for row in table(root, "documents", "parser")] == ["quick/3"] * 6
     if place == "folder":
         crawl.export(tmp_path / "out", format="warc")
         exported = b"".join(gzip.decompress(file.read_bytes()) for file in tmp_path.glob("out/data/*"))

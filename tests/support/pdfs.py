@@ -29,7 +29,7 @@ def lines(texts, top=740, step=14, **options):
     return [Text(text, top - step * number, **options) for number, text in enumerate(texts)]
 
 
-def pdf(*pages, title=None, link=None, trailer=b""):
+def pdf(*pages, title=None, link=None, trailer=b"", info="", xmp=b""):
     """Each page is a list of `Text`, or of raw operators. `link` lies over the first line of the first page."""
     fonts = b"".join(
         b"/%b<</Type/Font/Subtype/Type1/BaseFont/%b/Encoding/WinAnsiEncoding>>" % (key.encode(), name)
@@ -46,7 +46,10 @@ def pdf(*pages, title=None, link=None, trailer=b""):
         objects.append(b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources 3 0 R%b>>" % own)
     kids = b" ".join(b"%d 0 R" % number for number in range(5, len(objects) + 1, 2))
     objects[1] = b"<</Type/Pages/Count %d/Kids[%b]>>" % (len(pages), kids)
-    objects.append(b"<</Title(%b)>>" % (title or "").encode())
+    if xmp:
+        objects.append(b"<</Type/Metadata/Subtype/XML/Length %d>>\nstream\n%b\nendstream" % (len(xmp), xmp))
+        objects[0] = b"<</Type/Catalog/Pages 2 0 R/Metadata %d 0 R>>" % len(objects)
+    objects.append(b"<</Title(%b)%b>>" % ((title or "").encode(), info.encode()))
     body, places = bytearray(b"%PDF-1.4\n"), []
     for number, content in enumerate(objects, 1):
         places.append(b"%010d 00000 n \n" % len(body))

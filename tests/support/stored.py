@@ -12,7 +12,7 @@ from crawler_lib.tables.commits import append_round, swap_files
 from crawler_lib.tables.queries import data_files, versions_of
 from tests.support.slots import entry
 
-PARSER = "quick-markdown/2"
+PARSER = "quick-markdown/3"
 
 
 def decoded_files(root):

@@ -147,3 +147,24 @@ def test_a_pdf_reserves_in_its_metadata(xmp, is_reserved):
     row = Page("http://a.test/a.pdf", "a.test", "page", 0, 0, 1, 1, body=file.getvalue())
     document, text = read_page(row, Settings())
     assert (text, bool(document.opt_outs)) == ("The harbour wall", is_reserved)
+
+
+BANS = (
+    "User-agent: GPTBot\nUser-agent: CCBot/2.0\nDisallow: /\nAllow: /open\n\nUser-agent: ClaudeBot\nDisallow: /open/a\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("robots", "target", "is_banned"),
+    [
+        (BANS, "/page", True),
+        (BANS, "/open/a", False),
+        (BANS + "User-agent: *\nDisallow: /admin", "/page", True),
+        (BANS + "User-agent: lakecrawl\nDisallow:", "/page", False),
+        ("User-agent: GPTBot\nDisallow: /\nUser-agent: Bingbot\nDisallow: /", "/page", False),
+        ("User-agent: GPTBot\nUser-agent: CCBot\nDisallow:", "/page", False),
+    ],
+)
+def test_a_path_that_is_closed_to_two_training_crawlers_opts_out(robots, target, is_banned):
+    assert Robots(str(Robots(robots))).allows(target)
+    assert opt_outs(target, robots) == (["ai-crawler-ban in robots.txt"] if is_banned else [])

@@ -93,6 +93,8 @@ def _consent(manifest: Mapping[str, Any], options: ExportOptions) -> Iterator[st
         "lakecrawl obeyed robots.txt for every page that it fetched.",
         f"Pages that opt out are {fate(Keep.OPT_OUTS)}. The signals are `noindex`, `noai`, `noarchive`, `nocache`, "
         "TDM reservations, `Content-Signal`, `Content-Usage` and RSL licences, as they were when the page was fetched.",
+        "Pages that robots.txt closes to two or more well-known training crawlers, without naming lakecrawl, are "
+        f"{fate(Keep.OPT_OUTS if Keep.OPT_OUTS in options.keep else Keep.AI_CRAWLER_BANS)}.",
         f"Pages that were fetched with a login or with the operator's own headers are {fate(Keep.RESTRICTED)}.",
     ]
     if manifest["has_imports"]:
@@ -101,7 +103,14 @@ def _consent(manifest: Mapping[str, Any], options: ExportOptions) -> Iterator[st
             f"crawl. For {manifest['rows_without_site_files']:,} of the rows neither file is known, so only their own "
             "headers and tags were read."
         )
-    yield _list([*facts, "The texts belong to their authors. This card grants no licence."])
+    yield _list(facts)
+    yield "## Licences"
+    yield (
+        "The texts belong to their authors, and this card grants no licence. Each row's `license` is what its own page "
+        "states. Where a seed's `metadata` names another, go by the page's."
+    )
+    counts = [f"| {_code(name)} | {count:,} |" for name, count in manifest["rows_by_license"].items()]
+    yield "\n".join(["| licence | rows |", "|---|--:|", *counts])
 
 
 def _list(items: Iterable[str]) -> str:

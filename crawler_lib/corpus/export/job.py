@@ -20,7 +20,7 @@ from crawler_lib.corpus.export.choosing import DESCRIBED, WORK, Choice, Chooser
 from crawler_lib.corpus.export.filters import FILTERS
 from crawler_lib.corpus.export.parquet_copies import LONGEST_LINE_BYTES, copy_name, write_copy
 from crawler_lib.corpus.export.provenance import public_options, public_settings, public_source
-from crawler_lib.corpus.export.summary import Totals, span_of, totals_of
+from crawler_lib.corpus.export.summary import Totals, rows_by_license, span_of, totals_of
 from crawler_lib.corpus.export.task import COUNTS, ShardFormat, write_shard
 from crawler_lib.corpus.export.text_files import file_schema, jsonl_types
 from crawler_lib.corpus.export.tokens import read_tokenizer
@@ -95,6 +95,7 @@ def run_export(
         on_step(f"writing {plural(kept.pages if kept else 0, 'row')}")
         nothing = _Written({}, Totals({}, {}), Counter(), [])
         written, tokens, masked, copies = _write(lake, out, form, choice, kept, versions) if kept else nothing
+        licenses = rows_by_license(chosen)
         totals = {"rows": totals_of(chosen, "1L")} | ({"tokens": tokens} if tokenizer else {})
     report = ExportReport(
         pages=sum(written.values()) + sum(step.pages for step in steps.values()),
@@ -122,6 +123,7 @@ def run_export(
         "first_fetched_at": span and span.first_fetched.isoformat(),
         "last_fetched_at": span and span.last_fetched.isoformat(),
         **asdict(report),
+        "rows_by_license": licenses,
         "parquet_copies": [f"{target.COPIES}/{name}" for name in copies],
         **{f"{what}_{by}": counts for what, one in totals.items() for by, counts in one._asdict().items()},
     }

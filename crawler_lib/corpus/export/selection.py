@@ -36,7 +36,9 @@ def withdrawn(rows: DataFrame, changes: DataFrame, options: ExportOptions, score
     """The URLs that have changed and get no new row, unless no export with these options can have had them."""
     may_have_had = F.col("first_round") <= F.lit(options.since)
     if Keep.OPT_OUTS not in options.keep:
-        may_have_had &= ~F.col("always_opted_out")
+        may_have_had &= ~F.col(
+            "always_opted_out_itself" if Keep.AI_CRAWLER_BANS in options.keep else "always_opted_out"
+        )
     if Keep.RESTRICTED not in options.keep:
         may_have_had &= ~F.col("always_restricted")
     if options.exclude:

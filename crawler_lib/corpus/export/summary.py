@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 
 MOST_HOSTS = 10_000
 OTHERS = "(others)"
+NO_LICENSE = "(none stated)"
 
 
 class Totals(NamedTuple):
@@ -27,6 +28,11 @@ def span_of(chosen: DataFrame) -> Span:
     seconds, keys = F.unix_seconds("fetched_at"), F.array_distinct(F.flatten(F.collect_set(F.map_keys("metadata"))))
     first, last, names = chosen.agg(F.min(seconds), F.max(seconds), keys).collect()[0]
     return Span(datetime.fromtimestamp(first, UTC), datetime.fromtimestamp(last, UTC), sorted(names))
+
+
+def rows_by_license(chosen: DataFrame) -> dict[str, int]:
+    counts = chosen.groupBy(F.coalesce("license", F.lit(NO_LICENSE))).count().collect()
+    return dict(sorted(map(tuple, counts), key=lambda pair: (-pair[1], pair[0])))
 
 
 def totals_of(rows: DataFrame, measure: str) -> Totals:

@@ -30,7 +30,11 @@ COUNTS = (
 _COUNTS = pa.schema(
     (name, {"string": pa.string(), "long": pa.int64()}[kind]) for name, kind in map(str.split, COUNTS.split(","))
 )
-_MASKED_FACTS = [name for name in FACTS if name != "media_type" and schema_of(Exported).field(name).type == pa.string()]
+_MASKED_FACTS = [
+    name
+    for name in FACTS
+    if name not in ("media_type", "license") and schema_of(Exported).field(name).type == pa.string()
+]
 
 
 class ShardFormat(NamedTuple):

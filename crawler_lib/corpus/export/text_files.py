@@ -41,6 +41,7 @@ def write_jsonl(path: Path, batches: Iterable[pa.RecordBatch]) -> tuple[int, int
             for row in batch.to_pylist(maps_as_pydicts="lossy"):
                 row |= {name: json.dumps(row[name], ensure_ascii=False, sort_keys=True) for name in _MAPS}
                 row["fetched_at"] = f"{row['fetched_at']:%Y-%m-%dT%H:%M:%SZ}"
+                row["published_on"] = row["published_on"] and row["published_on"].isoformat()
                 flat = {name: ",".join(value) if isinstance(value, list) else value for name, value in row.items()}
                 line = json.dumps(flat, ensure_ascii=False)
                 for character, escape in _LINE_BREAKS.items():

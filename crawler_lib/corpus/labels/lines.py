@@ -19,6 +19,9 @@ _ESCAPE_OR_SPAN = re.compile(
     rf"{_ESCAPE}|(?P<ticks>`++)(?:[^`]|(?!(?P=ticks)(?!`))`++){{1,300}}+(?P=ticks)"
     r"|\$\$?+(?!\s)(?:\\.|[^$\\]){1,1000}+(?<!\s)\$\$?+(?!\d)|~~|\*\*"
 )
+# An image, and the brackets and the address around a link's text
+_LINK_MARKS = re.compile(r"(?<!\\)!\[(?:\\.|[^\]\\]){0,500}+\]\(https?:[^\s)]*+\)|(?<!\\)\]\(https?:[^\s)]*+\)")
+_LINK_START = re.compile(r"(?<!\\)\[")
 _DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 _ANY_MARK = re.compile(r"[\\`$~*]")
 _MARKS = re.compile(rf"{_ESCAPE}|[`|]|~~|\*\*")
@@ -40,6 +43,8 @@ class Line(NamedTuple):
     @property
     def content(self) -> str:
         content = self.raw[len(self.indent) :]
+        if "](http" in content and self.kind != LineKind.CODE:
+            content = _LINK_START.sub("", _LINK_MARKS.sub("", content))
         return content.lstrip("# ") if self.kind == LineKind.HEADING else content
 
     def prose(self, spans_as_words: bool = False) -> str:

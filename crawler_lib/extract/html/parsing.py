@@ -23,7 +23,7 @@ _TAG = re.compile(
 _LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{LONG_TAG}}}[^<>]*+")
 _ATTRIBUTE = r"""[\s/]++[^\s/=]++(?:=(?:"[^"]*+"|'[^']*+'|\S*+))?+"""
 _MANY_ATTRIBUTES = re.compile(rf"<[^\s/]++(?:{_ATTRIBUTE}){{200}}")
-_SELF_CLOSED_IFRAME = re.compile(r"(<iframe\b[^<>]*+>)(?=\s*+</noscript)", re.IGNORECASE)
+_UNCLOSED_IN_NOSCRIPT = re.compile(r"(<(iframe|style)\b[^<>]*+>[^<]*+)(?=</noscript)", re.IGNORECASE)
 _CDATA_OR_SELF_CLOSED = re.compile(
     r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<([A-Za-z][\w:.-]*+)((?:[^<>/]++|/(?!>))*+)/>", re.DOTALL
 )
@@ -45,9 +45,11 @@ def parse_html(html: str) -> LexborHTMLParser:
     if _could_be_slow(html):
         html = _TAG.sub(_DepthLimit(), html)
     tree = _parse(html)
-    # With scripts on, a browser ignores an unclosed iframe in noscript. Here it would swallow the rest of the page.
-    if any("</noscript" in frame.text() for frame in tree.tags("iframe")):
-        return _parse(_SELF_CLOSED_IFRAME.sub(r"\1</iframe>", html))
+    # With scripts on, a browser ignores what is left open in noscript. Here it would swallow the rest of the page.
+    for holder in tree.tags("noscript"):
+        last = holder.last_child
+        if last is not None and last.tag in ("iframe", "style") and "</noscript" in last.text():
+            return _parse(_UNCLOSED_IN_NOSCRIPT.sub(r"\1</\2>", html))
     return tree
 
 

@@ -5,6 +5,7 @@ from selectolax.lexbor import LexborHTMLParser
 from crawler_lib.decoding import decode_page
 from crawler_lib.extract.content import Content
 from crawler_lib.extract.directives import Meta, refresh_of, robots_directives
+from crawler_lib.extract.html.facts.page import read_facts
 from crawler_lib.extract.html.links import base_of, find_links
 from crawler_lib.extract.html.parsing import xhtml_as_html
 from crawler_lib.extract.html.related import find_listings, frames_and_translations, with_targets
@@ -67,13 +68,20 @@ def _read(page: Page, html: str, charset: str, settings: Settings) -> Content:
         content.signals = [
             one for xml in scripts if (one := license_signal("script", license_rules(xml.encode()), target))
         ]
-    parser = Parser.of_settings(settings.extractor, settings.text_format)
+    parser = Parser.of_settings(settings.extractor, settings.text_format)._replace(keeps_links=settings.keep_links)
+    parsed.base = base
+    if rule and rule.drop:  # a byline or a footer that is dropped still gives its facts
+        content.license_evidence = read_facts(parsed, page.url, page.fetched_at, content)
+        parsed.drop(rule.drop)
     if rule and rule.text:
-        content.parser, content.text, content.kept_share = parsed.read(Parser(CSS, parser.markdown, rule.text))
+        by_rule = parser._replace(extractor=CSS, selector=rule.text)
+        content.parser, content.text, content.kept_share = parsed.read(by_rule)
     if not content.text:  # also where the rule's selector finds nothing
         content.parser, content.text, content.kept_share = parsed.read(parser)
         if content.text and is_empty_shell(tree, content.text):
             content.text, content.kept_share = None, None
+    if not (rule and rule.drop):
+        content.license_evidence = read_facts(parsed, page.url, page.fetched_at, content)
     return content
 
 

@@ -1,9 +1,13 @@
-"""Pages that leave all to a script: those that only redirect, and empty shells."""
+"""Pages that leave all to a script: those that only redirect, empty shells, and those whose body is only data."""
 
 import re
 
 from selectolax.lexbor import LexborHTMLParser
 
+from crawler_lib.extract.blocks import Block
+from crawler_lib.extract.html.linked_data import LinkedData, string_of
+from crawler_lib.extract.html.parsing import parse_html
+from crawler_lib.extract.html.reading.walk import outline_of
 from crawler_lib.extract.html.selectors import outermost
 
 MOST_CHARACTERS_OF_A_NOTICE = 300
@@ -11,6 +15,10 @@ MOST_CHARACTERS_OF_A_SHELL = 5_000  # as the extractor reads it, with its notice
 MOST_OWN_CHARACTERS = 80
 LONGEST_SCRIPT = 5_000
 MAX_TARGETS = 20
+LONGEST_BARE_HEADLINE = 200  # with its date and its byline
+LEAST_STATE = 500  # characters of an app's state
+_STATE = re.compile(r"__(?:NEXT_DATA|NUXT\w*|\w*STATE|remixContext)|__next_f|\"application/json\"")
+_SENTENCE = re.compile(r"\S+ \S+ \S+ \S+[.!?]|[。！？]")
 _REDIRECT = re.compile(
     r"""\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\s*\()\s*(["'`])([^"'`$\s]{1,2000})\1(?!\s*\+)"""
 )
@@ -40,8 +48,31 @@ def is_empty_shell(tree: LexborHTMLParser, text: str) -> bool:
     """Whether the place for the content is empty, and all text is that of menus, footers and consent notices."""
     if len(text) > MOST_CHARACTERS_OF_A_SHELL or not tree.tags("script"):
         return False
+    if _is_bare_headline(tree, text):
+        return True
     has_empty_mount = any(len(mount.text(strip=True)) <= len("Loading...") for mount in outermost(tree, _MOUNTS))
     return has_empty_mount and _characters_outside(tree, f"{_UNSEEN}, {_FRAME}") <= MOST_OWN_CHARACTERS
+
+
+def stated_body(data: LinkedData, shown: int) -> list[Block]:
+    """The article that JSON-LD holds, where the page shows only `shown` characters of it and it is free to read."""
+    for article in data.articles[:1]:
+        body = string_of(article, "articleBody")
+        is_free = all(str(one.get("isAccessibleForFree")).lower() != "false" for one in data.things)
+        if is_free and shown <= LONGEST_BARE_HEADLINE and len(body) > 2 * LONGEST_BARE_HEADLINE:
+            markup = body if "</p>" in body else "".join(f"<p>{line}</p>" for line in body.splitlines())
+            parsed = parse_html(markup)
+            return outline_of(parsed.body).blocks if parsed.body else []
+    return []
+
+
+def _is_bare_headline(tree: LexborHTMLParser, text: str) -> bool:
+    """Whether the page has a headline with no sentence below it, and an app's state from which the rest would come."""
+    below = text.partition("\n")[2]
+    if len(text) > LONGEST_BARE_HEADLINE or _SENTENCE.search(below) or "|" in below or "```" in below:
+        return False
+    scripts = (script.html or "" for script in tree.tags("script"))
+    return any(len(script) >= LEAST_STATE and _STATE.search(script, 0, 200) for script in scripts)
 
 
 def _characters_outside(tree: LexborHTMLParser, selector: str) -> int:

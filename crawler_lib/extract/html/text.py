@@ -3,12 +3,12 @@
 import warnings
 from functools import cache, cached_property
 from importlib.metadata import version
-from itertools import compress
+from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
-from crawler_lib.errors import CrawlError
-from crawler_lib.extract.blocks import Block
+from crawler_lib.extract.blocks import Block, without_links
+from crawler_lib.extract.html.linked_data import LinkedData
 from crawler_lib.extract.html.main_text.features import Geometry
 from crawler_lib.extract.html.main_text.page import page_outline, visible_characters
 from crawler_lib.extract.html.main_text.regions import choose
@@ -16,29 +16,32 @@ from crawler_lib.extract.html.main_text.scorer import Scorer, load_scorer
 from crawler_lib.extract.html.parsing import parse_html
 from crawler_lib.extract.html.reading.inline import clean_line
 from crawler_lib.extract.html.reading.outline import Outline
-from crawler_lib.extract.html.selectors import selected_blocks
+from crawler_lib.extract.html.scripted import LONGEST_BARE_HEADLINE, stated_body
+from crawler_lib.extract.html.selectors import outermost, selected_blocks
 from crawler_lib.extract.parsers import CSS, QUICK, Extraction, Parser
 from crawler_lib.extract.writers.markdown import write_markdown
 from crawler_lib.extract.writers.plain import write_plain
 
-QUICK_VERSION = 2  # goes up when the text of the quick extractor, or of a rule's selector, changes
+QUICK_VERSION = 3  # goes up when the text of the quick extractor, or of a rule's selector, changes
 MAX_TITLE_CHARACTERS = 500
-
-
-def extract_text(html: str, format: str = "plain") -> str | None:
-    """The main text of a page, or None if it has none. `format` is "plain" or "markdown"."""
-    if format not in ("plain", "markdown"):
-        raise CrawlError(f'{format!r} is not a format of text. Give "plain" or "markdown".')
-    blocks = HtmlPage(html).main_blocks()
-    return (write_markdown if format == "markdown" else write_plain)(blocks) or None
 
 
 class HtmlPage:
     """A parsed page, which any extractor can read."""
 
     def __init__(self, html: str) -> None:
-        self.html, self.tree = html, parse_html(html)
+        self.html = html
+        self.tree = parse_html(html)
         self.title = title_of(self.tree)
+        self.base = ""  # of the addresses of the links that a parser keeps
+        self._outlines: dict[bool, Outline] = {}
+
+    def drop(self, selector: str) -> None:
+        """Take the matches out of the page."""
+        for node in list(outermost(self.tree, f"body :is({selector})")):
+            node.decompose()
+        self.html = self.tree.html or ""
+        self._outlines.clear()
 
     @property
     def description(self) -> str:
@@ -46,30 +49,54 @@ class HtmlPage:
         return " ".join((tag.attrs.get("content") or "")[:MAX_TITLE_CHARACTERS] for tag in tags[:2])
 
     @cached_property
+    def linked_data(self) -> LinkedData:
+        return LinkedData(self.tree)
+
+    @property
     def outline(self) -> Outline:
-        return page_outline(self.tree.body) if self.tree.body else Outline()
+        """Links make no difference to its blocks' `text`, so whichever was read serves."""
+        return next(iter(self._outlines.values()), None) or self._outline(keeps_links=False)
 
     def chosen(self, scorer: Scorer | None = None) -> list[bool]:
         """Whether each block of the outline is main text."""
-        if not self.outline.blocks:
-            return []
-        page = Geometry(self.outline)
-        chances = (scorer or load_scorer()).chances(self.outline, page, self.title or "", self.description)
-        return list(choose(self.outline, page, chances).tolist())
+        return self._choose(self.outline, scorer)
 
-    def main_blocks(self, scorer: Scorer | None = None) -> list[Block]:
-        return list(compress(self.outline.blocks, self.chosen(scorer)))
+    def main_blocks(self, scorer: Scorer | None = None, keeps_links: bool = False) -> list[Block]:
+        outline = self._outline(keeps_links)
+        blocks = outline.with_pictures(self._choose(outline, scorer))
+        shown = sum(len(block.text) for block in blocks)
+        if shown <= LONGEST_BARE_HEADLINE and (body := stated_body(self.linked_data, shown)):
+            return [block for block in blocks if block.level == 1][:1] + body
+        return blocks
 
     def read(self, parser: Parser) -> Extraction:
         if parser.extractor in (QUICK, CSS):
-            blocks = selected_blocks(self.tree, parser.selector) if parser.selector else self.main_blocks()
+            if parser.selector:
+                blocks = selected_blocks(self.tree, parser.selector, self.base if parser.keeps_links else None)
+            else:
+                blocks = self.main_blocks(keeps_links=parser.keeps_links)
             text = (write_markdown if parser.markdown else write_plain)(blocks)
-            kept, release = sum(len(block.text) for block in blocks), str(QUICK_VERSION)
+            kept = sum(len(without_links(block.text)) for block in blocks)
+            release = str(QUICK_VERSION)
         else:
-            text, release = _by_trafilatura(self.html, parser.markdown), _trafilatura_version()
+            text = _by_trafilatura(self.html, parser, self.base)
             kept = len(text)
+            release = _trafilatura_version()
         visible = visible_characters(self.outline)
         return Extraction(parser.name(release), text or None, min(kept / visible, 1.0) if visible else None)
+
+    def _outline(self, keeps_links: bool) -> Outline:
+        if keeps_links not in self._outlines:
+            body = self.tree.body
+            self._outlines[keeps_links] = page_outline(body, self.base if keeps_links else None) if body else Outline()
+        return self._outlines[keeps_links]
+
+    def _choose(self, outline: Outline, scorer: Scorer | None) -> list[bool]:
+        if not outline.blocks:
+            return []
+        page = Geometry(outline)
+        chances = (scorer or load_scorer()).chances(outline, page, self.title or "", self.description)
+        return list(choose(outline, page, chances).tolist())
 
 
 def title_of(tree: LexborHTMLParser) -> str | None:
@@ -77,11 +104,12 @@ def title_of(tree: LexborHTMLParser) -> str | None:
     return clean_line(title.text())[:MAX_TITLE_CHARACTERS] or None if title else None
 
 
-def _by_trafilatura(html: str, markdown: bool) -> str:
+def _by_trafilatura(html: str, parser: Parser, base: str) -> str:
     with warnings.catch_warnings(action="ignore"):  # of a SOCKS package that its downloader could use
         import trafilatura
 
-    return trafilatura.extract(html, output_format="markdown" if markdown else "txt") or ""
+    links: dict[str, Any] = {"url": base, "include_links": True, "include_images": True} if parser.keeps_links else {}
+    return trafilatura.extract(html, output_format="markdown" if parser.markdown else "txt", **links) or ""
 
 
 @cache

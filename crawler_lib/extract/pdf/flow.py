@@ -92,7 +92,7 @@ def _gutter(earlier: list[Run], later: list[Run]) -> tuple[float, int] | None:
         end = median(run.right for run in left)
         start = median(run.left for run in right)
         if end < start:
-            end = max(run.right for run in left if run.right < start)
+            end = max(run.right for run in (*left, *(earlier if direction > 0 else later)) if run.right < start)
             return (end + min(run.left for run in right if run.left > end)) / 2, direction
     return None
 

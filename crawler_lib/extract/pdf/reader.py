@@ -1,7 +1,6 @@
 """Reads a PDF's text, title and links, or says why it cannot be read."""
 
 import ctypes
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -16,6 +15,7 @@ from crawler_lib.extract.parsers import Parser
 from crawler_lib.extract.pdf.blocks import blocks_of
 from crawler_lib.extract.pdf.characters import NO_CHARACTER, clean_text, reads_as_words
 from crawler_lib.extract.pdf.columns import columns_of
+from crawler_lib.extract.pdf.facts import PROPERTIES, set_facts
 from crawler_lib.extract.pdf.flow import stretches_of
 from crawler_lib.extract.pdf.lines import Line, lines_of
 from crawler_lib.extract.pdf.margins import text_and_notes, without_line_numbers
@@ -23,7 +23,7 @@ from crawler_lib.extract.pdf.paragraphs import Grouper
 from crawler_lib.extract.pdf.rows import rows_of
 from crawler_lib.extract.pdf.running import without_running_lines
 from crawler_lib.extract.pdf.runs import Run, runs_of
-from crawler_lib.extract.pdf.xmp import reservations_in
+from crawler_lib.extract.pdf.xmp import reservations_in, xmp_of
 from crawler_lib.extract.text_links import as_links, urls_in
 from crawler_lib.extract.writers.markdown import write_markdown
 from crawler_lib.extract.writers.plain import write_plain
@@ -36,8 +36,6 @@ MAX_PAGES = 2_000
 MOST_UNMAPPED = 0.1  # of the characters. Fewer are symbols or a figure's labels, and only they are left out.
 STAMP_CHARACTERS, STAMP_SIZE = 150, 14  # a scanned page can have such text, as its scanner's name. A slide's is larger.
 _MAY_COPY = 1 << 4
-# A file's name, or an editor's default
-_NO_TITLE = re.compile(r"(?i)untitled.*|microsoft \w+ - .*|.*\.(?:docx?|dvi|pdf|tex|odt|indd|qxd|rtf|ps|pptx?)|[\W\d]*")
 
 
 class _UnreadableError(Exception):
@@ -50,7 +48,7 @@ def read_pdf(page: Page, body: bytes, settings: Settings) -> Content:
     try:
         with closing(pdfium.PdfDocument(body)) as document:
             pages, anchors, scanned = _read_pages(document)
-            title = _property(document, "Title")
+            properties = {name: _property(document, name) for name in PROPERTIES}
     except pdfium.PdfiumError as error:
         is_locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         content.reason = Reason.PDF_ENCRYPTED if is_locked else Reason.PDF_BROKEN
@@ -58,16 +56,16 @@ def read_pdf(page: Page, body: bytes, settings: Settings) -> Content:
     except _UnreadableError as error:
         content.reason = error.args[0]
         return content
-    content.metas = reservations_in(body)
+    xmp = xmp_of(body)
+    content.metas = reservations_in(xmp)
     visible = sum(len(run.text) + 1 for runs in pages for run in runs)
     blocks = _blocks([[run for run in runs if not run.is_unmapped] for runs in pages])
     content.text = (write_markdown if parser.markdown else write_plain)(blocks) or None
     if visible:  # a scanned page is taken to have as much text as the others
         kept = sum(len(block.text) + 1 for block in blocks)
         content.kept_share = min(kept / visible, 1.0) * (1 - scanned / len(pages))
-    headings = sorted((block for block in blocks[:10] if block.level), key=lambda block: block.level)
-    title = next((block.text for block in headings), "") if _NO_TITLE.fullmatch(title) else title
-    content.title = title[:MAX_TITLE_CHARACTERS] or None
+    is_packet = not xmp.startswith(b"%PDF")  # the whole file would have its images' metadata too
+    set_facts(content, properties, xmp.decode(errors="replace") if is_packet else "", blocks, page.fetched_at)
     # A URL in the text may have been broken across lines, so those count only where none can be clicked.
     anchors = anchors or [anchor for block in blocks for anchor in urls_in(block.text)]
     content.links, content.links_dropped = as_links(anchors, page.url, settings.max_links_per_page)

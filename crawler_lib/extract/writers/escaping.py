@@ -3,17 +3,31 @@
 import re
 from html.entities import html5
 
-from crawler_lib.extract.blocks import CODE_SPAN, DISPLAY_SPAN, MATH_SPAN, STRUCK_SPAN
+from crawler_lib.extract.blocks import (
+    ADDRESS_MARKS,
+    CODE_SPAN,
+    DISPLAY_SPAN,
+    IMAGE,
+    LINK,
+    LINK_END,
+    MATH_SPAN,
+    STRUCK_SPAN,
+)
 
 _SPAN = re.compile(f"([{CODE_SPAN}{MATH_SPAN}{DISPLAY_SPAN}])(.*?)\\1", re.DOTALL)
-_MAY_BE_MARKUP = re.compile(r"[\\`*_<&$~\ud800-\ud803]|\]\(")
+_MAY_BE_MARKUP = re.compile(r"[\\`*_<&$~\ud800-\ud80a]|\]\(")
 _ALWAYS = re.compile(
-    r"\\(?=[!-/:-@\[-`{-~\n\ud803]|\Z)|<(?=[A-Za-z/!?]|[^\s<>@]{1,64}@)|\](?=\()|~(?=[~\ud803])|(?<=[~\ud803])~"
+    r"\\(?=[!-/:-@\[-`{-~\n\ud803-\ud80a]|\Z)|<(?=[A-Za-z/!?]|[^\s<>@]{1,64}@)|\](?=\()|~(?=[~\ud803])|(?<=[~\ud803])~"
     r"|&(?=(#?\w{1,32};))"
 )
 # A run of these can open or close emphasis, unless it has spaces on both sides. Inside a word, `_` cannot.
 _STARS = re.compile(r"(?<![\s*])\*++|(?<!\*)\*++(?!\s)")
 _UNDERSCORES = re.compile(r"(?<!_)(?!(?<=[^\W_])_++[^\W_]|(?<=\s)_++\s)_++")
+# GitHub strikes out what stands between two single tildes.
+_TILDE_PAIR = re.compile(r"~[^\s~](?:[^~]*+(?:(?<=\s)~)?+)*+~")
+_BARE_TILDE = re.compile(r"(?<!\\)((?:\\\\)*)~")
+_BRACKET = re.compile(rf"(\\.)|[\[\]]|!(?={LINK})", re.DOTALL)
+_ENDS_AN_ADDRESS = str.maketrans({sign: f"%{ord(sign):02X}" for sign in "()<>| \\`$"})
 # As for Pandoc and GitHub, `$5 and $6` is no formula.
 _DOLLAR_PAIR = re.compile(r"\$\$|\$[^\s$](?:[^$]*[^\s$])?\$(?!\d)")
 _BLOCK_START = re.compile(
@@ -24,6 +38,7 @@ _BLOCK_START = re.compile(
 _LINK_DEFINITION = re.compile(r"\[[^\[\]]*\]:")
 _MARKUP_IN_TEX = re.compile(r"<(?=[^\s=])|\](?=\()")
 _BACKTICKS = re.compile("`+")
+_ENTITY = re.compile(r"&(?=#?\w{1,32};)")
 
 
 def inline_markdown(text: str) -> str:
@@ -39,6 +54,10 @@ def inline_markdown(text: str) -> str:
     ]
     characters = "`" * (prose.count("`") + marks.count(CODE_SPAN) > 1)
     characters += "$" * bool("$" in prose and (len(marks) > marks.count(CODE_SPAN) or _DOLLAR_PAIR.search(text)))
+    if "~" in prose and _TILDE_PAIR.search(prose):
+        characters += "~"
+    if LINK_END in prose:
+        characters += "["
     written = [_escaped(parts[0], ambiguous, characters)]
     for mark, span, after in zip(marks, parts[2::3], parts[3::3], strict=True):
         written += (
@@ -77,8 +96,21 @@ def _escaped(prose: str, ambiguous: list[re.Pattern[str]], characters: str) -> s
     for pattern in ambiguous:
         prose = pattern.sub(lambda run: f"\\{run[0][0]}" * len(run[0]), prose)
     for character in characters:
-        prose = prose.replace(character, f"\\{character}")
+        if character == "~":
+            prose = _BARE_TILDE.sub(r"\1\\~", prose)
+        elif character == "[":
+            prose = _with_links(_BRACKET.sub(lambda match: match[1] or f"\\{match[0]}", prose))
+        else:
+            prose = prose.replace(character, f"\\{character}")
     return prose.replace(STRUCK_SPAN, "~~")
+
+
+def _with_links(prose: str) -> str:
+    def destination(match: re.Match[str]) -> str:
+        url = bytes.fromhex(match[1]).decode().translate(_ENDS_AN_ADDRESS)
+        return f"]({_ENTITY.sub('&amp;', url)})"
+
+    return ADDRESS_MARKS.sub(destination, prose).replace(LINK, "[").replace(IMAGE, "![")
 
 
 def _escape_unless_unknown_entity(match: re.Match[str]) -> str:

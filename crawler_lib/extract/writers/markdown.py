@@ -21,7 +21,9 @@ def write_markdown(blocks: Iterable[Block]) -> str:
             containers = containers[:-1]  # code is often quoted only to indent it, and is exact without the `>`
         if parts:
             parts.append(_separator(before, containers, opened, after_paragraph) if containers else "\n\n")
-        parts.append(_inside(containers, opened, block) if containers else _block(block, block.text))
+        parts.append(
+            _inside(containers, opened, block) if containers else _block(block, block.with_links or block.text)
+        )
         before, after_paragraph = containers, block.kind == BlockKind.PARAGRAPH
     return "".join(parts)
 
@@ -59,9 +61,11 @@ def _inside(containers: tuple[Container, ...], opened: set[Container], block: Bl
         opened.add(one)
     # Markdown has no letters or numerals for lists, so those follow a bullet as text.
     if label and block.kind == BlockKind.PARAGRAPH:
-        text = _block(block, label + block.text)
+        text = _block(block, label + (block.with_links or block.text))
     else:
-        text = (f"{paragraph_markdown(label.strip())}\n\n" if label else "") + _block(block, block.text)
+        text = (f"{paragraph_markdown(label.strip())}\n\n" if label else "") + _block(
+            block, block.with_links or block.text
+        )
     rest = "".join(map(_indent, containers))
     head, *tail = text.split("\n")
     return "\n".join([first + head, *(rest + line if line else rest.rstrip() for line in tail)])

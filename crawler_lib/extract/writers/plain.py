@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 
 from crawler_lib.extract.blocks import (
+    ADDRESS_MARKS,
     CODE_SPAN,
     DISPLAY_SPAN,
+    IMAGE,
+    LINK,
     MATH_SPAN,
     QUOTE,
     STRUCK_SPAN,
@@ -13,7 +16,7 @@ from crawler_lib.extract.blocks import (
     Container,
 )
 
-_SPANS = ((CODE_SPAN, ""), (MATH_SPAN, "$"), (DISPLAY_SPAN, "$$"), (STRUCK_SPAN, "~~"))
+_SPANS = ((CODE_SPAN, ""), (MATH_SPAN, "$"), (DISPLAY_SPAN, "$$"), (STRUCK_SPAN, "~~"), (LINK, ""), (IMAGE, ""))
 
 
 def write_plain(blocks: Iterable[Block]) -> str:
@@ -34,10 +37,11 @@ def write_plain(blocks: Iterable[Block]) -> str:
 
 def plain_text(block: Block) -> str:
     """One block without its containers."""
-    text = f"$${block.text}$$" if block.kind == BlockKind.FORMULA else block.text
+    text = f"$${block.text}$$" if block.kind == BlockKind.FORMULA else block.with_links or block.text
     if block.rows:
         text = "\n".join(" ".join(" | ".join(row).split()) for row in block.rows)
     if not text.isascii():
+        text = ADDRESS_MARKS.sub(lambda match: f" ({bytes.fromhex(match[1]).decode()})", text)
         for span, mark in _SPANS:
             text = text.replace(span, mark)
     return text

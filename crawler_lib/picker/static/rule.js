@@ -2,6 +2,7 @@
 
 export const OFFERS = {
   text: "Use as the main text",
+  drop: "Leave out of the text",
   field: "Take as a field",
   follow: "Follow links like this",
   avoid: "Avoid links like this",
@@ -16,11 +17,11 @@ export const FIELD_OPTIONS = {
   image: { image: true },
   download: { image: true, download: true },
 };
-const LISTS = { text: "Main text", follow: "Follow only", avoid: "Avoid" };
+const LISTS = { text: "Main text", drop: "Leave out", follow: "Follow only", avoid: "Avoid" };
 
 export class Rule {
   url = "";
-  #selectors = { text: [], follow: [], avoid: [] };
+  #selectors = { text: [], drop: [], follow: [], avoid: [] };
   #fields = new Map();
   #access = new Map();
 

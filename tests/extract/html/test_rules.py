@@ -51,7 +51,7 @@ def test_a_rule_takes_the_text_the_fields_and_the_links():
 
 def test_the_extractor_stands_in_where_a_selector_finds_nothing():
     document, text = read(page("x"), rules=[{"url": "a.test", "text": ".missing"}])
-    assert (text, document.parser) == (text_about("x"), "quick-markdown/2")
+    assert (text, document.parser) == (text_about("x"), "quick-markdown/3")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """PDFs into text: the order, the joins, and what is left out."""
 
 import random
+import time
 from itertools import chain
 from textwrap import wrap
 
@@ -18,7 +19,8 @@ from tests.support.pdfs import LOCKED, SCAN, Text, lines, pdf
 
 def read(body):
     headers = [Header("content-type", "application/pdf")]
-    return read_page(Page("http://a.test/x.pdf", "a.test", "page", 0, 0, 1, 2, headers=headers, body=body), Settings())
+    page = Page("http://a.test/x.pdf", "a.test", "page", time.time(), 0, 1, 2, headers=headers, body=body)
+    return read_page(page, Settings())
 
 
 def text_of(*pages):

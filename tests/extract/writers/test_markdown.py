@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from crawler_lib import extract_text
 from crawler_lib.extract.blocks import QUOTE, BlockKind
-from crawler_lib.extract.html.text import HtmlPage, extract_text
+from crawler_lib.extract.html.text import HtmlPage
 from crawler_lib.extract.writers.markdown import write_markdown
 from crawler_lib.extract.writers.plain import plain_text
 

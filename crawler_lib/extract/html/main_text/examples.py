@@ -49,7 +49,7 @@ def read_folder(folder: Path) -> Iterator[Example]:
         else:
             with path.with_suffix(".txt").open("rb") as file:
                 is_main, weights = _label_by_text(page, open_text(file).read())
-        outline.menus, outline.hidden = [], []  # they would keep the tree in memory
+        outline.menus, outline.hidden, outline.bylines = [], [], []  # they would keep the tree in memory
         if is_main.any():
             features = shape_features(outline, page, html.title or "", html.description)
             yield Example(_site_of(html) or path.stem.partition("--")[0], outline, page, features, is_main, weights)

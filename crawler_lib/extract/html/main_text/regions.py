@@ -3,6 +3,7 @@
 The likely blocks mark the regions. Whatever else stands in a region stays, unless it is furniture as a whole.
 """
 
+import re
 from itertools import groupby
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from crawler_lib.extract.blocks import Block, BlockKind
 from crawler_lib.extract.html.main_text.features import Floats, Geometry
-from crawler_lib.extract.html.reading.outline import Outline
+from crawler_lib.extract.html.reading.outline import PAGE_TURNS, Outline
 
 Choice = NDArray[np.bool_]
 
@@ -24,16 +25,23 @@ FEW_LINKS, MOSTLY_LINKS = 0.1, 0.6
 LONGEST_FOOTER = 500  # characters. A longer one may be an unclosed tag, or hold footnotes.
 LEAST_COPY = 50  # characters for each block, on average. Shorter lines can be dialogue, verse or data.
 LONGEST_PLEA = 300  # for JavaScript, in noscript
+LEAST_MAIN_SHARE = 0.3
+_MAIN = re.compile(r"(?:^| )main(?: |$)")
+_SIDEBAR = re.compile(r"(?:^| )(?:a?side|sidebar)(?: |$)")
+_POST_BODY = re.compile(r"(?i)post|message|comment|answer|usertext|cooked")
 
 
 def choose(outline: Outline, page: Geometry, chances: Floats) -> Choice:
     chances = _with_whole_lists(outline.blocks, chances, page.size)
     chosen = chances >= _best_threshold(chances, page.size)
     _fill_regions(page, chances, chosen)
+    _keep_first_post(outline, page, chosen)
+    _drop_sidebars(outline, page, chosen)
     _keep_headings(outline, page, chosen)
     _drop_page_footer(outline, page, chosen)
     for number in np.flatnonzero(chosen).tolist():
-        if outline.tags[number] == "noscript" and page.size[number] < LONGEST_PLEA:
+        tag = outline.tags[number]
+        if tag == PAGE_TURNS or (tag == "noscript" and page.size[number] < LONGEST_PLEA):
             chosen[number] = False
     _drop_copies(page, chosen)
     return chosen
@@ -81,6 +89,41 @@ def _fill_regions(page: Geometry, chances: Floats, chosen: Choice) -> None:
     stays = in_region & (kept[end] == kept[start]) & (likely[end] - likely[start] >= least * part_size)
     for first, last in zip(start[stays].tolist(), end[stays].tolist(), strict=True):
         chosen[first:last] = True
+
+
+def _keep_first_post(outline: Outline, page: Geometry, chosen: Choice) -> None:
+    """A short question is in a box like that of the long answer below it, between the headline and that answer."""
+    longest = int((page.size * chosen).argmax())
+    headlines = [
+        number for number in np.flatnonzero(page.is_heading[:longest]).tolist() if outline.blocks[number].level == 1
+    ]
+    if not headlines:
+        return
+    labels = outline.box_labels
+    for body in (page.own_box[longest], page.around[0][longest]):
+        name = labels[body].removeprefix("p ")
+        if not _POST_BODY.search(name):
+            continue
+        for box in range(body):
+            start, end = outline.box_starts[box], outline.box_ends[box]
+            if headlines[-1] < start and end <= page.starts[body] and name in labels[box]:
+                chosen[start:end] |= page.linked[start:end] < MOSTLY_LINKS
+                return
+
+
+def _drop_sidebars(outline: Outline, page: Geometry, chosen: Choice) -> None:
+    """Where a page says which part is its main one, and text is there, a sidebar outside it is none of that text."""
+    labels = outline.box_labels
+    main = next((box for box, label in enumerate(labels) if "main" in label and _MAIN.search(label)), None)
+    if main is None:
+        return
+    first, last = outline.box_starts[main], outline.box_ends[main]
+    if page.size[first:last] @ chosen[first:last] < LEAST_MAIN_SHARE * (page.size @ chosen):
+        return
+    for box, label in enumerate(labels):
+        start, end = outline.box_starts[box], outline.box_ends[box]
+        if (end <= first or start >= last) and "side" in label and _SIDEBAR.search(label):
+            chosen[start:end] = False
 
 
 def _keep_headings(outline: Outline, page: Geometry, chosen: Choice) -> None:

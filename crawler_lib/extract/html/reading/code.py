@@ -7,10 +7,13 @@ from selectolax.lexbor import LexborNode
 from crawler_lib.extract.html.reading import roles
 
 _NOT_ONLY_TOKENS = (
-    ":not(span, code, pre, a, b, i, em, strong), pre pre, [class*=line i], [class*=ln], [class*=num], [class*=copy], "
+    ":not(span, code, pre, a, b, i, em, strong), pre pre, code + code, [class*=select], [class*=line i], "
+    "[class*=ln], [class*=num], [class*=copy], "
     "[style*=display], [style*=select], [hidden], [aria-hidden]"
 )
-_GUTTER = re.compile(r"line-?_?n[ou]|gutter|(?<![a-z])(?:ln[tr]?|nums?)(?![a-z])|user-select:\s*none", re.IGNORECASE)
+_GUTTER = re.compile(
+    r"line-?_?n[ou]|gutter|(?<![a-z])(?:ln[tr]?|nums?)(?![a-z])|user-select:\s*none|select-none", re.IGNORECASE
+)
 _ONLY_NUMBERS = re.compile(r"[\s.:|]*\d[\d\s.:|]*")
 _LINE = re.compile(r"(?:^| )(?:code-?|token-|ec-|cm-|view-)?line(?: |$)")
 _LANGUAGE = re.compile(r"(?:^| )(?:(?:lang(?:uage)?|highlight(?:-source)?|src)-|brush: ?|sourceCode )([\w+#-]{1,20})")
@@ -37,7 +40,8 @@ def language_of(element: LexborNode) -> str:
         holders.append(last.parent)
     for holder in holders:
         attributes = holder.attributes if holder is not None and holder.is_element_node else {}
-        named = f"lang-{attributes.get('data-lang') or attributes.get('data-language') or ''} {attributes.get('class')}"
+        stated = attributes.get("data-lang") or attributes.get("data-language") or attributes.get("data-code-language")
+        named = f"lang-{stated or ''} {attributes.get('class')}"
         for name in _LANGUAGE.findall(named):
             if name.lower() not in _NO_LANGUAGE and name.isascii():
                 return str(name.lower())
@@ -71,12 +75,18 @@ def _lines(element: LexborNode) -> str:
             is_block = (role >= roles.BLOCK and role != roles.CELL) or roles.traits_of(attributes) & roles.AS_BLOCK
             pieces += ["\n"] * bool(is_block and not pieces[-1].endswith("\n"))
             is_line = is_block or _LINE.search(attributes.get("class") or "") or "data-line" in attributes
+            is_line = is_line or (role == roles.CODE and not stack and _is_beside_code(node))
             stack.append((node.next, keeps_breaks, len(pieces) if is_line else None))
             keeps_breaks = (
                 role == roles.PRE or (keeps_breaks and role not in (roles.TABLE, roles.ROW)) or role == roles.CODE
             )
             node = node.first_child
     return "".join(pieces)
+
+
+def _is_beside_code(node: LexborNode) -> bool:
+    """Whether `code` elements follow one another with nothing between, each as a line."""
+    return any(one is not None and one.tag == "code" for one in (node.prev, node.next))
 
 
 def _starts_with_break(node: LexborNode | None) -> bool:

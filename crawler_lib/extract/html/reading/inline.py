@@ -3,7 +3,15 @@
 import re
 import unicodedata
 
-from crawler_lib.extract.blocks import CODE_SPAN, DISPLAY_SPAN, MATH_SPAN, STRUCK_SPAN
+from crawler_lib.extract.blocks import (
+    CODE_SPAN,
+    DISPLAY_SPAN,
+    LINK,
+    MATH_SPAN,
+    STRUCK_SPAN,
+    link_span,
+    without_links,
+)
 
 LINE_BREAK = "\0"  # the parser leaves no NUL in a tree
 _SUP, _SUB, _SCRIPT_END = "\ud804", "\ud805", "\ud806"
@@ -15,7 +23,7 @@ INVISIBLE = re.compile(
 )
 _WIDE = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff"
 _WRAPPED_CJK = re.compile(f"([{_WIDE}])[ \t]*+\n[ \t\n]*+(?=[{_WIDE}])")
-_ANY_MARK = re.compile("[\ud800-\ud806]")
+_ANY_MARK = re.compile("[\ud800-\ud80a]")
 _SPAN = re.compile(f"([{CODE_SPAN}{MATH_SPAN}{DISPLAY_SPAN}]).*?\\1", re.DOTALL)
 _SCRIPT = re.compile(f"([{_SUP}{_SUB}])([^{_SUP}{_SUB}{_SCRIPT_END}]*+){_SCRIPT_END}")
 _ORDINAL = re.compile(r".? (?:st|nd|rd|th|er|re|ère|ème|me|lle|TM|SM|º|ª)|[\dIVXNn] [eo]")
@@ -67,6 +75,10 @@ def struck_span(inner: str) -> str:
     return _around(inner.replace(STRUCK_SPAN, "").replace(LINE_BREAK, " "), STRUCK_SPAN, STRUCK_SPAN)
 
 
+def link(url: str, inner: str) -> str:
+    return inner if LINE_BREAK in inner else _around(inner, LINK, link_span("", "", url))
+
+
 def quotation(inner: str) -> str:
     return _around(inner, "“", "”")
 
@@ -90,7 +102,7 @@ def subscript(inner: str) -> str:
 
 def without_marks(text: str) -> str:
     """Text without spans. A superscript or a subscript keeps its sign."""
-    return text if text.isascii() else _ANY_MARK.sub("", _with_scripts(text))
+    return text if text.isascii() else _ANY_MARK.sub("", _with_scripts(without_links(text)))
 
 
 def clean_line(text: str) -> str:

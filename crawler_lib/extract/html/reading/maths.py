@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler_lib.extract.html.reading.inline import math_span
 from crawler_lib.extract.html.reading.mathml import tex_of
-from crawler_lib.extract.html.reading.roles import Attributes, class_of, neighbour
+from crawler_lib.extract.html.reading.roles import FORMULA_ATTRIBUTES, Attributes, class_of, neighbour
 
 MOST_NODES_BEFORE_SOURCE = 8
 _DISPLAY_STYLE = re.compile(r"\s*\{\\(?:display|text)style\s(.*)\}\s*", re.DOTALL)
@@ -15,7 +15,6 @@ _DELIMITED = re.compile(r"\s*(?:\$\$(.*)\$\$|\\\[(.*)\\\]|\$(?:latex )?(.*)\$|\\
 _TEX = re.compile(r"\\[a-zA-Z]{2}|[\^_]\{|^\$.+\$$", re.DOTALL)
 _FORMULA_CLASS = re.compile(r"(?<![a-z])(?:math|(?:la)?tex|formula\w*|equation|ql-img)(?![a-z])", re.IGNORECASE)
 _FORMULA_SERVICE = re.compile(r"latex\.php|codecogs|m(?:ime|ath)tex|/math/render/|/equation\?|cht=tx")
-_SOURCE_ATTRIBUTES = ("data-tex", "data-latex", "data-math", "data-formula")
 
 
 def mathml_formula(node: LexborNode) -> str:
@@ -32,7 +31,7 @@ def mathml_formula(node: LexborNode) -> str:
 def wrapped_formula(node: LexborNode, attributes: Attributes) -> str | None:
     """For an element whose class says maths. None if it has to be read as any other."""
     display = node.tag == "div" or "display" in (attributes.get("class") or "")
-    if tex := next(filter(None, map(attributes.get, _SOURCE_ATTRIBUTES)), None):
+    if tex := next(filter(None, map(attributes.get, FORMULA_ATTRIBUTES)), None):
         return _span(tex, display)
     first = node.first_child
     if first is not None and first.is_text_node and first.next is None:

@@ -3,6 +3,7 @@
 A box is a block element, known by the range of blocks that it holds. Wrappers around the same blocks are one box.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
@@ -10,6 +11,7 @@ from selectolax.lexbor import LexborNode
 from crawler_lib.extract.blocks import Block
 
 MAX_BOX_LABEL = 1_000
+PAGE_TURNS = "page turns"  # in place of the tag of a line such as "Next: Tides, Up: Water"
 
 
 @dataclass(slots=True)
@@ -26,6 +28,25 @@ class Outline:
     # Elements that were not read: menus, with the number of blocks before each, and hidden elements.
     menus: list[tuple[int, LexborNode]] = field(default_factory=list)
     hidden: list[LexborNode] = field(default_factory=list)
+    bylines: list[tuple[int, LexborNode]] = field(default_factory=list)  # elements that may name an author, likewise
+    # Where links are kept: paragraphs that have only images, with the number of blocks before each.
+    pictures: list[tuple[int, Block]] = field(default_factory=list)
+
+    def with_pictures(self, chosen: list[bool]) -> list[Block]:
+        """The chosen blocks, and the pictures that stand after one of them and not far before another."""
+        pictures = defaultdict[int, list[Block]](list)
+        for place, picture in self.pictures:
+            if (
+                0 < place <= len(chosen)
+                and chosen[place - 1]
+                and (place == len(chosen) or any(chosen[place : place + 3]))
+            ):
+                pictures[place].append(picture)
+        blocks: list[Block] = []
+        for place, block in enumerate(self.blocks, 1):
+            if chosen[place - 1]:
+                blocks += (block, *pictures.get(place, ()))
+        return blocks
 
     def add_block(self, block: Block, tag: str, linked: int = 0, bold: int = 0) -> None:
         self.blocks.append(block)
@@ -50,6 +71,8 @@ class Outline:
         del self.blocks[start:], self.tags[start:], self.linked[start:], self.bold[start:]
         while self.box_starts and self.box_starts[-1] >= start:
             del self.box_starts[-1], self.box_ends[-1], self.box_labels[-1]
+        while self.pictures and self.pictures[-1][0] > start:
+            del self.pictures[-1]
         for block in blocks[:-1]:
             self.add_block(block, "caption")
         self.add_block(blocks[-1], tag, linked, bold)

@@ -7,6 +7,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 Attributes = dict[str, str | None]
+MOST_VARIANTS = 6
 
 # Roles. From BLOCK on, an element starts and ends a block.
 TEXT, SKIP, BREAK, INLINE, LINK, BOLD, CODE, SCRIPTED, STRUCK, QUOTED, IMAGE, MATH, SCRIPT, INPUT, GRAPHIC = range(15)
@@ -51,6 +52,7 @@ ROLES = {tag: role for role, tags in _TAGS.items() for tag in tags.split()} | {
 # Traits, as bits.
 HIDDEN, SCREEN_READER, DECORATION, FORMULA, RENDERED_FORMULA, CODE_BLOCK = 1, 2, 4, 8, 16, 32
 AS_BLOCK, NOTE_MARK, SIDENOTE, KEEPS_BREAKS, AS_INLINE = 64, 128, 256, 512, 1024
+AUTHOR = 2048  # its class, its microdata or its address says that it names one
 LEFT_OUT_OR_FORMULA = HIDDEN | SCREEN_READER | DECORATION | FORMULA | RENDERED_FORMULA
 _CLASSES = {
     HIDDEN: "hidden d-none is-hidden u-hidden display-none sortkey",
@@ -59,7 +61,8 @@ _CLASSES = {
     DECORATION: "material-icons material-icons-outlined material-icons-round material-symbols-outlined "
     "material-symbols-rounded material-symbols-sharp google-symbols tooltiptext tooltip-text tooltip-content "
     "mw-editsection mw-cite-backlink footnote-backref footnote-back reversefootnote fn-backref viewcode-link "
-    "copybtn copy-btn copy-button copy-code-button clipboard-button",
+    "copybtn copy-btn copy-button copy-code-button clipboard-button srclink test-arrow out-of-band rightside hideme "
+    "notable-traits collapse-toggle",
     FORMULA: "katex mwe-math-element math math-tex math-inline math-display arithmatex",
     RENDERED_FORMULA: "mathjax mathjax_display mathjax_preview mathjax_svg mathjax_svg_display mathjax_chtml "
     "mjxc-display mjx-chtml",
@@ -81,6 +84,12 @@ _STYLE_TRAITS = {
     **{("display", value): AS_BLOCK for value in ("block", "flex", "grid", "list-item", "table")},
     **{("white-space", value): KEEPS_BREAKS for value in ("pre-wrap", "pre-line", "break-spaces")},
 }
+_ROLE_TRAITS = {"tooltip": DECORATION, "doc-backlink": DECORATION, "toolbar": DECORATION, "doc-noteref": NOTE_MARK}
+FORMULA_ATTRIBUTES = ("data-tex", "data-latex", "data-math", "data-formula")
+_AUTHORS_PAGE = re.compile(r"/(?:authors?|members|userprofile)/\w|/member(?:list)?\.php")
+_AUTHORS_CLASS = re.compile("author(?!i[sz])|byline|user-?name|postuser|poster-?name|message-name|hnuser")
+_CONTROL_SLOT = re.compile("action|tooltip|copy|icon")
+_CLIPPED_AWAY = re.compile(r"clip\s*:\s*rect\((?:\s*[01](?:px)?[\s,]*){4}\)|clip-path\s*:\s*inset\((?:50|100)%")
 _DISCLOSURE = re.compile(
     r"(?<![a-z])tabs?(?![a-z])|tab-?(?:pan|cont|bed)|accordion|collaps|toggle|spoiler|faq|answer|solution|expand|disclos"
     r"|(?:read|show|see)[-_]?more|^more$",
@@ -96,7 +105,18 @@ def traits_of(attributes: Attributes) -> int:
         if "hidden" in attributes and attributes["hidden"] != "until-found":
             traits |= HIDDEN
         if role := attributes.get("role"):
-            traits |= DECORATION * (role in ("tooltip", "doc-backlink")) | NOTE_MARK * (role == "doc-noteref")
+            traits |= _ROLE_TRAITS.get(role, 0)
+        for name, value in attributes.items():
+            if name in FORMULA_ATTRIBUTES and value:
+                traits |= FORMULA
+            elif (name == "href" and value and _AUTHORS_PAGE.search(value)) or (
+                name in ("rel", "itemprop") and value == "author"
+            ):
+                traits |= AUTHOR
+            elif name == "slot" and value and _CONTROL_SLOT.search(value):
+                traits |= DECORATION
+            elif name == "data-code-language" or (name == "data-slate-type" and value in ("pre", "code-block")):
+                traits |= CODE_BLOCK
     return traits
 
 
@@ -132,11 +152,27 @@ def is_in_running_text(node: LexborNode) -> bool:
 
 @lru_cache(maxsize=20_000)
 def _class_traits(names: str) -> int:
-    traits = 0
+    traits = AUTHOR if _AUTHORS_CLASS.search(names.lower()) and len(names) < 120 else 0
     for name in names.lower().split():
         traits |= _CLASS_TRAITS.get(name, 0)
     return traits & ~HIDDEN if traits & HIDDEN and _SHOWN_WHEN_WIDE.search(names) else traits
 
 
+def is_default_variant(node: LexborNode) -> bool:
+    """Whether a hidden word is the one to show, of several in a sentence among which a script would pick."""
+    holder = node.parent
+    if holder is None or ROLES.get(holder.tag) != INLINE or not is_in_running_text(holder):
+        return False
+    variants = list(islice(holder.iter(include_text=True, skip_empty=True), MOST_VARIANTS + 1))
+    if not 1 < len(variants) <= MOST_VARIANTS:
+        return False
+    if not all(one.is_element_node and traits_of(one.attributes) & HIDDEN for one in variants):
+        return False
+    named = [one for one in variants if "default" in f"{one.id} {class_of(one)}".lower()]
+    return node.mem_id == (named or variants)[-1].mem_id
+
+
 def _style_traits(style: str) -> int:
+    if "clip" in style and _CLIPPED_AWAY.search(style):
+        return SCREEN_READER
     return sum({_STYLE_TRAITS.get(pair, 0) for pair in dict(_STYLE.findall(style.lower())).items()})

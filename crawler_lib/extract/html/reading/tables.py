@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
-from crawler_lib.extract.blocks import DISPLAY_SPAN, MATH_SPAN, Block, BlockKind, Container
+from crawler_lib.extract.blocks import DISPLAY_SPAN, MATH_SPAN, Block, BlockKind, Container, without_links
 from crawler_lib.extract.html.reading.code import is_line_numbers
-from crawler_lib.extract.html.reading.inline import code_span
+from crawler_lib.extract.html.reading.inline import code_span, without_marks
 
 # A cell beyond these limits is a part of a page. A row of headers allows for more.
 MAX_CELL_CHARACTERS, MAX_CELL_BLOCKS = 600, 4
@@ -37,6 +37,7 @@ class TableCells:
     rows: list[Row] = field(default_factory=list)
     place: int = 1
     group: int = 0
+    inner_tables: int = 0
 
 
 def table_blocks(table: TableCells, blocks: list[Block], containers: tuple[Container, ...]) -> list[Block] | None:
@@ -46,12 +47,16 @@ def table_blocks(table: TableCells, blocks: list[Block], containers: tuple[Conta
         return None
     if widest == 2 and (code := _code_beside_gutter(rows, blocks)):
         return [code]
-    if table.is_layout or not _holds_data(rows, blocks):
+    if code := _signature(rows, blocks, containers):
+        return [code]
+    # An old forum has a table in each of its posts, and "Author" and "Message" for headers.
+    is_forum = widest == 2 and table.inner_tables > 1 and 3 * table.inner_tables >= len(rows)
+    if table.is_layout or is_forum or not _holds_data(rows, blocks):
         return None
     in_cells = {number for row in rows for cell in row.cells for number in range(cell.start, cell.end)}
     captions = [blocks[number] for number in range(table.start, len(blocks)) if number not in in_cells]
     grid = _grid(sorted(table.rows, key=lambda row: row.place), blocks, len(containers))
-    text = "\n".join(" ".join(filter(None, row)) for row in grid)
+    text = without_links("\n".join(" ".join(filter(None, row)) for row in grid))
     return [*captions, Block(BlockKind.TABLE, text, containers, rows=grid)]
 
 
@@ -64,6 +69,18 @@ def _code_beside_gutter(rows: list[Row], blocks: list[Block]) -> Block | None:
             BlockKind.CODE, "\n".join(line.text for line in lines), lines[0].containers, language=lines[0].language
         )
     return None
+
+
+def _signature(rows: list[Row], blocks: list[Block], containers: tuple[Container, ...]) -> Block | None:
+    """A function's signature that is set as a table, with each bracket in a cell of its own."""
+    first = [block.text for block in blocks[rows[0].cells[0].start : rows[0].cells[-1].end]]
+    if first[1:2] != ["("]:
+        return None
+    texts = [without_marks(block.text) for block in blocks[rows[0].cells[0].start : rows[-1].cells[-1].end]]
+    if not any(text.startswith(")") for text in texts[-3:]):
+        return None
+    code = f"{texts[0]}({' '.join(texts[2:])}".replace(" )", ")")
+    return Block(BlockKind.CODE, " ".join(code.split()), containers)
 
 
 def _holds_data(rows: list[Row], blocks: list[Block]) -> bool:
@@ -116,7 +133,7 @@ def _cell_text(blocks: list[Block], depth: int) -> str:
     """A cell's blocks on one line. List items and the rows of an inner table are divided by semicolons."""
     parts: list[str] = []
     for block in blocks:
-        text = block.text.replace(DISPLAY_SPAN, MATH_SPAN)
+        text = (block.with_links or block.text).replace(DISPLAY_SPAN, MATH_SPAN)
         if block.rows:
             text = "; ".join(", ".join(filter(None, row)) for row in block.rows).replace(DISPLAY_SPAN, MATH_SPAN)
         elif block.kind == BlockKind.CODE:

@@ -7,11 +7,20 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from crawler_lib.extract.blocks import DISPLAY_SPAN, MATH_SPAN, QUOTE, Block, BlockKind, Container
+from crawler_lib.extract.blocks import (
+    DISPLAY_SPAN,
+    LINK_END,
+    MATH_SPAN,
+    QUOTE,
+    Block,
+    BlockKind,
+    Container,
+    without_links,
+)
 from crawler_lib.extract.html.reading import code, inline, maths, roles
 from crawler_lib.extract.html.reading.line import NO_CLOSER, Closer, Line
 from crawler_lib.extract.html.reading.lists import ListCounter, integer
-from crawler_lib.extract.html.reading.outline import Outline
+from crawler_lib.extract.html.reading.outline import PAGE_TURNS, Outline
 from crawler_lib.extract.html.reading.roles import BLOCK, CUSTOM, ROLES, SKIP, TEMPLATE, Attributes
 from crawler_lib.extract.html.reading.tables import Cell, Row, TableCells, table_blocks
 
@@ -20,20 +29,28 @@ MAX_CONTAINERS = 8  # deeper lists and quotes are not indented further
 LONGEST_HEADING = 400
 LEAST_FORMULA = 20  # characters, for an inline formula that stands alone to count as a displayed one
 
-_MENU_NAME = re.compile("nav|menu|footer|dropdown")
+LONGEST_PAGE_TURN = 16  # the words beside each such link
 
-MenuTest = Callable[[LexborNode, int], bool]  # it is given an element with the name of a menu, and its depth
+_MENU_NAME = re.compile("nav|menu|footer|dropdown|cookie|consent|gdpr|onetrust|didomi|cmp|dialog|privacy")
+
+# It is given an element with the name of a menu or a consent notice, its label and its depth.
+MenuTest = Callable[[LexborNode, str, int], bool]
 
 
-def outline_of(root: LexborNode, is_menu: MenuTest | None = None, shown: Collection[int] = ()) -> Outline:
-    """Read an element. It skips what `is_menu` picks, and reads the hidden elements whose `mem_id` is in `shown`."""
-    return _Walk(is_menu, {root.mem_id, *shown}).run(root)
+def outline_of(
+    root: LexborNode, is_menu: MenuTest | None = None, shown: Collection[int] = (), base: str | None = None
+) -> Outline:
+    """Read an element. It skips what `is_menu` picks, and reads the hidden elements whose `mem_id` is in `shown`.
+
+    With a `base` for their addresses, it keeps links and images.
+    """
+    return _Walk(is_menu, {root.mem_id, *shown}, base).run(root)
 
 
 class _Walk:
-    def __init__(self, is_menu: MenuTest | None, shown: set[int]) -> None:
-        self._is_menu, self._shown = is_menu, shown
-        self._outline, self._line = Outline(), Line()
+    def __init__(self, is_menu: MenuTest | None, shown: set[int], base: str | None) -> None:
+        self._is_menu, self._shown, self._keeps_links = is_menu, shown, base is not None
+        self._outline, self._line = Outline(), Line(base)
         self._stack: list[tuple[LexborNode | None, Closer]] = []
         # What the innermost block element is, and is in.
         self._tag, self._level = "body", 0
@@ -75,12 +92,16 @@ class _Walk:
         if role == roles.SCRIPT:
             self._line.add(maths.script_formula(node))
             return None
-        if role == roles.IMAGE and not node.attrs.get("alt"):
+        if role == roles.IMAGE and not (self._keeps_links or node.attrs.get("alt")):
             return None
         attributes = node.attributes
         if traits := roles.traits_of(attributes) if attributes else 0:
             if traits & roles.LEFT_OUT_OR_FORMULA and self._is_dealt_with(node, role, attributes, traits):
                 return None
+            if traits & roles.AUTHOR:
+                traits ^= roles.AUTHOR
+                if tag not in ("body", "article", "main", "img"):
+                    self._outline.bylines.append((len(self._outline.blocks), node))
             if traits & roles.CODE_BLOCK and _is_code_block(node, role, attributes):
                 role = roles.PRE
             elif traits & roles.AS_BLOCK and role in (roles.INLINE, roles.CUSTOM, roles.LINK, roles.BOLD, roles.CODE):
@@ -93,6 +114,8 @@ class _Walk:
         if role >= CUSTOM:  # or a button
             is_inline = roles.is_in_running_text(node) or ":" in tag
             role, tag = roles.INLINE if is_inline else BLOCK, "summary" if "aria-expanded" in attributes else tag
+            if role == BLOCK and "-" in tag and _is_a_sentence(node):
+                tag = "p"
         elif role == roles.CODE and _stands_alone_on_lines(node):
             role = roles.PRE
         if role < BLOCK:
@@ -109,6 +132,8 @@ class _Walk:
         if traits & roles.SCREEN_READER:
             self._line.suggest(node)
             return True
+        if traits & roles.HIDDEN and role == roles.INLINE and roles.is_default_variant(node):
+            return False
         if traits & roles.HIDDEN and not roles.is_disclosure(node, attributes):
             self._outline.hidden += [node] * (role >= roles.CUSTOM)
             return True
@@ -124,7 +149,7 @@ class _Walk:
             return None
         get, start = attributes.get, len(outline.blocks)
         label, names_menu = _label(tag, get("role"), get("itemprop"), get("id"), get("class"))
-        if names_menu and self._is_menu and self._is_menu(node, len(self._stack)):
+        if names_menu and self._is_menu and self._is_menu(node, label, len(self._stack)):
             outline.menus.append((start, node))
             return None
         if role == roles.PRE:
@@ -158,6 +183,8 @@ class _Walk:
             container = self._lists[-1].item(attributes) if role == roles.ITEM else Container(QUOTE)
             self._containers = (*self._containers[: MAX_CONTAINERS - 1], container)
         elif role == roles.TABLE:
+            if table:
+                table.inner_tables += 1
             self._tables.append(TableCells(outer[0], attributes.get("role") in ("presentation", "none")))
             return self._close_table, outer
         elif table and role == roles.ROW_GROUP:
@@ -199,14 +226,42 @@ class _Walk:
 
     def _end_line(self) -> None:
         """Make blocks of the inline content so far."""
+        turns = self._line.page_turns
         raw, linked, bold = self._line.take()
-        if len(texts := inline.paragraphs_of(raw)) == 1:
+        texts = inline.paragraphs_of(raw)
+        if LINK_END in raw:
+            self._add_with_links(texts, linked, bold, turns)
+            return
+        if len(texts) == 1 and _turns_pages(texts[0], linked, turns):
+            self._outline.add_block(self._block(texts[0]), PAGE_TURNS, linked, bold)
+            return
+        if len(texts) == 1:
             self._outline.add_block(self._block(texts[0]), self._tag, linked, bold)
             return
         total = sum(map(len, texts))
         for text in texts:
             share = len(text) / total
             self._outline.add_block(self._block(text), self._tag, int(linked * share), int(bold * share))
+
+    def _add_with_links(self, marked: list[str], linked: int, bold: int, turns: int) -> None:
+        texts = [
+            "\n".join(filter(None, (" ".join(line.split()) for line in without_links(one).split("\n"))))
+            for one in marked
+        ]
+        total = sum(map(len, texts))
+        for text, with_links in zip(texts, marked, strict=True):
+            if not text:
+                picture = Block(BlockKind.PARAGRAPH, with_links, self._containers)
+                self._outline.pictures.append((len(self._outline.blocks), picture))
+                continue
+            block = self._block(text)
+            if block.kind != BlockKind.FORMULA:
+                block.with_links = self._block_text(block, with_links)
+            tag = PAGE_TURNS if _turns_pages(text, linked, turns) else self._tag
+            self._outline.add_block(block, tag, linked * len(text) // total, bold * len(text) // total)
+
+    def _block_text(self, block: Block, text: str) -> str:
+        return text.replace("\n", " ").replace(DISPLAY_SPAN, MATH_SPAN) if block.level else text
 
     def _block(self, text: str) -> Block:
         if self._level and len(text) <= LONGEST_HEADING:
@@ -226,6 +281,16 @@ def _label(*names: str | None) -> tuple[str, bool]:
     """A box's label from its tag and attributes, and whether that has the name of a menu."""
     label = " ".join(filter(None, names))[:MAX_LABEL]
     return label, _MENU_NAME.search(label.lower()) is not None
+
+
+def _turns_pages(text: str, linked: int, turns: int) -> bool:
+    return turns > 1 and len(text) - linked <= LONGEST_PAGE_TURN * turns
+
+
+def _is_a_sentence(node: LexborNode) -> bool:
+    first = node.first_child
+    words = (first.text_content or "").strip() if first is not None and first.next is None else ""
+    return words.count(" ") > 5 and words[-1] in ".!?"
 
 
 def _is_code_block(node: LexborNode, role: int, attributes: Attributes) -> bool:
