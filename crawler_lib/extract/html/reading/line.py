@@ -19,7 +19,7 @@ from crawler_lib.web.urls import resolve
 
 MAX_NESTED_SPANS = 8
 LONGEST_SUGGESTION = 60
-_PERMALINK = re.compile(r"\s*[¶#§🔗⚓↩↑⤴∞\ue000-\uf8ff][\ufe0e\ufe0f]?\s*")
+_PERMALINK = re.compile(r"\s*[¶#§◆🔗⚓↩↑⤴∞\ue000-\uf8ff][\ufe0e\ufe0f]?\s*")
 _PERMALINK_CLASS = re.compile(r"headerlink|permalink|hash-link|(?:head(?:er|ing)|anchor)-?(?:anchor|link)")
 LONGEST_ICON_NAME = 40
 WIDEST_ICON = 64  # pixels
