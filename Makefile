@@ -17,7 +17,8 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 
-.venv/installed: setup.py requirements.lock crawler_lib/tables/jars.py | $(BIN)/uv
+# It also compiles the HTML reader, if that has changed.
+.venv/installed: setup.py requirements.lock crawler_lib/tables/jars.py $(shell find crawler_lib/extract -name '*.py') | $(BIN)/uv
 	$(call add,.venv,--constraint requirements.lock --editable .)
 	@# Where the machine has no Java that Spark can use, this brings one.
 	$(BIN)/python -c 'from crawler_lib.tables.java import find_java; find_java()' 2>/dev/null || { $(call add_extras,java); }
@@ -109,4 +110,5 @@ lock: | $(BIN)/uv
 	$(BIN)/pip --python build/lock freeze --exclude lakecrawl > requirements.lock
 
 clean:
-	rm -rf .venv .services build dist *.egg-info
+	rm -rf .venv .services build dist *.egg-info crawler_lib/extract/compiled.*.sha256
+	find crawler_lib -name '*.so' -delete

@@ -1,9 +1,49 @@
+import os
+import sys
 from pathlib import Path
 from runpy import run_path
 
-from setuptools import find_packages, setup
+from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import BaseError, CCompilerError
+
+HERE = Path(__file__).parent.resolve()
+READER = run_path(str(HERE / "crawler_lib/extract/compiled.py"))
+
+
+class BuildReader(build_ext):
+    """Compiles the HTML reader. Where that cannot be done, its source runs as it is."""
+
+    def run(self) -> None:
+        stamp = (HERE if self.inplace else Path(self.build_lib)) / READER["STAMP"].relative_to(HERE)
+        self.extensions = self.distribution.ext_modules = []
+        if os.environ.get(READER["FROM_SOURCE"]) or (self.inplace and READER["is_compiled"]()):
+            return
+        stamp.unlink(missing_ok=True)
+        try:
+            self.distribution.ext_modules = self._as_c()
+            self.swig_opts = None
+            self.finalize_options()
+            self.parallel = os.cpu_count()
+            super().run()
+        except (BaseError, CCompilerError, OSError) as error:
+            print(f"The HTML reader stays uncompiled, and will be slower: {error}", file=sys.stderr)
+            self.extensions = self.distribution.ext_modules = []
+        else:
+            stamp.write_text(READER["digest"]())
+
+    def _as_c(self) -> list[Extension]:
+        from mypyc.build import mypycify
+
+        options = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports", "--cache-dir=build/mypy"]
+        files = [str(path.relative_to(HERE)) for path in READER["sources"]()]
+        group = "crawler_lib.extract.reader"
+        return mypycify([*options, *files], opt_level="2", debug_level="0", group_name=group, target_dir="build/reader")
+
 
 setup(
+    ext_modules=[Extension("crawler_lib.extract.reader", [])],  # `BuildReader` puts the real ones in its place
+    cmdclass={"build_ext": BuildReader},
     name="lakecrawl",
     version=run_path(str(Path(__file__).with_name("crawler_lib") / "version.py"))["VERSION"],
     description="A batch web crawler on Spark and Delta Lake: seed URLs in, clean text out",

@@ -7,36 +7,37 @@ of their values, and the least hashes of the sentences. The first says whether t
 import re
 import struct
 from collections.abc import Iterator
+from typing import Final
 
 from xxhash import xxh3_64_digest, xxh32_digest, xxh32_intdigest
 
-SAMPLE = 16
-LEAST_CHANGE = 0.01
-LONGEST_NOTICE = 160
-_MONTH = (
+SAMPLE: Final = 16
+LEAST_CHANGE: Final = 0.01
+LONGEST_NOTICE: Final = 160
+_MONTH: Final = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
     "|nov(?:ember)?|dec(?:ember)?"
 )
-_DAY = "(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
-_AGO = r"(?:sec|min|h|day|week|month|year)[a-z]* ago"
+_DAY: Final = "(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
+_AGO: Final = r"(?:sec|min|h|day|week|month|year)[a-z]* ago"
 # In a sentence, the word after a number goes on. A counter's label is followed by a mark, or ends the line.
-_COUNTER = re.compile(
+_COUNTER: Final = re.compile(
     rf"(?:(?<![\d,.])\d[\d,.]{{0,12}}k?|\ban?) (?:{_AGO}|views|visits|visitors|hits|likes)(?=\s*(?:$|[,|·•)/–—-]))"
     r"|\b(?:views|visits|visitors|hits|likes):\W{0,3}\d[\d,.]{0,12}k?",
     re.IGNORECASE,
 )
-_COUNTER_WORDS = (" ago", "views", "visit", "hits", "likes")  # a quick first test
-_LABEL = (
+_COUNTER_WORDS: Final = (" ago", "views", "visit", "hits", "likes")  # a quick first test
+_LABEL: Final = (
     r"(?:this )?(?:page )?(?:was )?(?:last )?(?:updated|modified|generated|rendered|refreshed)"
     r"|(?:server|current|local) time|stand|zuletzt (?:aktualisiert|geändert)|dernière mise à jour|última actualización"
 )
-_WORDS_OF_A_TIME = (
+_WORDS_OF_A_TIME: Final = (
     rf"{_MONTH}|{_DAY}|on|at|in|am|pm|um|le|à|uhr|utc|gmt|[ecmp][sd]t|ces?t|st|nd|rd|th|t|z|an?|ago|today|yesterday|just"
     r"|now|ms|s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?|days?|weeks?|months?|years?"
 )
 # A label, and then nothing but a time.
-_STAMP = re.compile(rf"\W*(?:{_LABEL})(?:[\W\d_]|(?<![a-z])(?:{_WORDS_OF_A_TIME})(?![a-z]))++$", re.IGNORECASE)
-_ADVERT = re.compile(
+_STAMP: Final = re.compile(rf"\W*(?:{_LABEL})(?:[\W\d_]|(?<![a-z])(?:{_WORDS_OF_A_TIME})(?![a-z]))++$", re.IGNORECASE)
+_ADVERT: Final = re.compile(
     r"\W*(?:advert(?:isement)?|ad|sponsored(?: content)?|promoted|anzeige|werbung|publicité|publicidad)"
     r"(?:(\W*$)|\s*[:|–—]| - | by )",
     re.IGNORECASE,

@@ -89,6 +89,7 @@ def serve() -> None:
     questions, answers = pipes_to_parent()
     reader: PageParser = pickle.load(questions)
     reading, settings = None, Settings()
+    gc.freeze()
     gc.set_threshold(50_000)  # reading makes many objects and no cycles
     while True:
         pickle.dump(reading, answers, pickle.HIGHEST_PROTOCOL)

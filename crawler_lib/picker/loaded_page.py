@@ -30,7 +30,7 @@ class LoadedPage:
         html = decode_page(body, page.content_type, page.url).text
         self.page, self.parsed = page, HtmlPage(xhtml_as_html(html) if media_type == XHTML else html)
         self.url = None if page.url == NO_URL else normalize_url(page.url)
-        self.base, self.elements = base_of(self.parsed.tree, page.url), elements_of(self.parsed.tree)
+        self.base, self.elements = base_of(self.parsed.elements, page.url), elements_of(self.parsed.tree)
         self.number_of = {node.mem_id: number for number, node in enumerate(self.elements)}
         self.assets, self.key = Assets(web), secrets.token_urlsafe(16)
         self.shown = shown_html(self.parsed.html, self.base, self.assets.register, (STATIC / "page.css").read_text())

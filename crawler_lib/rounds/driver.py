@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from crawler_lib.errors import CrawlError
+from crawler_lib.extract.compiled import warn_if_slow
 from crawler_lib.frontier.pending_work import PendingWork, pending_work
 from crawler_lib.importer.report import Imported, in_rounds, report_since, unread
 from crawler_lib.logs import log
@@ -137,6 +138,7 @@ class Driver:
             if blocked_round.why_blocked(work) and blocked_round.is_only_an_outage(work):
                 blocked_round.decide(work, Decision.RETRY)
             refuse_if_blocked(work)
+            warn_if_slow()
             yield
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, Future
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -29,9 +30,14 @@ class DataFile(NamedTuple):
 
 
 class RecordWriter(Generic[R]):
-    """Writes records to one Parquet file. The file appears when it is closed, and not at all if it has no rows."""
+    """Writes records to one Parquet file. The file appears when it is closed, and not at all if it has no rows.
 
-    def __init__(self, store: Store, key: str, record: type[R]) -> None:
+    With a `compressor`, each row group is compressed there, while the caller gathers the next.
+    """
+
+    def __init__(self, store: Store, key: str, record: type[R], compressor: Executor | None = None) -> None:
+        self._compressor = compressor
+        self._compressing: Future[None] | None = None
         self._store = store
         self._key = key
         self._record: type = record
@@ -53,6 +59,7 @@ class RecordWriter(Generic[R]):
         self._write_group()
         if self._open is None:
             return None
+        self._wait()
         draft, writer = self._open
         writer.close()
         size = draft.stat().st_size
@@ -65,9 +72,18 @@ class RecordWriter(Generic[R]):
         if self._open is None:
             draft = self._store.draft(self._key)
             self._open = draft, parquet_writer(draft, schema_of(self._record))
-        self._open[1].write_table(to_table(self._record, self._group))
+        rows = to_table(self._record, self._group)
         self._group = []
         self._group_bytes = 0
+        self._wait()
+        if self._compressor:
+            self._compressing = self._compressor.submit(self._open[1].write_table, rows)
+        else:
+            self._open[1].write_table(rows)
+
+    def _wait(self) -> None:
+        if self._compressing:
+            self._compressing.result()
 
 
 def write_records(store: Store, key: str, record: type[R], rows: Iterable[R]) -> DataFile | None:

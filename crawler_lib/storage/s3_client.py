@@ -26,7 +26,15 @@ T = TypeVar("T")
 SLOW_DOWN_PATIENCE_S = 900.0  # Amazon sends SlowDown for as long as a prefix is scaling
 LONGEST_PAUSE_S = 5.0
 TRIES_OF_A_BODY = 4
-_SLOW_DOWN = ("SlowDown", "ServiceUnavailable", "RequestLimitExceeded", "TooManyRequests", "503", "429")
+_SLOW_DOWN = (
+    "SlowDown",
+    "ServiceUnavailable",
+    "RequestLimitExceeded",
+    "TooManyRequests",
+    "InternalError",
+    "503",
+    "429",
+)
 _WRONG_KEYS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "AccessDenied", "403")
 _PASSING = (
     RetriesExceededError,

@@ -50,6 +50,7 @@ class Spool:
         self._flushes = _Writer()
         self._snapshots = _Writer()
         self._reports = _Writer()
+        self._compressor = ThreadPoolExecutor(1)
         self._begin()
 
     @property
@@ -130,7 +131,9 @@ class Spool:
 
     def _begin(self) -> None:
         self._name = f"{self._slot}-{self._next_step()}.parquet"
-        self._pages = RecordWriter(self._work.store, f"{pages_folder(self._work.round)}/{self._name}", Page)
+        self._pages = RecordWriter(
+            self._work.store, f"{pages_folder(self._work.round)}/{self._name}", Page, self._compressor
+        )
         self._outcomes: list[Outcome] = []
 
     def _next_step(self) -> int:

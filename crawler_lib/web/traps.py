@@ -41,6 +41,8 @@ _NUMBER = re.compile(
     r"|(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b|\d\d?:\d\d(?::\d\d)?|(?:19|20)\d\d\b(?![.,]\d))|(\d+(?:[.,]\d+)*))",
     re.ASCII,
 )
+_DIGIT = re.compile("[0-9]")
+_NO_DIGIT = "".join(chr(code) for code in range(128) if not chr(code).isdigit())
 _PARTS = re.compile(r"[0-9]{1,18}")
 
 
@@ -123,8 +125,10 @@ class _Number(NamedTuple):
 def _numbers(text: str) -> Iterator[_Number]:
     """In a table, a number weighs double. A date or a time weighs half there, and nothing elsewhere."""
     for line in text.split("\n"):
+        if not (first := _DIGIT.search(line)):
+            continue
         in_table = "|" in line or "\t" in line
-        for moment, number in _NUMBER.findall(line):
+        for moment, number in _NUMBER.findall(line, first.start(), len(line.rstrip(_NO_DIGIT)) + 1):
             if written := number or (moment if in_table else ""):
                 weight = 0.5 if moment else 2.0 if in_table else 1.0
                 yield _Number(written, sum(map(int, _PARTS.findall(written))), weight)

@@ -3,11 +3,25 @@
 import argparse
 from pathlib import Path
 
-from tests.bench import curation, frontier, importing, pdf, projection, scheduling, seeds, small, speed, text, versions
+from tests.bench import (
+    curation,
+    frontier,
+    fuzzing,
+    importing,
+    pdf,
+    projection,
+    scheduling,
+    seeds,
+    small,
+    speed,
+    text,
+    versions,
+)
 
 BENCHMARKS = {
     "text": text.measure,
     "pdf": pdf.measure,
+    "fuzz": fuzzing.measure,
     "import": importing.measure,
     "versions": versions.measure,
     "speed": speed.measure,
@@ -35,6 +49,7 @@ parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join
 parser.add_argument("--html", type=Path, help="a folder of NAME.html in place of generated pages; NAME.txt adds F1")
 parser.add_argument("--manuals", default="build/manuals", help="for pdf: where Debian's packages are unpacked")
 parser.add_argument("--pages", type=int, default=20_000, help="for speed (default: 20,000)")
+parser.add_argument("--minutes", type=float, default=10, help="for fuzz (default: 10)")
 parser.add_argument("--rounds", type=int, default=200, help="for round (default: 200)")
 parser.add_argument("--urls", type=int, nargs="+", default=[2_000_000, 20_000_000], help="for frontier")
 parser.add_argument("--texts", type=int, nargs="+", default=[20_000, 200_000], help="for curation")

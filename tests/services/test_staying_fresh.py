@@ -97,6 +97,7 @@ def test_forgetting_where_a_queued_page_led_erases_that_text_and_withdraws_the_p
     site.routes["/"] = redirect(302, "/quagga")
     site.routes["/quagga"] = Answer(frame("<p>The quagga was a kind of zebra.</p>"))
     first = crawl.run(site.url(), **QUICK).rounds
+    crawl.curate()  # as any export does that could have had it
     site.routes["/"] = Answer(status=429, headers={"Retry-After": "3600"})
     crawl.refresh()
     assert crawl.run().urls["queued"] == 1

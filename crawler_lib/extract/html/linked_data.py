@@ -3,7 +3,7 @@
 from typing import Any
 
 import orjson
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborNode
 
 Thing = dict[str, Any]
 
@@ -17,9 +17,9 @@ _ARTICLES = ("Article", "Posting", "Report", "Recipe", "HowTo", "Question", "Rev
 class LinkedData:
     """The things at the top of each script and of its graph, and what each page among them is mainly about."""
 
-    def __init__(self, tree: LexborHTMLParser) -> None:
+    def __init__(self, all_scripts: list[LexborNode]) -> None:
         self.things: list[Thing] = []
-        scripts = [one for one in tree.tags("script") if "ld+json" in (one.attrs.get("type") or "")]
+        scripts = [one for one in all_scripts if "ld+json" in (one.attributes.get("type") or "")]
         for script in scripts[:MOST_SCRIPTS]:
             source = script.text()
             if len(source) <= LONGEST_SCRIPT:

@@ -7,8 +7,13 @@ attributes. So a page that is large enough for that to matter first loses the ta
 import re
 from collections import Counter
 from html import escape
+from typing import Final
 
+import numpy as np
+from numpy.typing import NDArray
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from crawler_lib.extract.html.elements import Elements
 
 CHECKED_FROM_TAGS = 20_000
 MAX_COPIES = 1_000_000
@@ -39,18 +44,38 @@ _INLINE_WRAPPERS = frozenset(("span", "label", "g"))
 _BLOCK_WRAPPERS = frozenset(("div", "section", "article", "center", "form"))
 
 
+def _table_of_openings() -> NDArray[np.bool_]:
+    """For two bytes after a `<`, in lower case: whether they can start a formatting element with attributes."""
+    table = np.zeros((256, 256), np.bool_)
+    for name in _FORMATTING:
+        for second in name[1:2] or " \t\n\r\f":
+            table[ord(name[0]) | 32, ord(second) | 32] = True
+    return table
+
+
+_OPENS_FORMATTING: Final = _table_of_openings()
+
+
 def parse_html(html: str) -> LexborHTMLParser:
-    if _has_many_attributes(html):
+    return parse_page(html, html.encode(errors="ignore"))[0]
+
+
+def parse_page(html: str, utf8: bytes) -> tuple[LexborHTMLParser, Elements]:
+    """`utf8` is the same text as `html`. On an ordinary page, only it is read."""
+    whole = html
+    if _has_long_tag(utf8) and _has_many_attributes(html):
         html = _LONG_TAG.sub(_with_few_attributes, html)
-    if _could_be_slow(html):
-        html = _TAG.sub(_DepthLimit(), html)
-    tree = _parse(html)
+    if _could_be_slow(html, utf8):
+        html = _TAG.sub(_DepthLimit().replace, html)
+    tree = _parse(utf8 if html is whole else html)
+    elements = Elements(tree)
     # With scripts on, a browser ignores what is left open in noscript. Here it would swallow the rest of the page.
-    for holder in tree.tags("noscript"):
+    for holder in elements.noscripts:
         last = holder.last_child
         if last is not None and last.tag in ("iframe", "style") and "</noscript" in last.text():
-            return _parse(_UNCLOSED_IN_NOSCRIPT.sub(r"\1</\2>", html))
-    return tree
+            tree = _parse(_UNCLOSED_IN_NOSCRIPT.sub(r"\1</\2>", html))
+            return tree, Elements(tree)
+    return tree, elements
 
 
 def xhtml_as_html(xhtml: str) -> str:
@@ -64,15 +89,25 @@ def xhtml_as_html(xhtml: str) -> str:
     return _CDATA_OR_SELF_CLOSED.sub(convert, xhtml)
 
 
-def _parse(html: str) -> LexborHTMLParser:
+def _parse(html: str | bytes) -> LexborHTMLParser:
     return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
 
 
-def _could_be_slow(html: str) -> bool:
+def _could_be_slow(html: str, utf8: bytes) -> bool:
     """Each later block gets a copy of every unclosed formatting element whose attributes are like no other's."""
-    if (tags := html.count("<")) >= CHECKED_FROM_TAGS:
+    data = np.frombuffer(utf8, np.uint8)
+    starts = np.flatnonzero(data[:-2] == ord("<"))
+    tags = len(starts)
+    if tags >= CHECKED_FROM_TAGS:
         return True
-    return tags * tags > MAX_COPIES and tags * len(set(_FORMATTING_WITH_ATTRIBUTES.findall(html))) > MAX_COPIES
+    at_most = int(np.count_nonzero(_OPENS_FORMATTING[data[starts + 1] | 32, data[starts + 2] | 32]))
+    return tags * at_most > MAX_COPIES and tags * len(set(_FORMATTING_WITH_ATTRIBUTES.findall(html))) > MAX_COPIES
+
+
+def _has_long_tag(utf8: bytes) -> bool:
+    """Whether there can be one: it would cover a stretch of half its length whole."""
+    half = LONG_TAG // 2
+    return any(utf8.find(b">", start, start + half) < 0 for start in range(0, len(utf8) - half, half))
 
 
 def _has_many_attributes(html: str) -> bool:
@@ -101,7 +136,7 @@ class _DepthLimit:
         self._depth = 0
         self._formatting = Counter[str]()
 
-    def __call__(self, tag: re.Match[str]) -> str:
+    def replace(self, tag: re.Match[str]) -> str:
         if not tag[3] or (name := tag[3].lower()) in _NEVER_DEEP:
             return tag[0]
         if name in _FORMATTING or name in ("html", "body"):

@@ -1,12 +1,13 @@
 """Reads an HTML page: its links, meta tags, fields and main text."""
 
-from selectolax.lexbor import LexborHTMLParser
+import codecs
 
 from crawler_lib.decoding import decode_page
 from crawler_lib.extract.content import Content
 from crawler_lib.extract.directives import Meta, refresh_of, robots_directives
+from crawler_lib.extract.html.elements import Elements, has_relation
 from crawler_lib.extract.html.facts.page import read_facts
-from crawler_lib.extract.html.links import base_of, find_links
+from crawler_lib.extract.html.links import allowed_by, base_of, find_links
 from crawler_lib.extract.html.parsing import xhtml_as_html
 from crawler_lib.extract.html.related import find_listings, frames_and_translations, with_targets
 from crawler_lib.extract.html.scripted import is_empty_shell, script_targets
@@ -26,25 +27,30 @@ LONGEST_REDIRECTING_REFRESH_S = 10  # a page that stays longer is meant to be re
 
 
 def read_html(page: Page, body: bytes, settings: Settings) -> Content:
-    return _read(page, *decode_page(body, page.content_type, page.url), settings)
+    html, charset = decode_page(body, page.content_type, page.url)
+    is_as_decoded = charset == "utf-8" and "\ufffd" not in html and not body.startswith(codecs.BOM_UTF8)
+    return _read(page, HtmlPage(html, body if is_as_decoded else None), charset, settings)
 
 
 def read_xhtml(page: Page, body: bytes, settings: Settings) -> Content:
     xhtml, charset = decode_page(body, page.content_type, page.url)
-    return _read(page, xhtml_as_html(xhtml), charset, settings)
+    return _read(page, HtmlPage(xhtml_as_html(xhtml)), charset, settings)
 
 
-def _read(page: Page, html: str, charset: str, settings: Settings) -> Content:
-    parsed = HtmlPage(html)
+def _read(page: Page, parsed: HtmlPage, charset: str, settings: Settings) -> Content:
     tree = parsed.tree
-    base, metas, url = base_of(tree, page.url), metas_of(tree), normalize_url(page.url)
+    elements = parsed.elements
+    base = base_of(elements, page.url)
+    metas = metas_of(elements)
+    url = normalize_url(page.url)
     refresh = refresh_of(metas, page.headers)
     later = normal_forms(refresh[1], base) if refresh else None
     if refresh and later and later[0] != url and refresh[0] <= LONGEST_REDIRECTING_REFRESH_S:
         return Content(redirect=later)
 
     content, rule = Content(charset=charset, metas=metas), settings.rule_for(url or page.url)
-    content.links, content.links_dropped = find_links(tree, base, charset, settings.max_links_per_page, rule)
+    anchors = allowed_by(rule, tree, elements.anchors) if rule else elements.anchors
+    content.links, content.links_dropped = find_links(anchors, base, charset, settings.max_links_per_page)
     unwritten = [later] if later else []
     if len(content.links) <= FEW_LINKS:
         scripted = [forms for href in script_targets(tree) if (forms := normal_forms(href, base)) and forms[0] != url]
@@ -52,22 +58,22 @@ def _read(page: Page, html: str, charset: str, settings: Settings) -> Content:
             return Content(redirect=scripted[0])
         unwritten += scripted
     if not (rule and rule.follow):
-        content.listings = find_listings(tree, base)
-        unwritten += frames_and_translations(tree, base, page.headers, len(content.links))
+        content.listings = find_listings(elements, base)
+        unwritten += frames_and_translations(elements, base, page.headers, len(content.links))
     content.links = without_session_ids(with_targets(content.links, unwritten, url), page)
 
     content.title, content.read_with = parsed.title, parsed.read
-    if canonical := tree.css_first("link[rel~=canonical i][href]"):
-        content.canonical = normalize_url(canonical.attrs.get("href") or "", base)
+    for link in elements.links:
+        if "href" in link and has_relation(link, "canonical"):
+            content.canonical = normalize_url(link["href"] or "", base)
+            break
     content.fields = field_values(tree, base, rule.fields) if rule else []
     if rule and "noimageai" not in robots_directives(metas, page.headers):
         content.listings += _images_to_download(content.fields, rule)
-    if RSL_TYPE in html:
-        scripts = (script.text() for script in tree.css(f"script[type='{RSL_TYPE}' i]"))
-        target = split_origin(page.url)[1]
-        content.signals = [
-            one for xml in scripts if (one := license_signal("script", license_rules(xml.encode()), target))
-        ]
+    for script in elements.scripts:
+        if (script.attributes.get("type") or "").lower() == RSL_TYPE:
+            signal = license_signal("script", license_rules(script.text().encode()), split_origin(page.url)[1])
+            content.signals += [signal] if signal else []
     parser = Parser.of_settings(settings.extractor, settings.text_format)._replace(keeps_links=settings.keep_links)
     parsed.base = base
     if rule and rule.drop:  # a byline or a footer that is dropped still gives its facts
@@ -78,7 +84,7 @@ def _read(page: Page, html: str, charset: str, settings: Settings) -> Content:
         content.parser, content.text, content.kept_share = parsed.read(by_rule)
     if not content.text:  # also where the rule's selector finds nothing
         content.parser, content.text, content.kept_share = parsed.read(parser)
-        if content.text and is_empty_shell(tree, content.text):
+        if content.text and is_empty_shell(tree, parsed.elements.scripts, content.text):
             content.text, content.kept_share = None, None
     if not (rule and rule.drop):
         content.license_evidence = read_facts(parsed, page.url, page.fetched_at, content)
@@ -90,11 +96,10 @@ def _images_to_download(fields: list[FieldValue], rule: SiteRule) -> list[Listed
     return [Listed(*forms, Kind.IMAGE) for forms in images if forms]
 
 
-def metas_of(tree: LexborHTMLParser) -> list[Meta]:
+def metas_of(elements: Elements) -> list[Meta]:
     """A page's meta tags. A refresh inside noscript is left out, because it leads to a notice about JavaScript."""
     metas = []
-    for tag in tree.tags("meta"):
-        attributes = tag.attributes
+    for tag, attributes in elements.metas:
         if name := attributes.get("name"):
             metas.append(Meta(name.strip().lower(), attributes.get("content") or ""))
         elif (header := attributes.get("http-equiv")) and not (tag.parent and tag.parent.tag == "noscript"):

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from requests.utils import parse_header_links
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
+from crawler_lib.extract.html.elements import Elements
 from crawler_lib.records.rows import Header, Link, Listed
 from crawler_lib.records.vocabulary import Kind
 from crawler_lib.settings.model import LONGEST_URL
@@ -23,11 +24,10 @@ _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGN
 Forms = tuple[str, str | None]
 
 
-def find_listings(tree: LexborHTMLParser, base: str) -> list[Listed]:
+def find_listings(elements: Elements, base: str) -> list[Listed]:
     """The feeds and sitemaps that a page names. Comment feeds are left out, because they lead to no new page."""
     listings: dict[str, Listed] = {}
-    for node in tree.tags("link"):
-        attrs = node.attributes
+    for attrs in elements.links:
         href, relations = attrs.get("href") or "", (attrs.get("rel") or "").lower().split()
         is_feed = (
             "alternate" in relations and (attrs.get("type") or "").lower().partition(";")[0].strip() in _FEED_TYPES
@@ -38,12 +38,12 @@ def find_listings(tree: LexborHTMLParser, base: str) -> list[Listed]:
     return list(listings.values())
 
 
-def frames_and_translations(tree: LexborHTMLParser, base: str, headers: Sequence[Header], links: int) -> list[Forms]:
+def frames_and_translations(elements: Elements, base: str, headers: Sequence[Header], links: int) -> list[Forms]:
     """A frame from another domain is mostly an advert or a player, and counts only on a page that has little else."""
-    frames = [_forms(node.attributes.get("src"), base) for node in tree.tags("iframe")[:MAX_FRAMES] if _is_shown(node)]
+    frames = [_forms(node.attributes.get("src"), base) for node in elements.iframes[:MAX_FRAMES] if _is_shown(node)]
     if frames and links > MOST_LINKS_OF_A_FRAMING_PAGE:
         frames = [forms for forms in frames if forms and domain_of(host_of(forms[0])) == domain_of(host_of(base))]
-    hrefs = [node.attrs.get("href") for node in tree.tags("link") if "hreflang" in node.attrs]
+    hrefs = [link.get("href") for link in elements.links if "hreflang" in link]
     values = (value for name, value in headers if name == "link" and "hreflang" in value)
     hrefs += [link["url"] for value in values for link in parse_header_links(value) if "hreflang" in link]
     return list(filter(None, (*frames, *(_forms(href, base) for href in hrefs[:MAX_TRANSLATIONS]))))

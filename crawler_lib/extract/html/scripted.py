@@ -2,7 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler_lib.extract.blocks import Block
 from crawler_lib.extract.html.linked_data import LinkedData, string_of
@@ -44,11 +44,11 @@ def script_targets(tree: LexborHTMLParser) -> list[str]:
     return list(dict.fromkeys(hrefs))[:MAX_TARGETS]
 
 
-def is_empty_shell(tree: LexborHTMLParser, text: str) -> bool:
+def is_empty_shell(tree: LexborHTMLParser, scripts: list[LexborNode], text: str) -> bool:
     """Whether the place for the content is empty, and all text is that of menus, footers and consent notices."""
-    if len(text) > MOST_CHARACTERS_OF_A_SHELL or not tree.tags("script"):
+    if len(text) > MOST_CHARACTERS_OF_A_SHELL or not scripts:
         return False
-    if _is_bare_headline(tree, text):
+    if _is_bare_headline(scripts, text):
         return True
     has_empty_mount = any(len(mount.text(strip=True)) <= len("Loading...") for mount in outermost(tree, _MOUNTS))
     return has_empty_mount and _characters_outside(tree, f"{_UNSEEN}, {_FRAME}") <= MOST_OWN_CHARACTERS
@@ -66,13 +66,13 @@ def stated_body(data: LinkedData, shown: int) -> list[Block]:
     return []
 
 
-def _is_bare_headline(tree: LexborHTMLParser, text: str) -> bool:
+def _is_bare_headline(scripts: list[LexborNode], text: str) -> bool:
     """Whether the page has a headline with no sentence below it, and an app's state from which the rest would come."""
     below = text.partition("\n")[2]
     if len(text) > LONGEST_BARE_HEADLINE or _SENTENCE.search(below) or "|" in below or "```" in below:
         return False
-    scripts = (script.html or "" for script in tree.tags("script"))
-    return any(len(script) >= LEAST_STATE and _STATE.search(script, 0, 200) for script in scripts)
+    sources = (script.html or "" for script in scripts)
+    return any(len(source) >= LEAST_STATE and _STATE.search(source, 0, 200) for source in sources)
 
 
 def _characters_outside(tree: LexborHTMLParser, selector: str) -> int:

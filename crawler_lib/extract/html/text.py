@@ -8,12 +8,13 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler_lib.extract.blocks import Block, without_links
+from crawler_lib.extract.html.elements import Elements
 from crawler_lib.extract.html.linked_data import LinkedData
 from crawler_lib.extract.html.main_text.features import Geometry
 from crawler_lib.extract.html.main_text.page import page_outline, visible_characters
 from crawler_lib.extract.html.main_text.regions import choose
 from crawler_lib.extract.html.main_text.scorer import Scorer, load_scorer
-from crawler_lib.extract.html.parsing import parse_html
+from crawler_lib.extract.html.parsing import parse_page
 from crawler_lib.extract.html.reading.inline import clean_line
 from crawler_lib.extract.html.reading.outline import Outline
 from crawler_lib.extract.html.scripted import LONGEST_BARE_HEADLINE, stated_body
@@ -29,9 +30,11 @@ MAX_TITLE_CHARACTERS = 500
 class HtmlPage:
     """A parsed page, which any extractor can read."""
 
-    def __init__(self, html: str) -> None:
+    def __init__(self, html: str, utf8: bytes | None = None) -> None:
+        """`utf8` saves encoding the text again, where the page came so."""
         self.html = html
-        self.tree = parse_html(html)
+        self.utf8 = utf8 or html.encode(errors="ignore")
+        self.tree, self.elements = parse_page(html, self.utf8)
         self.title = title_of(self.tree)
         self.base = ""  # of the addresses of the links that a parser keeps
         self._outlines: dict[bool, Outline] = {}
@@ -41,16 +44,23 @@ class HtmlPage:
         for node in list(outermost(self.tree, f"body :is({selector})")):
             node.decompose()
         self.html = self.tree.html or ""
+        self.elements = Elements(self.tree)
         self._outlines.clear()
 
     @property
     def description(self) -> str:
-        tags = self.tree.head.css("meta[name=description i], meta[property='og:description']") if self.tree.head else []
-        return " ".join((tag.attrs.get("content") or "")[:MAX_TITLE_CHARACTERS] for tag in tags[:2])
+        contents = []
+        for tag, attributes in self.elements.metas:
+            is_one = (attributes.get("name") or "").lower() == "description" or attributes.get(
+                "property"
+            ) == "og:description"
+            if is_one and tag.parent is not None and tag.parent.tag == "head":
+                contents.append((attributes.get("content") or "")[:MAX_TITLE_CHARACTERS])
+        return " ".join(contents[:2])
 
     @cached_property
     def linked_data(self) -> LinkedData:
-        return LinkedData(self.tree)
+        return LinkedData(self.elements.scripts)
 
     @property
     def outline(self) -> Outline:

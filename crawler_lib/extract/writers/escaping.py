@@ -2,6 +2,7 @@
 
 import re
 from html.entities import html5
+from typing import Final
 
 from crawler_lib.extract.blocks import (
     ADDRESS_MARKS,
@@ -14,31 +15,31 @@ from crawler_lib.extract.blocks import (
     STRUCK_SPAN,
 )
 
-_SPAN = re.compile(f"([{CODE_SPAN}{MATH_SPAN}{DISPLAY_SPAN}])(.*?)\\1", re.DOTALL)
-_MAY_BE_MARKUP = re.compile(r"[\\`*_<&$~\ud800-\ud80a]|\]\(")
-_ALWAYS = re.compile(
+_SPAN: Final = re.compile(f"([{CODE_SPAN}{MATH_SPAN}{DISPLAY_SPAN}])(.*?)\\1", re.DOTALL)
+_MAY_BE_MARKUP: Final = re.compile(r"[\\`*_<&$~\ud800-\ud80a]|\]\(")
+_ALWAYS: Final = re.compile(
     r"\\(?=[!-/:-@\[-`{-~\n\ud803-\ud80a]|\Z)|<(?=[A-Za-z/!?]|[^\s<>@]{1,64}@)|\](?=\()|~(?=[~\ud803])|(?<=[~\ud803])~"
     r"|&(?=(#?\w{1,32};))"
 )
 # A run of these can open or close emphasis, unless it has spaces on both sides. Inside a word, `_` cannot.
-_STARS = re.compile(r"(?<![\s*])\*++|(?<!\*)\*++(?!\s)")
-_UNDERSCORES = re.compile(r"(?<!_)(?!(?<=[^\W_])_++[^\W_]|(?<=\s)_++\s)_++")
+_STARS: Final = re.compile(r"(?<![\s*])\*++|(?<!\*)\*++(?!\s)")
+_UNDERSCORES: Final = re.compile(r"(?<!_)(?!(?<=[^\W_])_++[^\W_]|(?<=\s)_++\s)_++")
 # GitHub strikes out what stands between two single tildes.
-_TILDE_PAIR = re.compile(r"~[^\s~](?:[^~]*+(?:(?<=\s)~)?+)*+~")
-_BARE_TILDE = re.compile(r"(?<!\\)((?:\\\\)*)~")
-_BRACKET = re.compile(rf"(\\.)|[\[\]]|!(?={LINK})", re.DOTALL)
-_ENDS_AN_ADDRESS = str.maketrans({sign: f"%{ord(sign):02X}" for sign in "()<>| \\`$"})
+_TILDE_PAIR: Final = re.compile(r"~[^\s~](?:[^~]*+(?:(?<=\s)~)?+)*+~")
+_BARE_TILDE: Final = re.compile(r"(?<!\\)((?:\\\\)*)~")
+_BRACKET: Final = re.compile(rf"(\\.)|[\[\]]|!(?={LINK})", re.DOTALL)
+_ENDS_AN_ADDRESS: Final = str.maketrans({sign: f"%{ord(sign):02X}" for sign in "()<>| \\`$"})
 # As for Pandoc and GitHub, `$5 and $6` is no formula.
-_DOLLAR_PAIR = re.compile(r"\$\$|\$[^\s$](?:[^$]*[^\s$])?\$(?!\d)")
-_BLOCK_START = re.compile(
+_DOLLAR_PAIR: Final = re.compile(r"\$\$|\$[^\s$](?:[^$]*[^\s$])?\$(?!\d)")
+_BLOCK_START: Final = re.compile(
     r"^(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+*](?: |$)|[-=|:][-=|: ]*$|[*_][*_ ]*$"
     r"|```+[^`\n]*$|\$\$.*[^$]$))",
     re.MULTILINE | re.ASCII,
 )
-_LINK_DEFINITION = re.compile(r"\[[^\[\]]*\]:")
-_MARKUP_IN_TEX = re.compile(r"<(?=[^\s=])|\](?=\()")
-_BACKTICKS = re.compile("`+")
-_ENTITY = re.compile(r"&(?=#?\w{1,32};)")
+_LINK_DEFINITION: Final = re.compile(r"\[[^\[\]]*\]:")
+_MARKUP_IN_TEX: Final = re.compile(r"<(?=[^\s=])|\](?=\()")
+_BACKTICKS: Final = re.compile("`+")
+_ENTITY: Final = re.compile(r"&(?=#?\w{1,32};)")
 
 
 def inline_markdown(text: str) -> str:

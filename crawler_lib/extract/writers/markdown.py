@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from typing import Final
 
 from crawler_lib.extract.blocks import DISPLAY_SPAN, QUOTE, Block, BlockKind, Container
 from crawler_lib.extract.writers.escaping import backticks_around, inline_markdown, paragraph_markdown, tex_span
 
-_ESCAPED_PIPE = "\\|"
-_NUMBER = re.compile(r"\d{1,9}\. ")
-_CLOSING_HASHES = re.compile(r"(?<![^ ])#+$")
+_ESCAPED_PIPE: Final = "\\|"
+_NUMBER: Final = re.compile(r"\d{1,9}\. ")
+_CLOSING_HASHES: Final = re.compile(r"(?<![^ ])#+$")
 
 
 def write_markdown(blocks: Iterable[Block]) -> str:

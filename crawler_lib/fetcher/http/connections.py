@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import socket
+import ssl
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -10,7 +11,7 @@ from typing import Any
 
 from requests import PreparedRequest
 from requests.adapters import HTTPAdapter
-from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
+from urllib3 import HTTPConnectionPool, HTTPResponse, HTTPSConnectionPool
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from crawler_lib.fetcher.http.messages import FetchError
@@ -38,6 +39,8 @@ class HostAdapter(HTTPAdapter):
         self.socket: socket.socket | None = None
         self.aborted = False
         self.issuers = ""  # certificates that the server's chain may lack
+        # The last TLS session, with the context and the port that it holds for
+        self.session: tuple[ssl.SSLContext, int, ssl.SSLSession] | None = None
 
     def locate(self) -> str | None:
         """The host's address. Raises if the address rule allows none."""
@@ -145,7 +148,26 @@ class _Connection(HTTPConnection):
 
 
 class _TlsConnection(_Connection, HTTPSConnection):
-    pass
+    """It resumes the host's last session, which spares both sides the certificates. urllib3 has no way to."""
+
+    _is_new = False
+
+    def connect(self) -> None:
+        context = self.ssl_context
+        assert context, "the adapter gives one"
+        last, self._adapter.session = self._adapter.session, None  # a handshake that fails is not tried again
+        session = last[2] if last and last[:2] == (context, self.port) else None
+        self.sock = context.wrap_socket(self._new_conn(), server_hostname=self.host.strip("[]"), session=session)
+        self.is_verified = self._is_new = True
+
+    def getresponse(self) -> HTTPResponse:  # type: ignore[override]
+        sock = self.sock
+        response = super().getresponse()
+        # In TLS 1.3, the ticket comes after the handshake.
+        if self._is_new and self.ssl_context and isinstance(sock, ssl.SSLSocket) and (session := sock.session):
+            self._adapter.session = (self.ssl_context, self.port, session)
+        self._is_new = False
+        return response
 
 
 class _PlainPool(HTTPConnectionPool):

@@ -4,6 +4,7 @@ import contextlib
 import os
 import socket
 import ssl
+import threading
 import warnings
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -26,13 +27,22 @@ MAX_CERTIFICATES_PER_FILE = 8
 _BAD_EXTENSION = (ValueError, x509.ExtensionNotFound, x509.DuplicateExtension, x509.UnsupportedGeneralNameType)
 
 
-@lru_cache(maxsize=256)
+_MAKING_A_CONTEXT = threading.RLock()  # or each of a slot's first threads would make its own
+
+
 def tls_context(ca_file: str | None, issuers: str = "") -> ssl.SSLContext:
     """A context that connections share, since loading the certificates costs more than a handshake.
 
     Of `issuers`, only those are loaded that a trusted authority has signed, and a chain still has to end at that one.
     """
+    with _MAKING_A_CONTEXT:
+        return _context(ca_file, issuers)
+
+
+@lru_cache(maxsize=256)
+def _context(ca_file: str | None, issuers: str) -> ssl.SSLContext:
     context = _with_browser_ciphers(ssl.create_default_context())
+    context.set_alpn_protocols(["http/1.1"])
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # browsers accept many certificates that it refuses
     for bundle in filter(None, (certifi.where(), os.environ.get("REQUESTS_CA_BUNDLE"), ca_file)):
         if os.path.isdir(bundle):

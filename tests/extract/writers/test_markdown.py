@@ -1,6 +1,5 @@
 """A CommonMark reader gets the same blocks back, and none of a page's text as markup."""
 
-from dataclasses import replace
 from html import escape
 
 from hypothesis import given, settings
@@ -8,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from crawler_lib import extract_text
-from crawler_lib.extract.blocks import QUOTE, BlockKind
+from crawler_lib.extract.blocks import QUOTE, Block, BlockKind
 from crawler_lib.extract.html.text import HtmlPage
 from crawler_lib.extract.writers.markdown import write_markdown
 from crawler_lib.extract.writers.plain import plain_text
@@ -69,7 +68,7 @@ def read_back(markdown):
 def expected(block):
     is_code = block.kind == BlockKind.CODE
     around = ["blockquote" if one.marker == QUOTE else "list_item" for one in block.containers]
-    text = plain_text(replace(block, rows=None))
+    text = plain_text(Block(block.kind, block.text))
     while is_code and around[-1:] == ["blockquote"]:
         around.pop()
     return [block.kind.name.lower(), text if is_code else "".join(text.split()), around]

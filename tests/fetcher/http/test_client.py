@@ -121,6 +121,17 @@ def test_one_connection_serves_many_requests_with_targets_sent_as_they_are(web, 
     assert site.hits[0].headers["User-Agent"].endswith(" (+ann@example.test)")
 
 
+def test_a_new_connection_resumes_the_tls_session(web):
+    site = web.site("a", tls=True)
+    client = client_for(site.url(), ca_file=web.ca_file)
+    resumed = []
+    for _ in range(3):
+        assert client.download(Request(site.url(), 2)).http_status == 404
+        resumed.append(client._adapter.socket.session_reused)
+        client.close()
+    assert resumed == [False, True, True]
+
+
 def test_netrc_and_proxy_variables_are_ignored(web, monkeypatch, tmp_path):
     (tmp_path / "netrc").write_text("default login ann password secret")
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))

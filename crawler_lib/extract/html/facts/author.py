@@ -11,7 +11,14 @@ MOST_AUTHORS = 20
 LONGEST_NAME = 80
 MOST_MARKS = 12
 NEAR = 25  # blocks below the headline
-_METAS = ("citation_author", "dc.creator", "dcterms.creator", "parsely-author", "sailthru.author", "article:author")
+_METAS = (
+    "citation_author",
+    "dc.creator",
+    "dcterms.creator",
+    "parsely-author",
+    "sailthru.author",
+    "article:author",
+)
 _BY = (
     r"(?:(?:written|posted|published|authored|story|words|article|started|submitted) )?by"
     r"|(?:about the )?authors?|autor|auteur|von|par|por|作者"

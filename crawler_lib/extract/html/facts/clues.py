@@ -15,14 +15,14 @@ _WORD = re.compile(r"\w+")
 
 class Clues:
     def __init__(self, page: HtmlPage, url: str) -> None:
-        self.tree = page.tree
+        self.utf8 = page.utf8
         self.outline = page.outline
         self.data = page.linked_data
         self.title = page.title or ""
         self.url = url
         self.metas: dict[str, list[str]] = {}  # by name, property or itemprop, in lower case
-        for tag in page.tree.tags("meta"):
-            attributes = tag.attributes
+        self.elements = page.elements
+        for _, attributes in page.elements.metas:
             name = attributes.get("property") or attributes.get("name") or attributes.get("itemprop")
             content = attributes.get("content")
             if name and content:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
+from crawler_lib.extract.html.elements import has_relation
 from crawler_lib.extract.html.facts.clues import Clues, tidy
 from crawler_lib.extract.html.linked_data import string_of
 from crawler_lib.extract.html.reading import roles
@@ -24,18 +25,16 @@ _METAS = (
     "citation_license",
     "rights",
 )
-_LINKS = (
-    "a[rel~=license], a[href*='creativecommons.org/'], a[href*='gnu.org/'][href*=fdl], a[href*=open-government-licence]"
-)
+_IN_LINKS = (b"commons.org/", b"gnu.org/", b"government-licence", b'license"')
 _OF_ANOTHER_WORK = ("caption", "credit", "leaflet", "mapbox", "gallery", "photo", "image", "player", "comment")
 
 
-def find_license(clues: Clues, may_link_one: bool) -> Found | None:
+def find_license(clues: Clues) -> Found | None:
     """Statements that disagree give none, unless one is in the page's head or its JSON-LD."""
     for found in _declared(clues):
         return found
-    statements = list(_linked(clues)) if may_link_one else []
-    statements = statements or list(_in_last_words(clues))
+    may_link_one = any(sign in clues.utf8 for sign in _IN_LINKS)
+    statements = (list(_linked(clues)) if may_link_one else []) or list(_in_last_words(clues))
     if len({name for name, _ in statements if name.startswith("CC")}) > 1:
         return None
     return min(statements, key=lambda found: not found[0].startswith("CC"), default=None)
@@ -50,9 +49,9 @@ def _declared(clues: Clues) -> Iterator[Found]:
             else string_of(thing, "license")
         )
         yield from _found("JSON-LD", words)
-    for link in clues.tree.tags("link"):
-        if "license" in (link.attrs.get("rel") or "").lower().split():
-            yield from _found("rel=license", link.attrs.get("href") or "")
+    for link in clues.elements.links:
+        if has_relation(link, "license"):
+            yield from _found("rel=license", link.get("href") or "")
     for name in _METAS:
         yield from _found(f"the meta tag {name}", clues.meta(name))
 
@@ -63,7 +62,7 @@ def _found(source: str, value: str) -> Iterator[Found]:
 
 
 def _linked(clues: Clues) -> Iterator[Found]:
-    for link in clues.tree.css(_LINKS)[-MOST_LINKS:]:
+    for link in [one for one in clues.elements.anchors if _may_be_a_license(one)][-MOST_LINKS:]:
         own_words = tidy(link.text())
         name = license_at(link.attrs.get("href") or "") or (license_named(own_words) or ("",))[0]
         labels = _labels_around(link)
@@ -80,6 +79,14 @@ def _linked(clues: Clues) -> Iterator[Found]:
         if is_stated:
             words = f"{before[-120:]} {own_words or link.attrs.get('href')}".strip()
             yield name, f"a link: {words[:LONGEST_EVIDENCE]}"
+
+
+def _may_be_a_license(link: LexborNode) -> bool:
+    attributes = link.attributes
+    href = attributes.get("href") or ""
+    if "creativecommons.org/" in href or "open-government-licence" in href or ("gnu.org/" in href and "fdl" in href):
+        return True
+    return "license" in (attributes.get("rel") or "")
 
 
 def _in_last_words(clues: Clues) -> Iterator[Found]:

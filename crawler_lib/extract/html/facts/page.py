@@ -9,8 +9,6 @@ from crawler_lib.extract.html.linked_data import string_of
 from crawler_lib.extract.html.text import HtmlPage
 from crawler_lib.records.facts import PageFacts
 
-_IN_LICENSE_LINKS = ("creativecommons.org/", "gnu.org/", "government-licence", '"license"')
-
 
 def read_facts(page: HtmlPage, url: str, seen_at: float, facts: PageFacts) -> str | None:
     """Set them in `facts`, and return the evidence for the licence."""
@@ -20,6 +18,6 @@ def read_facts(page: HtmlPage, url: str, seen_at: float, facts: PageFacts) -> st
     facts.description = description or tidy(string_of(clues.article, "description")) or None
     facts.published_on = find_date(clues, seen_at)
     facts.author = find_author(clues, is_dated=facts.published_on is not None) or None
-    found = find_license(clues, may_link_one=any(sign in page.html for sign in _IN_LICENSE_LINKS))
+    found = find_license(clues)
     facts.license = found[0] if found else None
     return found[1] if found else None

@@ -68,7 +68,7 @@ def _in_datelines(clues: Clues) -> Iterator[date]:
 def _in_time_elements(clues: Clues) -> Iterator[date | None]:
     """One that is marked as the page's date. Or else the first of a thread's, where the others come after it."""
     days = []
-    for element in clues.tree.tags("time")[:20]:
+    for element in clues.elements.times[:20]:
         attributes = element.attributes
         day = day_of(attributes.get("datetime") or element.text())
         marks = f"{attributes.get('itemprop')} {attributes.get('class')}".lower()

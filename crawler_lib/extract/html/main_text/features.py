@@ -1,36 +1,35 @@
 """What the scorer sees of each line: its own shape, its neighbours, and the boxes around it."""
 
 import re
-from collections import Counter
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crawler_lib.extract.blocks import BlockKind
+from crawler_lib.extract.html.main_text.measures import SAMPLED, counts_of, nest, shapes_of, times_of
 from crawler_lib.extract.html.reading.outline import Outline
 
-Floats = NDArray[np.floating]
+Floats: TypeAlias = NDArray[np.floating]
 
 LEVELS = 5  # of boxes around a line
 _TAG_GROUPS = "p|li|h1|h2|h3|h4 h5 h6|table|pre|div|button|td th|dt summary|dd|figcaption caption|noscript".split("|")
 _TAGS = {tag: number for number, group in enumerate(_TAG_GROUPS, 1) for tag in group.split()}
 _IS_FLOW = np.isin(range(len(_TAG_GROUPS) + 1), [_TAGS[tag] for tag in "p li h2 h3 h4 table pre dt dd".split()])
 _ONE_HOT = np.eye(max(_TAGS.values()) + 1, dtype=np.float32)[:, 1:]
-_STOPS = '.!?。！？؟।۔։።"”'
 END = b"\0"
 _LABEL_BYTES = re.sub(rb"[^\0a-z1-6]", b" ", bytes(range(256)).lower())
 _TEXT_BYTES = re.sub(rb"[^\0a-z0$%@:?|\x80-\xff]", b" ", re.sub(rb"\d", b"0", bytes(range(256)).lower()))
-# Digits become 0, and the marks inside and between sentences a comma.
-_CHARACTER_CLASSES = re.sub(rb"[,.;]", b",", re.sub(rb"\d", b"0", bytes(range(256))))
-_STEM = re.compile(r"[\u3040-\u9fff]{2}|(\w{5})[^\W\u3040-\u9fff]*")
-MOST_STEMS = 8
 _WINDOWS = np.array([1, 3, 10])[:, None]
 
 
 def label_words(outline: Outline) -> list[bytes]:
     """The words of all the boxes' labels, with `END` after each box."""
-    return _words(outline.box_labels, _LABEL_BYTES)
+    return words_in_labels(outline.box_labels)
+
+
+def words_in_labels(labels: list[str]) -> list[bytes]:
+    return _words(labels, _LABEL_BYTES)
 
 
 def opening_words(outline: Outline) -> list[bytes]:
@@ -47,14 +46,18 @@ class Geometry:
     """An outline's blocks and boxes as arrays. Any sum over a box or a window is a difference of running sums."""
 
     def __init__(self, outline: Outline) -> None:
-        self.texts = lines = [block.text for block in outline.blocks]
-        self.count = count = len(lines)
-        self.length = np.fromiter(map(len, lines), np.float32, count)
+        self.texts = [block.text for block in outline.blocks]
+        self.count = count = len(self.texts)
+        shapes = np.array(shapes_of(outline, _TAGS), np.intp).reshape(count, 6).T
+        length, utf8_length, self.kinds, levels, tags, linked = shapes
+        self.length = length.astype(np.float32)
         # A character of a script without spaces says more than a letter.
-        utf8_length = np.array([len(line.encode(errors="ignore")) for line in lines], np.float32)
-        self.size = self.length + np.maximum(utf8_length - 2 * self.length, 0) * 1.5
-        self.starts, self.ends = np.array(outline.box_starts), np.array(outline.box_ends)
-        self.own_box, self.parents = _nest(outline.box_starts, outline.box_ends)
+        self.size = self.length + np.maximum(utf8_length - 2 * length, 0).astype(np.float32) * 1.5
+        self.starts = np.array(outline.box_starts, np.intp)
+        self.ends = np.array(outline.box_ends, np.intp)
+        own_box, parents = nest(outline.box_starts, outline.box_ends)
+        self.own_box = np.array(own_box, np.intp)
+        self.parents = np.array(parents, np.intp)
         # The innermost box that holds more than the line, and the boxes around that.
         around = [
             np.where(self.ends[self.own_box] - self.starts[self.own_box] > 1, self.own_box, self.parents[self.own_box])
@@ -63,19 +66,22 @@ class Geometry:
             around.append(self.parents[around[-1]])
         self.around, here = np.array(around), np.arange(count)
         # Spans of lines: the boxes around each line, then windows before it, then windows after it.
-        self._from = np.vstack([self.starts[around], np.maximum(here - _WINDOWS, 0), np.tile(here + 1, (3, 1))])
-        self._to = np.vstack([self.ends[around], np.tile(here, (3, 1)), np.minimum(here + 1 + _WINDOWS, count)])
+        self._from = np.empty((LEVELS + 6, count), np.intp)
+        self._from[:LEVELS] = self.starts.take(self.around)
+        self._from[LEVELS : LEVELS + 3] = np.maximum(here - _WINDOWS, 0)
+        self._from[LEVELS + 3 :] = here + 1
+        self._to = np.empty((LEVELS + 6, count), np.intp)
+        self._to[:LEVELS] = self.ends.take(self.around)
+        self._to[LEVELS : LEVELS + 3] = here
+        self._to[LEVELS + 3 :] = np.minimum(here + 1 + _WINDOWS, count)
         self._running = np.zeros(count + 1)
         self.span_lines = (self._to - self._from).astype(np.float32)
         self.span_size = self.spans(self.size)
-        self.kinds = np.frombuffer(bytes([block.kind for block in outline.blocks]), np.uint8)
-        levels = np.array([block.level for block in outline.blocks])
         self.is_heading = levels > 0
-        tags = [_TAGS.get(tag, 0) for tag in outline.tags]
         self.tags = np.where(self.is_heading, _TAGS["h1"] - 1 + np.minimum(levels, 4), tags)
         self.is_flow = _IS_FLOW[self.tags]
         self.is_technical = (self.kinds == BlockKind.CODE.value) | (self.kinds == BlockKind.FORMULA.value)
-        self.linked = np.minimum(np.array(outline.linked, np.float32) / self.length, 1)
+        self.linked = np.minimum(linked.astype(np.float32) / self.length, 1)
         self.depth = self.inherited(np.ones(len(self.starts)))
         self.last_heading = np.maximum.accumulate(np.where(self.is_heading, here, 0))
 
@@ -84,7 +90,7 @@ class Geometry:
         running = self._running
         running[1:] = values
         running.cumsum(out=running)
-        sums: Floats = (running[self._to] - running[self._from]).astype(np.float32)
+        sums: Floats = (running.take(self._to) - running.take(self._from)).astype(np.float32)
         return sums
 
     def inherited(self, box_values: Floats) -> Floats:
@@ -92,45 +98,39 @@ class Geometry:
         steps = np.bincount(self.starts, box_values, self.count + 1) - np.bincount(
             self.ends, box_values, self.count + 1
         )
-        return np.cumsum(steps[:-1]).astype(np.float32)
+        return steps[:-1].cumsum().astype(np.float32)
 
 
 def shape_features(outline: Outline, page: Geometry, title: str, description: str) -> Floats:
     """One column for each line."""
-    lines, size, count, linked = page.texts, page.size, page.count, page.linked
-    classes = [line[:400].replace("，", ",").replace("。", ".").encode(errors="ignore") for line in lines]
-    classes = [line.translate(_CHARACTER_CLASSES) for line in classes]
-    sampled = np.minimum(size, 400)
-    digits, pauses = (np.array([one.count(kind) for one in classes], np.float32) / sampled for kind in (b"0", b","))
-    names = Counter(outline.box_labels)
-    alike = np.log(np.array([names[label] for label in outline.box_labels], np.float32))
-    closed = np.array([line[-1] in _STOPS for line in lines], np.float32)
-    times = Counter(lines)
+    size, count, linked = page.size, page.count, page.linked
+    counts, stems = counts_of(outline, title, description)
+    by_line = np.array(counts, np.intp).reshape(count, 12).T.astype(np.float32, order="C")
+    digits, pauses, times, breaks, bold, closed, is_inside, is_cut, is_formula, in_title, is_lead, on_topic = by_line
+    sampled = np.minimum(size, SAMPLED)
+    alike = np.log(np.array(times_of(outline.box_labels), np.float32))
     prose = size * (1 - linked) * np.minimum(size / 120, 1)
     total_prose = prose.sum() + 1
-    in_title = np.array([len(line) > 8 and line in title for line in lines], np.float32)
     is_h1 = page.tags == _TAGS["h1"]
     headline = int(np.argmax(is_h1 * 2 + in_title * is_h1 + in_title * 0.5))
     from_headline = np.arange(count) - headline
     span_prose = page.spans(prose)
-    on_topic = _topic_shares(lines, title)
+    on_topic /= max(stems, 1)
     span_topic = page.spans(on_topic * prose)[:3]
-    is_lead = np.array([len(line) > 20 and line[:30] in description for line in lines], np.float32)
-    ones = np.ones(count, np.float32)
     rows = [
         np.log1p(size),
         np.minimum(size / 300, 1),
         linked,
         linked > 0,
-        np.minimum(np.array(outline.bold, np.float32) / page.length, 1),
+        np.minimum(bold / page.length, 1),
         closed,
-        np.log(np.array([times[line] for line in lines], np.float32)),
-        np.array([bool(block.containers) for block in outline.blocks]),
-        np.log1p(np.array([line.count("\n") for line in lines], np.float32)),
-        np.array([line.endswith(("...", "…", "…]", "»")) for line in lines]),
-        page.kinds == BlockKind.FORMULA.value,
-        digits,
-        np.minimum(pauses * 20, 2),
+        np.log(times),
+        is_inside,
+        np.log1p(breaks),
+        is_cut,
+        is_formula,
+        digits / sampled,
+        np.minimum(pauses / sampled * 20, 2),
         alike[page.own_box],
         alike[page.around[:3]],
         in_title,
@@ -139,9 +139,9 @@ def shape_features(outline: Outline, page: Geometry, title: str, description: st
         np.arange(count) / count,
         np.cumsum(prose) / total_prose,
         np.log1p(page.depth),
-        ones * np.log(total_prose),
-        ones * np.log(count),
-        ones * (total_prose / size.sum()),
+        np.log(total_prose),
+        np.log(count),
+        total_prose / size.sum(),
         _ONE_HOT[page.tags].T,
         np.log1p(page.span_size),
         np.log1p(page.span_lines[:LEVELS]),
@@ -151,7 +151,7 @@ def shape_features(outline: Outline, page: Geometry, title: str, description: st
         page.spans(np.arange(count) == headline)[:LEVELS],
         page.spans(page.is_heading)[:3] / page.span_lines[:3],
         np.log1p(page.spans(page.is_technical)[[0, 2, LEVELS + 2, LEVELS + 5]]),
-        ones * np.log1p(page.is_technical.sum()),
+        np.log1p(page.is_technical.sum()),
         np.log1p(size) - np.log1p(size.max()),
         on_topic,
         span_topic / (span_prose[:3] + 1),
@@ -159,15 +159,18 @@ def shape_features(outline: Outline, page: Geometry, title: str, description: st
         np.minimum(page.spans(is_lead)[[0, 1, 2, LEVELS + 2]], 1),
         np.where(np.cumsum(is_lead) > 0, 1, -1) * is_lead.any(),
     ]
-    return np.vstack(rows, dtype=np.float32, casting="unsafe")
+    return _stacked(rows, count)
 
 
-def _topic_shares(lines: list[str], title: str) -> Floats:
-    """For each line that is not short, the share of the title's stems that it has."""
-    stems = [one[1] or one[0] for one in _STEM.finditer(title.lower())][:MOST_STEMS]
-    texts = (line[:300].lower() if len(line) > 20 else "" for line in lines)
-    found = [sum(map(text.__contains__, stems)) if text else 0 for text in texts]
-    return np.array(found, np.float32) / max(len(stems), 1)
+def _stacked(rows: list[Any], count: int) -> Floats:
+    """Each is a number for all lines, one row, or several."""
+    heights: list[int] = [len(row) if row.ndim == 2 else 1 for row in rows]
+    stacked = np.empty((sum(heights), count), np.float32)
+    top = 0
+    for place, row in enumerate(rows):
+        stacked[top : top + heights[place]] = row
+        top += heights[place]
+    return stacked
 
 
 def word_features(page: Geometry, inherited: Floats, own: Floats, words: Floats) -> Floats:
@@ -176,7 +179,7 @@ def word_features(page: Geometry, inherited: Floats, own: Floats, words: Floats)
     score = from_boxes + own[page.own_box] + words
     rows = [
         from_boxes,
-        from_boxes - np.average(from_boxes, weights=page.size),
+        from_boxes - from_boxes @ page.size / page.size.sum(),
         from_boxes - from_boxes[page.size >= np.minimum(page.size.max(), 80)].max(),
         page.inherited(np.minimum(inherited, 0)),
         own[page.own_box],
@@ -185,7 +188,7 @@ def word_features(page: Geometry, inherited: Floats, own: Floats, words: Floats)
         page.spans(words)[[0, 1, LEVELS, LEVELS + 3]] / np.maximum(page.span_lines[[0, 1, LEVELS, LEVELS + 3]], 1),
         page.spans(score)[LEVELS:] / np.maximum(page.span_lines[LEVELS:], 1),
     ]
-    return np.vstack(rows, dtype=np.float32, casting="unsafe")
+    return _stacked(rows, page.count)
 
 
 def context_features(page: Geometry, chance: Floats) -> Floats:
@@ -201,41 +204,25 @@ def context_features(page: Geometry, chance: Floats) -> Floats:
     surplus = np.concatenate([[0], ((chance - 0.5) * page.size).cumsum()])
     end = int((surplus - np.minimum.accumulate(surplus)).argmax())
     start = int(surplus[: end + 1].argmin())
+    deeper = page.depth - page.depth @ mass / total
     # Blocks of one text are siblings, or have the same tag at the same depth.
     peers = [page.around[0], page.depth.astype(np.intp) * len(_ONE_HOT) + page.tags]
     rows = [
         before + after == 0,
         np.log1p([before, after, np.maximum(start - here, 0), np.maximum(here + 1 - end, 0)]),
-        np.full(page.count, box_f1[best]),
+        box_f1[best],
         box_f1[page.around[:3]] / (box_f1[best] + 1e-6),
         *(np.bincount(group, mass)[group] / total for group in peers),
         *(np.bincount(group, mass)[group] / np.bincount(group, page.size)[group] for group in peers),
-        np.clip(page.depth - page.depth @ mass / total, -4, 4),
-        np.log1p(np.abs(page.depth - page.depth @ mass / total)),
+        np.minimum(np.maximum(deeper, -4), 4),
+        np.log1p(np.abs(deeper)),
         chance,
         chance[page.last_heading],
         np.cumsum(mass) / total,
-        np.full(page.count, np.log(total)),
-        np.full(page.count, (mass * chance).sum() / total),
+        np.log(total),
+        mass @ chance / total,
         span_mass / (page.span_size + 1),
         span_mass[:LEVELS] / total,
         page.spans(chance) / np.maximum(page.span_lines, 1),
     ]
-    return np.vstack(rows, dtype=np.float32, casting="unsafe")
-
-
-def _nest(starts: list[int], ends: list[int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The innermost box of each line, and the parent of each box. The last box is the page, and its own parent."""
-    root = len(starts) - 1
-    own, parents, open_boxes = np.full(ends[root], root), [root] * len(starts), [root]
-    for box in range(root - 1, -1, -1):
-        start, end = starts[box], ends[box]
-        while starts[open_boxes[-1]] > start:
-            open_boxes.pop()
-        parents[box] = open_boxes[-1]
-        if end - start == 1:
-            own[start] = box
-        else:
-            own[start:end] = box
-            open_boxes.append(box)
-    return own, np.array(parents)
+    return _stacked(rows, page.count)

@@ -1,18 +1,20 @@
 """Reads a page's body for the scorer. Menus are skipped, and a page that a script would reveal is shown."""
 
 import re
+from typing import Final
 
 from selectolax.lexbor import LexborNode
 
 from crawler_lib.extract.html.reading.outline import Outline
+from crawler_lib.extract.html.reading.roles import tag_of
 from crawler_lib.extract.html.reading.walk import outline_of
 
-LONGEST_MENU_ITEM = 50
-DEEPEST_MENU = 60  # each test reads the element's text, so nested ones must be few
-LEAST_REVEALED = 500  # characters
-_MENU_NAME = re.compile("nav|menu|footer|dropdown")
-_OF_COOKIES = re.compile(r"(?i)cookie|кук[иі]|ciasteczk|çerez|eväste|クッキー|쿠키|personal data|advertising partners")
-_OF_CONSENT = re.compile(
+LONGEST_MENU_ITEM: Final = 50
+DEEPEST_MENU: Final = 60  # each test reads the element's text, so nested ones must be few
+LEAST_REVEALED: Final = 500  # characters
+_MENU_NAME: Final = re.compile("nav|menu|footer|dropdown")
+_OF_COOKIES: Final = "cookie|куки|ciasteczk|çerez|eväste|クッキー|쿠키|personal data|advertising partners".split("|")
+_OF_CONSENT: Final = re.compile(
     r"(?i)accept|agree|consent|allow|reject|necessary|preferences|settings|got it|\bok\b|akzept|zustimm|einstell|acept"
     r"|accett|aceit|zgadzam|akcept|соглас|принять|同意|동의"
 )
@@ -33,7 +35,8 @@ def _is_furniture(node: LexborNode, label: str, depth: int) -> bool:
 
 def _asks_for_consent(node: LexborNode) -> bool:
     """A page about cookies has the same words, but has a headline or is inside the main element."""
-    if node.css_first("main, article, h1, pre") or not _OF_COOKIES.search(node.text()):
+    text = node.text().lower()
+    if not any(word in text for word in _OF_COOKIES) or node.css_first("main, article, h1, pre"):
         return False
     controls = node.css("button, a, input, [role=button]")
     if not any(_OF_CONSENT.search(one.text() or one.attrs.get("value") or "") for one in controls):
@@ -46,12 +49,25 @@ def _asks_for_consent(node: LexborNode) -> bool:
 
 def _is_menu(node: LexborNode) -> bool:
     """Menus hold half of a typical page's nodes, so skipping them saves much. A name is no proof, as in `has-menu`."""
-    if node.css_first("main, article, h1, pre, p + p"):
-        return False
-    if node.attrs.get("role") in ("menu", "menubar") and len(node.text(strip=True)) <= 10 * LONGEST_MENU_ITEM:
+    links = 0
+    for inner in node.traverse():
+        name = tag_of(inner).name
+        if name == "a":
+            links += "href" in inner.attrs
+        elif name in ("main", "article", "h1", "pre") or (name == "p" and _follows_a_paragraph(inner)):
+            return False
+    if node.attributes.get("role") in ("menu", "menubar") and len(node.text(strip=True)) <= 10 * LONGEST_MENU_ITEM:
         return True
-    links, is_nav = len(node.css("a[href]")), node.tag == "nav"
-    return links >= (1 if is_nav else 3) and len(node.text(strip=True)) <= LONGEST_MENU_ITEM * max(links, 10 * is_nav)
+    if node.tag == "nav":
+        return links >= 1 and len(node.text(strip=True)) <= LONGEST_MENU_ITEM * max(links, 10)
+    return links >= 3 and len(node.text(strip=True)) <= LONGEST_MENU_ITEM * links
+
+
+def _follows_a_paragraph(node: LexborNode) -> bool:
+    before = node.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    return before is not None and before.tag == "p"
 
 
 def _is_the_page(hidden: LexborNode, others: int) -> bool:

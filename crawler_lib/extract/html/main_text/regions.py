@@ -4,7 +4,7 @@ The likely blocks mark the regions. Whatever else stands in a region stays, unle
 """
 
 import re
-from itertools import groupby
+from typing import Final, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,22 +13,24 @@ from crawler_lib.extract.blocks import Block, BlockKind
 from crawler_lib.extract.html.main_text.features import Floats, Geometry
 from crawler_lib.extract.html.reading.outline import PAGE_TURNS, Outline
 
-Choice = NDArray[np.bool_]
+Choice: TypeAlias = NDArray[np.bool_]
 
-REGION_SHARE = 0.6  # a box is a region if this much of its text is likely
-MOST_BLOCKS_PER_ITEM = 3  # a list with larger items is page layout, as for a forum's posts
+REGION_SHARE: Final = 0.6  # a box is a region if this much of its text is likely
+MOST_BLOCKS_PER_ITEM: Final = 3  # a list with larger items is page layout, as for a forum's posts
 # The least chance with which a part of a region stays.
-LEAST_IN_FLOW = 0.02  # a paragraph, a table or the like amid the text, and anything with code or a formula
-LEAST_OF_PASSAGE = 0.1  # several blocks amid the text with few links, and any part of a text with code or formulas
-LEAST_IN_REGION = 0.35
+LEAST_IN_FLOW: Final = 0.02  # a paragraph, a table or the like amid the text, and anything with code or a formula
+LEAST_OF_PASSAGE: Final = (
+    0.1  # several blocks amid the text with few links, and any part of a text with code or formulas
+)
+LEAST_IN_REGION: Final = 0.35
 FEW_LINKS, MOSTLY_LINKS = 0.1, 0.6
-LONGEST_FOOTER = 500  # characters. A longer one may be an unclosed tag, or hold footnotes.
-LEAST_COPY = 50  # characters for each block, on average. Shorter lines can be dialogue, verse or data.
-LONGEST_PLEA = 300  # for JavaScript, in noscript
-LEAST_MAIN_SHARE = 0.3
-_MAIN = re.compile(r"(?:^| )main(?: |$)")
-_SIDEBAR = re.compile(r"(?:^| )(?:a?side|sidebar)(?: |$)")
-_POST_BODY = re.compile(r"(?i)post|message|comment|answer|usertext|cooked")
+LONGEST_FOOTER: Final = 500  # characters. A longer one may be an unclosed tag, or hold footnotes.
+LEAST_COPY: Final = 50  # characters for each block, on average. Shorter lines can be dialogue, verse or data.
+LONGEST_PLEA: Final = 300  # for JavaScript, in noscript
+LEAST_MAIN_SHARE: Final = 0.3
+_MAIN: Final = re.compile(r"(?:^| )main(?: |$)")
+_SIDEBAR: Final = re.compile(r"(?:^| )(?:a?side|sidebar)(?: |$)")
+_POST_BODY: Final = re.compile(r"(?i)post|message|comment|answer|usertext|cooked")
 
 
 def choose(outline: Outline, page: Geometry, chances: Floats) -> Choice:
@@ -49,14 +51,27 @@ def choose(outline: Outline, page: Geometry, chances: Floats) -> Choice:
 
 def _with_whole_lists(blocks: list[Block], chances: Floats, sizes: Floats) -> Floats:
     """Gives all the blocks of a list, or of a quote, their mean chance."""
-    chances, start = chances.copy(), 0
-    for owner, run in groupby(blocks, lambda one: one.containers and (one.containers[0].siblings or one.containers[0])):
-        items = [block.containers[-1:] for block in run]
-        end = start + len(items)
-        if owner and 1 < len(items) <= MOST_BLOCKS_PER_ITEM * len(set(items)):
-            chances[start:end] = chances[start:end] @ sizes[start:end] / sizes[start:end].sum()
+    chances = chances.copy()
+    start = 0
+    while start < len(blocks):
+        owner = _list_of(blocks[start])
+        end = start + 1
+        while owner is not None and end < len(blocks) and _list_of(blocks[end]) is owner:
+            end += 1
+        if (
+            1
+            < end - start
+            <= MOST_BLOCKS_PER_ITEM * len({block.containers[-1] for block in blocks[start:end] if block.containers})
+        ):
+            own = sizes[start:end]
+            chances[start:end] = chances[start:end].dot(own) / np.add.reduce(own)
         start = end
     return chances
+
+
+def _list_of(block: Block) -> object:
+    """What the blocks of one outermost list or quote share."""
+    return (block.containers[0].siblings or block.containers[0]) if block.containers else None
 
 
 def _best_threshold(chances: Floats, sizes: Floats) -> float:
@@ -121,7 +136,8 @@ def _drop_sidebars(outline: Outline, page: Geometry, chosen: Choice) -> None:
     if page.size[first:last] @ chosen[first:last] < LEAST_MAIN_SHARE * (page.size @ chosen):
         return
     for box, label in enumerate(labels):
-        start, end = outline.box_starts[box], outline.box_ends[box]
+        start = outline.box_starts[box]
+        end = outline.box_ends[box]
         if (end <= first or start >= last) and "side" in label and _SIDEBAR.search(label):
             chosen[start:end] = False
 

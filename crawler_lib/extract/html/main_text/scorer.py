@@ -7,7 +7,7 @@ second one reads the first one's opinion of the lines around it.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise, repeat
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +19,12 @@ from crawler_lib.extract.html.main_text.features import (
     Floats,
     Geometry,
     context_features,
-    label_words,
     opening_words,
     shape_features,
     word_features,
+    words_in_labels,
 )
+from crawler_lib.extract.html.main_text.measures import distinct, known_words
 from crawler_lib.extract.html.reading.outline import Outline
 
 WEIGHTS = Path(__file__).with_name("scorer.npz")
@@ -43,9 +44,11 @@ class Vocabulary:
         self._label_numbers, self._word_numbers = numbering(labels), numbering(words)
 
     def features(self, outline: Outline, page: Geometry) -> Floats:
-        boxes, labels = locate(label_words(outline), self._label_numbers)
+        names, name_of_box = distinct(outline.box_labels)
+        places, labels = locate(words_in_labels(names), self._label_numbers)
+        by_box = np.array(name_of_box, np.intp)
         lines, words = locate(opening_words(outline), self._word_numbers)
-        inherited, own = (_sums(boxes, weights[labels], len(page.starts)) for weights in self.label_weights)
+        inherited, own = (_sums(places, weights[labels], len(names))[by_box] for weights in self.label_weights)
         return word_features(page, inherited, own, _sums(lines, self.word_weights[words], page.count))
 
 
@@ -59,9 +62,8 @@ def numbering(known: list[bytes]) -> dict[bytes, int]:
 
 def locate(words: list[bytes], numbers: dict[bytes, int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """For each known word: the box or line that it is in, and its number."""
-    found = np.fromiter(map(numbers.get, words, repeat(-1)), np.intp, len(words))
-    known = found > 0
-    return np.cumsum(found == 0)[known], found[known]
+    places, found = known_words(words, numbers)
+    return np.array(places, np.intp), np.array(found, np.intp)
 
 
 @dataclass
@@ -74,9 +76,11 @@ class Scorer:
         if page.count > MOST_LINES_AT_ONCE:
             parts = _parts(outline, page)
             return np.concatenate([self.chances(part, Geometry(part), title, description) for part in parts])
-        seen = np.vstack([shape_features(outline, page, title, description), self.vocabulary.features(outline, page)])
+        seen = np.concatenate(
+            [shape_features(outline, page, title, description), self.vocabulary.features(outline, page)]
+        )
         with _blas().limit(limits=1):  # on matrices this small, more threads only spin and double the CPU
-            return predict(self.second, np.vstack([seen, context_features(page, predict(self.first, seen))]))
+            return predict(self.second, np.concatenate([seen, context_features(page, predict(self.first, seen))]))
 
     def save(self, path: Path) -> None:
         known = self.vocabulary
@@ -95,15 +99,15 @@ def _parts(outline: Outline, page: Geometry) -> Iterator[Outline]:
     for start, end in pairwise(edges):
         boxes = np.flatnonzero((page.starts < end) & (page.ends > start))
         lines = slice(start, end)
-        yield Outline(
-            outline.blocks[lines],
-            outline.tags[lines],
-            outline.linked[lines],
-            outline.bold[lines],
-            box_starts=(np.maximum(page.starts[boxes], start) - start).tolist(),
-            box_ends=(np.minimum(page.ends[boxes], end) - start).tolist(),
-            box_labels=[outline.box_labels[box] for box in boxes.tolist()],
-        )
+        part = Outline()
+        part.blocks = outline.blocks[lines]
+        part.tags = outline.tags[lines]
+        part.linked = outline.linked[lines]
+        part.bold = outline.bold[lines]
+        part.box_starts = (np.maximum(page.starts[boxes], start) - start).tolist()
+        part.box_ends = (np.minimum(page.ends[boxes], end) - start).tolist()
+        part.box_labels = [outline.box_labels[box] for box in boxes.tolist()]
+        yield part
 
 
 @cache
@@ -128,7 +132,9 @@ def predict(network: Network, features: Floats) -> Floats:
     """`features` has a column for each line."""
     values = features.T
     for weights, biases in network[:-1]:
-        values = np.maximum(values @ weights + biases, 0)
+        values = values @ weights
+        values += biases
+        np.maximum(values, 0, out=values)
     weights, biases = network[-1]
     chances: Floats = 0.5 + 0.5 * np.tanh((values @ weights + biases)[:, 0] / 2)
     return chances

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import Final
 
 from crawler_lib.extract.blocks import (
     CODE_SPAN,
@@ -13,23 +14,25 @@ from crawler_lib.extract.blocks import (
     without_links,
 )
 
-LINE_BREAK = "\0"  # the parser leaves no NUL in a tree
-_SUP, _SUB, _SCRIPT_END = "\ud804", "\ud805", "\ud806"
-MAX_SCRIPT_CHARACTERS = 40
+LINE_BREAK: Final = "\0"  # the parser leaves no NUL in a tree
+_SUP: Final = chr(0xD804)
+_SUB: Final = chr(0xD805)
+_SCRIPT_END: Final = chr(0xD806)
+MAX_SCRIPT_CHARACTERS: Final = 40
 # Controls, soft hyphens, zero-width spaces, overrides of direction, and icon fonts' private characters. The two
 # joiners stay, since they are part of Persian and Indic spelling and of emoji.
-INVISIBLE = re.compile(
+INVISIBLE: Final = re.compile(
     "[\x01-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ue000-\uf8ff\ufeff\ufffc]"
 )
-_WIDE = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff"
-_WRAPPED_CJK = re.compile(f"([{_WIDE}])[ \t]*+\n[ \t\n]*+(?=[{_WIDE}])")
-_ANY_MARK = re.compile("[\ud800-\ud80a]")
-_SPAN = re.compile(f"([{CODE_SPAN}{MATH_SPAN}{DISPLAY_SPAN}]).*?\\1", re.DOTALL)
-_SCRIPT = re.compile(f"([{_SUP}{_SUB}])([^{_SUP}{_SUB}{_SCRIPT_END}]*+){_SCRIPT_END}")
-_ORDINAL = re.compile(r".? (?:st|nd|rd|th|er|re|ère|ème|me|lle|TM|SM|º|ª)|[\dIVXNn] [eo]")
-_ELEMENT = re.compile(r"(?:[A-Z][a-z]?|\))$")
-_SIMPLE_SCRIPT = re.compile(r"[-+−–]?\w+|[-+−*]+|\(.*\)")
-_RAW_TEX = re.compile(
+_WIDE: Final = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff"
+_WRAPPED_CJK: Final = re.compile(f"([{_WIDE}])[ \t]*+\n[ \t\n]*+(?=[{_WIDE}])")
+_ANY_MARK: Final = re.compile(r"[\ud800-\ud80a]")
+_SPAN: Final = re.compile(f"([{CODE_SPAN}{MATH_SPAN}{DISPLAY_SPAN}]).*?\\1", re.DOTALL)
+_SCRIPT: Final = re.compile(f"([{_SUP}{_SUB}])([^{_SUP}{_SUB}{_SCRIPT_END}]*+){_SCRIPT_END}")
+_ORDINAL: Final = re.compile(r".? (?:st|nd|rd|th|er|re|ère|ème|me|lle|TM|SM|º|ª)|[\dIVXNn] [eo]")
+_ELEMENT: Final = re.compile(r"(?:[A-Z][a-z]?|\))$")
+_SIMPLE_SCRIPT: Final = re.compile(r"[-+−–]?\w+|[-+−*]+|\(.*\)")
+_RAW_TEX: Final = re.compile(
     r"\\\((?P<inline>(?:[^\\]|\\[^()])++)\\\)"
     r"|\\\[(?![\d\s]*\\\])(?P<display>(?:[^\\]|\\[^\[\]])++)\\\]"
     r"|\$\$(?=[^$]*[\\^_=a-z])(?P<dollars>[^$]++)\$\$"
@@ -38,8 +41,8 @@ _RAW_TEX = re.compile(
     r"(?:(?!\\(?:begin|end)\{(?P=name)\}).)*+\\end\{(?P=name)\})",
     re.DOTALL,
 )
-_TEX_COMMENT = re.compile(r"(?<![\\\d])%[^\n\0]*+[\n\0]")
-_BARE_DOLLAR = re.compile(r"(?<!\\)\$")
+_TEX_COMMENT: Final = re.compile(r"(?<![\\\d])%[^\n\0]*+[\n\0]")
+_BARE_DOLLAR: Final = re.compile(r"(?<!\\)\$")
 
 
 def paragraphs_of(raw: str) -> list[str]:

@@ -1,44 +1,36 @@
 """Gathers the inline content of the block that is being read."""
 
 import re
-from collections.abc import Callable
-from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Final, final
 from urllib.parse import quote
 
 from selectolax.lexbor import LexborNode
 
 from crawler_lib.extract.blocks import IMAGE, link_span, without_links
 from crawler_lib.extract.html.images import image_of
-from crawler_lib.extract.html.reading import inline, maths, roles
+from crawler_lib.extract.html.reading import endings, inline, maths, roles
+from crawler_lib.extract.html.reading.endings import Ending, SpanEnding
 from crawler_lib.extract.html.reading.inline import LINE_BREAK
 from crawler_lib.extract.html.reading.lists import integer
 from crawler_lib.extract.html.reading.roles import Attributes
 from crawler_lib.web.urls import resolve
 
-MAX_NESTED_SPANS = 8
-LONGEST_SUGGESTION = 60
-_PERMALINK = re.compile(r"\s*[¶#§◆🔗⚓↩↑⤴∞\ue000-\uf8ff][\ufe0e\ufe0f]?\s*")
-_PERMALINK_CLASS = re.compile(r"headerlink|permalink|hash-link|(?:head(?:er|ing)|anchor)-?(?:anchor|link)")
-LONGEST_ICON_NAME = 40
-WIDEST_ICON = 64  # pixels
-_PAGE_TURNS = frozenset("next prev previous up top contents index".split())
-_CONTROL_WORDS = frozenset(("source", "[src]", "[source]", "run", "back to top", "view source", "edit this page"))
-_FILE_NAME = re.compile(r"(?i)\.(?:png|gif|jpe?g|svg|webp)$|^(?:icon|image|img|spacer|bullet)$")
-_WRAPS = {roles.CODE: inline.code_span, roles.STRUCK: inline.struck_span, roles.QUOTED: inline.quotation}
-
-# What to call at the end of an element, with its argument.
-Closer = tuple[Callable[[Any], Any], Any]
-NO_CLOSER: Closer = (bool, None)
+MAX_NESTED_SPANS: Final = 8
+LONGEST_SUGGESTION: Final = 60
+_PERMALINK: Final = re.compile(r"\s*[¶#§◆🔗⚓↩↑⤴∞\ue000-\uf8ff][\ufe0e\ufe0f]?\s*")
+_PERMALINK_CLASS: Final = re.compile(r"headerlink|permalink|hash-link|(?:head(?:er|ing)|anchor)-?(?:anchor|link)")
+LONGEST_ICON_NAME: Final = 40
+WIDEST_ICON: Final = 64  # pixels
+_PAGE_TURNS: Final = frozenset("next prev previous up top contents index".split())
+_CONTROL_WORDS: Final = frozenset(
+    ("source", "[src]", "[source]", "run", "back to top", "view source", "edit this page")
+)
+_FILE_NAME: Final = re.compile(r"(?i)\.(?:png|gif|jpe?g|svg|webp)$|^(?:icon|image|img|spacer|bullet)$")
 
 
+@final
 class Line:
-    __slots__ = (
-        *("_bold", "_bold_depth", "_fragment_links", "_last_link_end", "_link_depth", "_linked", "_number", "_spans"),
-        *("keeps_breaks", "pieces", "suggestion", "page_turns", "_base"),
-    )
-
     def __init__(self, base: str | None = None) -> None:
         """With a `base` for their addresses, links and images are marked."""
         self._base = base
@@ -48,43 +40,54 @@ class Line:
         # What an image or an icon stands for. It is used only where a table's cell has nothing else.
         self.suggestion: LexborNode | None = None
         self._number = 0  # goes up with each block, so that a span knows whether it has stayed in one
-        self._linked = self._bold = self._link_depth = self._bold_depth = self._spans = self._fragment_links = 0
-        self._last_link_end = (-1, 0)
+        self.linked = 0  # characters
+        self.bold = 0
+        self._link_depth = 0
+        self._bold_depth = 0
+        self._spans = 0
+        self._fragment_links = 0
+        self._last_link_number = -1
+        self._last_link_end = 0
 
     def add_text(self, text: str) -> None:
         self.pieces.append(text.replace("\n", LINE_BREAK) if self.keeps_breaks else text)
         if self._link_depth:
-            self._linked += len(text.strip())
+            self.linked += len(text.strip())
         if self._bold_depth:
-            self._bold += len(text)
+            self.bold += len(text)
 
     def add(self, piece: str) -> None:
         if piece:
             self.pieces.append(piece)
 
-    def take(self) -> tuple[str, int, int]:
-        """The content so far, with its characters in links and in bold. The next block starts empty."""
-        taken = "".join(self.pieces), self._linked, self._bold
+    def take(self) -> str:
+        """The content so far. The next block starts empty."""
+        taken = self.pieces[0] if len(self.pieces) == 1 else "".join(self.pieces)
         self.pieces.clear()
-        self._linked = self._bold = self.page_turns = 0
+        self.linked = self.bold = self.page_turns = 0
         self._number += 1
         return taken
 
-    def suggest(self, node: LexborNode) -> None:
-        self.suggestion = node
-
     def take_suggestion(self) -> None:
-        if (node := self.suggestion) is not None:
-            named = (node.attrs.get(name) for name in ("alt", "aria-label", "title"))
-            text = _checkbox(node.attributes) if node.tag == "input" else next(filter(None, named), None) or node.text()
-            self.add(text * (len(text) <= LONGEST_SUGGESTION))
-            self.suggestion = None
+        node = self.suggestion
+        if node is None:
+            return
+        attributes = node.attributes
+        if node.tag == "input":
+            text = _checkbox(attributes)
+        else:
+            text = attributes.get("alt") or attributes.get("aria-label") or attributes.get("title") or node.text()
+        if len(text) <= LONGEST_SUGGESTION:
+            self.add(text)
+        self.suggestion = None
 
-    def open(self, node: LexborNode, role: int, attributes: Attributes, traits: int) -> Closer | None:
+    def open(self, node: LexborNode, role: int, attributes: Attributes, traits: int) -> Ending | None:
         """Start an inline element. None means that it is read whole, or left out."""
-        if role == roles.INLINE and not traits:
+        if role == roles.INLINE:
+            if traits:
+                return self._open_styled(traits)
             if node.first_child is not None:
-                return NO_CLOSER
+                return endings.PLAIN_ENDING
             if "aria-label" in attributes or "title" in attributes:
                 self.suggestion = node
             return None
@@ -92,19 +95,30 @@ class Line:
             return self._open_link(node, attributes, traits)
         if role == roles.BOLD:
             self._bold_depth += 1
-            return self._close_bold, None
-        if role in _WRAPS:
-            return self._open_span(_WRAPS[role])
+            return endings.BOLD_ENDING
+        if role == roles.CODE:
+            return self._open_span(endings.END_SPAN, endings.AS_CODE)
+        if role == roles.STRUCK:
+            return self._open_span(endings.END_SPAN, endings.AS_STRUCK)
+        if role == roles.QUOTED:
+            return self._open_span(endings.END_SPAN, endings.AS_QUOTATION)
         if role == roles.SCRIPTED:
-            return self._open_span(self._superscript_of(node, traits) if node.tag == "sup" else inline.subscript)
-        if role == roles.INLINE:
-            return self._open_styled(traits)
+            return self._open_span(endings.END_SPAN, self._form_of_script(node, traits))
         self._add_whole(node, role, attributes)
         return None
 
+    def close(self, ending: Ending) -> None:
+        if isinstance(ending, SpanEnding):
+            self._close_span(ending)
+        elif ending.kind == endings.END_BOLD:
+            self._bold_depth -= 1
+        else:
+            self.keeps_breaks = False
+
     def _add_whole(self, node: LexborNode, role: int, attributes: Attributes) -> None:
         if role == roles.BREAK:
-            self.add(LINE_BREAK * bool(self.pieces))
+            if self.pieces:
+                self.pieces.append(LINE_BREAK)
         elif role == roles.MATH:
             self.add(maths.mathml_formula(node))
         elif role == roles.IMAGE and (alt := attributes.get("alt")):
@@ -118,7 +132,8 @@ class Line:
         elif role == roles.IMAGE:
             self._add_image(node, "")
         elif role == roles.INPUT and attributes.get("type") == "checkbox":
-            self.add(_checkbox(attributes) * ("disabled" in attributes and not self.pieces))
+            if "disabled" in attributes and not self.pieces:
+                self.add(_checkbox(attributes))
             self.suggestion = node
         elif role == roles.GRAPHIC and ("aria-label" in attributes or (node.first_child or node).tag == "title"):
             self.suggestion = node
@@ -143,69 +158,95 @@ class Line:
                 return
             self.pieces.append(link_span(IMAGE, inline.clean_line(alt).replace("$", "").replace("\\", ""), url))
 
-    def _open_link(self, node: LexborNode, attributes: Attributes, traits: int) -> Closer | None:
+    def _open_link(self, node: LexborNode, attributes: Attributes, traits: int) -> Ending | None:
         href = attributes.get("href")
         if href is None:
-            return NO_CLOSER
-        if "#" in href and _is_permalink(node, attributes):
+            return endings.PLAIN_ENDING
+        if ("#" in href and _is_permalink(node, attributes)) or _is_control(node):
             return None
-        if _is_control(node):
-            return None
-        if attributes.get("rel") in _PAGE_TURNS:
+        relation = attributes.get("rel")
+        if relation is not None and relation in _PAGE_TURNS:
             self.page_turns += 1
-        if self._last_link_end == (self._number, len(self.pieces)) and self.pieces:
+        if self._last_link_number == self._number and self._last_link_end == len(self.pieces) and self.pieces:
             last = without_links(self.pieces[-1])
             if last[-1:].isalnum() and last.isascii():
                 self.pieces.append(" ")  # two links side by side are two words
-        self._link_depth += 1
-        self._fragment_links += (is_fragment := href.startswith("#"))
-        span = None
+        is_fragment = href.startswith("#")
+        form = endings.NO_SPAN
+        url = ""
         if traits & roles.NOTE_MARK and not self._spans:
-            span = self._open_span(inline.note_mark)
-        elif self._base is not None and not (self._spans or is_fragment) and (url := resolve(href, self._base)):
-            fragment = quote(href.strip().partition("#")[2], safe="%/?=&:@!,;+")
-            span = self._open_span(partial(inline.link, f"{url}#{fragment}" if fragment else url))
-        return self._close_link, (is_fragment, span)
+            form = endings.AS_NOTE_MARK
+        elif self._base is not None and not (self._spans or is_fragment):
+            url = _address(href, self._base)
+            form = endings.AS_LINK if url else form
+        ending = self._open_span(endings.END_LINK, form)
+        ending.is_fragment = is_fragment
+        ending.url = url
+        self._link_depth += 1
+        if is_fragment:
+            self._fragment_links += 1
+        return ending
 
-    def _close_link(self, state: tuple[bool, Closer | None]) -> None:
-        is_fragment, span = state
-        self._link_depth -= 1
-        self._fragment_links -= is_fragment
-        if span:
-            span[0](span[1])
-        self._last_link_end = self._number, len(self.pieces)
+    def _form_of_script(self, node: LexborNode, traits: int) -> int:
+        if node.tag != "sup":
+            return endings.AS_SUBSCRIPT
+        if traits & roles.NOTE_MARK or self._fragment_links or any(one.tag == "a" for one in islice(node.iter(), 2)):
+            return endings.AS_NOTE_MARK
+        return endings.AS_SUPERSCRIPT
 
-    def _close_bold(self, _: None) -> None:
-        self._bold_depth -= 1
-
-    def _superscript_of(self, node: LexborNode, traits: int) -> Callable[[str], str]:
-        is_note = (
-            traits & roles.NOTE_MARK or self._fragment_links or any(one.tag == "a" for one in islice(node.iter(), 2))
-        )
-        return inline.note_mark if is_note else inline.superscript
-
-    def _open_styled(self, traits: int) -> Closer:
+    def _open_styled(self, traits: int) -> Ending:
         if traits & roles.SIDENOTE:
-            return self._open_span(inline.sidenote)
+            return self._open_span(endings.END_SPAN, endings.AS_SIDENOTE)
         if traits & roles.KEEPS_BREAKS and not self.keeps_breaks:
             self.keeps_breaks = True
-            return self._stop_keeping_breaks, None
-        return NO_CLOSER
+            return endings.KEPT_BREAKS_ENDING
+        return endings.PLAIN_ENDING
 
-    def _stop_keeping_breaks(self, _: None) -> None:
-        self.keeps_breaks = False
-
-    def _open_span(self, wrap: Callable[[str], str]) -> Closer:
+    def _open_span(self, kind: int, form: int) -> SpanEnding:
         if self._spans >= MAX_NESTED_SPANS:
-            return NO_CLOSER
-        self._spans += 1
-        return self._close_span, (wrap, self._number, len(self.pieces))
+            form = endings.NO_SPAN
+        if form != endings.NO_SPAN:
+            self._spans += 1
+        return SpanEnding(kind, form, self._number, len(self.pieces))
 
-    def _close_span(self, state: tuple[Callable[[str], str], int, int]) -> None:
-        wrap, number, start = state
-        self._spans -= 1
-        if number == self._number and len(self.pieces) > start:
-            self.pieces[start:] = [wrap("".join(self.pieces[start:]))]
+    def _close_span(self, span: SpanEnding) -> None:
+        if span.form != endings.NO_SPAN:
+            self._spans -= 1
+            if span.number == self._number and len(self.pieces) > span.start:
+                written = _written(span, "".join(self.pieces[span.start :]))
+                del self.pieces[span.start :]
+                self.pieces.append(written)
+        if span.kind == endings.END_LINK:
+            self._link_depth -= 1
+            if span.is_fragment:
+                self._fragment_links -= 1
+            self._last_link_number = self._number
+            self._last_link_end = len(self.pieces)
+
+
+def _written(span: SpanEnding, inner: str) -> str:
+    if span.form == endings.AS_CODE:
+        return inline.code_span(inner)
+    if span.form == endings.AS_STRUCK:
+        return inline.struck_span(inner)
+    if span.form == endings.AS_QUOTATION:
+        return inline.quotation(inner)
+    if span.form == endings.AS_NOTE_MARK:
+        return inline.note_mark(inner)
+    if span.form == endings.AS_SUPERSCRIPT:
+        return inline.superscript(inner)
+    if span.form == endings.AS_SUBSCRIPT:
+        return inline.subscript(inner)
+    if span.form == endings.AS_SIDENOTE:
+        return inline.sidenote(inner)
+    return inline.link(span.url, inner)
+
+
+def _address(href: str, base: str) -> str:
+    """A link's URL with its fragment. It is empty unless it is http(s)."""
+    url = resolve(href, base) or ""
+    fragment = quote(href.strip().partition("#")[2], safe="%/?=&:@!,;+")
+    return f"{url}#{fragment}" if url and fragment else url
 
 
 def _checkbox(attributes: Attributes) -> str:

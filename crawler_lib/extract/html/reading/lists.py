@@ -1,15 +1,16 @@
 """The markers of a list's items, with the numbers that a browser shows."""
 
 import re
+from typing import Final
 
 from selectolax.lexbor import LexborNode
 
 from crawler_lib.extract.blocks import Container
 from crawler_lib.extract.html.reading.roles import Attributes
 
-_INTEGER = re.compile(r"\s*([-+]?[0-9]{1,9})")
-_STYLE = re.compile(r"(lower|upper)-?(alpha|latin|roman)")
-_NUMERALS = [
+_INTEGER: Final = re.compile(r"\s*([-+]?[0-9]{1,9})")
+_STYLE: Final = re.compile(r"(lower|upper)-?(alpha|latin|roman)")
+_NUMERALS: Final = [
     *[(1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"), (40, "xl")],
     *[(10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")],
 ]
@@ -17,8 +18,6 @@ _NUMERALS = [
 
 class ListCounter:
     """Numbers the items of one list. Without an element, it gives bullets."""
-
-    __slots__ = ("_next", "_step", "_type")
 
     def __init__(self, ordered: LexborNode | None = None) -> None:
         self._type, self._step, self._next = "", 1, 1

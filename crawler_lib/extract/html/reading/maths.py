@@ -13,8 +13,8 @@ MOST_NODES_BEFORE_SOURCE = 8
 _DISPLAY_STYLE = re.compile(r"\s*\{\\(?:display|text)style\s(.*)\}\s*", re.DOTALL)
 _DELIMITED = re.compile(r"\s*(?:\$\$(.*)\$\$|\\\[(.*)\\\]|\$(?:latex )?(.*)\$|\\\((.*)\\\))\s*", re.DOTALL)
 _TEX = re.compile(r"\\[a-zA-Z]{2}|[\^_]\{|^\$.+\$$", re.DOTALL)
-_FORMULA_CLASS = re.compile(r"(?<![a-z])(?:math|(?:la)?tex|formula\w*|equation|ql-img)(?![a-z])", re.IGNORECASE)
-_FORMULA_SERVICE = re.compile(r"latex\.php|codecogs|m(?:ime|ath)tex|/math/render/|/equation\?|cht=tx")
+_FORMULA_CLASS = re.compile(r"(?<![a-z])(?:math|(?:la)?tex|formula\w*|equation|ql-img)(?![a-z])")
+_FORMULA_SERVICES = ("latex.php", "codecogs", "mimetex", "mathtex", "/math/render/", "/equation?", "cht=tx")
 
 
 def mathml_formula(node: LexborNode) -> str:
@@ -47,7 +47,7 @@ def wrapped_formula(node: LexborNode, attributes: Attributes) -> str | None:
 
 def script_formula(node: LexborNode) -> str:
     """MathJax 2 keeps the source in a script."""
-    kind = node.attrs.get("type") or ""
+    kind = node.attributes.get("type") or ""
     return _span(node.text(), "display" in kind) if kind.startswith(("math/tex", "math/asciimath")) else ""
 
 
@@ -59,9 +59,10 @@ def is_rendering_of_script(node: LexborNode) -> bool:
 
 
 def image_formula(node: LexborNode, attributes: Attributes, alt: str) -> str | None:
-    if _TEX.search(alt) or _FORMULA_CLASS.search(attributes.get("class") or ""):
+    if _TEX.search(alt) or _FORMULA_CLASS.search((attributes.get("class") or "").lower()):
         return _span(alt, False)
-    if _FORMULA_SERVICE.search((attributes.get("src") or "")[:200]):
+    source = (attributes.get("src") or "")[:200]
+    if any(service in source for service in _FORMULA_SERVICES):
         return _span(alt, False)
     for holder in (parent := node.parent, parent and parent.parent):
         if holder is not None and class_of(holder).partition(" ")[0] in ("math", "equation"):

@@ -3,45 +3,46 @@
 A box is a block element, known by the range of blocks that it holds. Wrappers around the same blocks are one box.
 """
 
-from collections import defaultdict
-from dataclasses import dataclass, field
+from typing import Final, final
 
 from selectolax.lexbor import LexborNode
 
 from crawler_lib.extract.blocks import Block
 
-MAX_BOX_LABEL = 1_000
-PAGE_TURNS = "page turns"  # in place of the tag of a line such as "Next: Tides, Up: Water"
+MAX_BOX_LABEL: Final = 1_000
+PAGE_TURNS: Final = "page turns"  # in place of the tag of a line such as "Next: Tides, Up: Water"
 
 
-@dataclass(slots=True)
+@final
 class Outline:
     """It is kept in columns, which the scorer reads as arrays. Boxes are in the order in which they end."""
 
-    blocks: list[Block] = field(default_factory=list)
-    tags: list[str] = field(default_factory=list)  # of the element that each block stands in
-    linked: list[int] = field(default_factory=list)  # characters inside links
-    bold: list[int] = field(default_factory=list)
-    box_starts: list[int] = field(default_factory=list)
-    box_ends: list[int] = field(default_factory=list)
-    box_labels: list[str] = field(default_factory=list)  # the tag, role, id and class of each wrapper
-    # Elements that were not read: menus, with the number of blocks before each, and hidden elements.
-    menus: list[tuple[int, LexborNode]] = field(default_factory=list)
-    hidden: list[LexborNode] = field(default_factory=list)
-    bylines: list[tuple[int, LexborNode]] = field(default_factory=list)  # elements that may name an author, likewise
-    # Where links are kept: paragraphs that have only images, with the number of blocks before each.
-    pictures: list[tuple[int, Block]] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self.tags: list[str] = []  # of the element that each block stands in
+        self.linked: list[int] = []  # characters inside links
+        self.bold: list[int] = []
+        self.box_starts: list[int] = []
+        self.box_ends: list[int] = []
+        self.box_labels: list[str] = []  # the tag, role, id and class of each wrapper
+        self.hidden: list[LexborNode] = []  # elements that were not read
+        # Each of these has the number of blocks before it.
+        self.menus: list[tuple[int, LexborNode]] = []  # which were not read either
+        self.bylines: list[tuple[int, LexborNode]] = []  # elements that may name an author
+        self.pictures: list[tuple[int, Block]] = []  # paragraphs that have only images, where links are kept
 
     def with_pictures(self, chosen: list[bool]) -> list[Block]:
         """The chosen blocks, and the pictures that stand after one of them and not far before another."""
-        pictures = defaultdict[int, list[Block]](list)
+        if not self.pictures:
+            return [block for place, block in enumerate(self.blocks) if chosen[place]]
+        pictures: dict[int, list[Block]] = {}
         for place, picture in self.pictures:
             if (
                 0 < place <= len(chosen)
                 and chosen[place - 1]
                 and (place == len(chosen) or any(chosen[place : place + 3]))
             ):
-                pictures[place].append(picture)
+                pictures.setdefault(place, []).append(picture)
         blocks: list[Block] = []
         for place, block in enumerate(self.blocks, 1):
             if chosen[place - 1]:

@@ -1,18 +1,47 @@
 """What an element is for, by its tag, its classes and its inline style. No style sheet is read."""
 
 import re
-from functools import lru_cache
 from itertools import islice
+from typing import Final, final
 
 from selectolax.lexbor import LexborNode
 
 Attributes = dict[str, str | None]
-MOST_VARIANTS = 6
+MOST_VARIANTS: Final = 6
+MOST_KNOWN_TAGS: Final = 1_000
+MOST_REMEMBERED: Final = 20_000
+LONGEST_REMEMBERED: Final = 500
 
 # Roles. From BLOCK on, an element starts and ends a block.
-TEXT, SKIP, BREAK, INLINE, LINK, BOLD, CODE, SCRIPTED, STRUCK, QUOTED, IMAGE, MATH, SCRIPT, INPUT, GRAPHIC = range(15)
-TEMPLATE, CUSTOM, BUTTON, BLOCK, HEADING, LIST, ITEM, QUOTE, PRE, TABLE, ROW_GROUP, ROW, CELL = range(15, 28)
-_TAGS = {
+TEXT: Final = 0
+SKIP: Final = 1
+BREAK: Final = 2
+INLINE: Final = 3
+LINK: Final = 4
+BOLD: Final = 5
+CODE: Final = 6
+SCRIPTED: Final = 7
+STRUCK: Final = 8
+QUOTED: Final = 9
+IMAGE: Final = 10
+MATH: Final = 11
+SCRIPT: Final = 12
+INPUT: Final = 13
+GRAPHIC: Final = 14
+TEMPLATE: Final = 15
+CUSTOM: Final = 16
+BUTTON: Final = 17
+BLOCK: Final = 18
+HEADING: Final = 19
+LIST: Final = 20
+ITEM: Final = 21
+QUOTE: Final = 22
+PRE: Final = 23
+TABLE: Final = 24
+ROW_GROUP: Final = 25
+ROW: Final = 26
+CELL: Final = 27
+_TAGS: Final = {
     SKIP: "style select iframe textarea video audio canvas object embed link meta title noframes noembed datalist "
     "rt rp rtc source track map mat-icon clipboard-copy",
     BREAK: "br",
@@ -43,18 +72,28 @@ _TAGS = {
     ROW: "tr",
     CELL: "td th",
 }
-ROLES = {tag: role for role, tags in _TAGS.items() for tag in tags.split()} | {
+ROLES: Final = {tag: role for role, tags in _TAGS.items() for tag in tags.split()} | {
     "-text": TEXT,
     "-comment": SKIP,
     None: SKIP,
 }
 
 # Traits, as bits.
-HIDDEN, SCREEN_READER, DECORATION, FORMULA, RENDERED_FORMULA, CODE_BLOCK = 1, 2, 4, 8, 16, 32
-AS_BLOCK, NOTE_MARK, SIDENOTE, KEEPS_BREAKS, AS_INLINE = 64, 128, 256, 512, 1024
-AUTHOR = 2048  # its class, its microdata or its address says that it names one
-LEFT_OUT_OR_FORMULA = HIDDEN | SCREEN_READER | DECORATION | FORMULA | RENDERED_FORMULA
-_CLASSES = {
+HIDDEN: Final = 1
+SCREEN_READER: Final = 2
+DECORATION: Final = 4
+FORMULA: Final = 8
+RENDERED_FORMULA: Final = 16
+CODE_BLOCK: Final = 32
+AS_BLOCK: Final = 64
+NOTE_MARK: Final = 128
+SIDENOTE: Final = 256
+KEEPS_BREAKS: Final = 512
+AS_INLINE: Final = 1024
+MAY_BE_MENU: Final = 4096
+AUTHOR: Final = 2048  # its class, its microdata or its address says that it names one
+LEFT_OUT_OR_FORMULA: Final = HIDDEN | SCREEN_READER | DECORATION | FORMULA | RENDERED_FORMULA
+_CLASSES: Final = {
     HIDDEN: "hidden d-none is-hidden u-hidden display-none sortkey",
     SCREEN_READER: "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only screenreader-only "
     "element-invisible show-for-sr u-visually-hidden govuk-visually-hidden a-offscreen offscreen",
@@ -73,10 +112,10 @@ _CLASSES = {
     SIDENOTE: "sidenote marginnote",
     KEEPS_BREAKS: "whitespace-pre-wrap whitespace-pre-line",
 }
-_CLASS_TRAITS = {name: trait for trait, names in _CLASSES.items() for name in names.split()}
-_SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|inline|grid|table|contents)")
-_STYLE = re.compile(r"(display|visibility|white-space)\s*:\s*([\w-]+)")
-_STYLE_TRAITS = {
+_CLASS_TRAITS: Final = {name: trait for trait, names in _CLASSES.items() for name in names.split()}
+_SHOWN_WHEN_WIDE: Final = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|inline|grid|table|contents)")
+_STYLE: Final = re.compile(r"(display|visibility|white-space)\s*:\s*([\w-]+)")
+_STYLE_TRAITS: Final = {
     ("display", "none"): HIDDEN,
     ("visibility", "hidden"): HIDDEN,
     ("display", "inline"): AS_INLINE,
@@ -84,39 +123,109 @@ _STYLE_TRAITS = {
     **{("display", value): AS_BLOCK for value in ("block", "flex", "grid", "list-item", "table")},
     **{("white-space", value): KEEPS_BREAKS for value in ("pre-wrap", "pre-line", "break-spaces")},
 }
-_ROLE_TRAITS = {"tooltip": DECORATION, "doc-backlink": DECORATION, "toolbar": DECORATION, "doc-noteref": NOTE_MARK}
-FORMULA_ATTRIBUTES = ("data-tex", "data-latex", "data-math", "data-formula")
-_AUTHORS_PAGE = re.compile(r"/(?:authors?|members|userprofile)/\w|/member(?:list)?\.php")
-_AUTHORS_CLASS = re.compile("author(?!i[sz])|byline|user-?name|postuser|poster-?name|message-name|hnuser")
-_CONTROL_SLOT = re.compile("action|tooltip|copy|icon")
-_CLIPPED_AWAY = re.compile(r"clip\s*:\s*rect\((?:\s*[01](?:px)?[\s,]*){4}\)|clip-path\s*:\s*inset\((?:50|100)%")
-_DISCLOSURE = re.compile(
+_ROLE_TRAITS: Final = {
+    "tooltip": DECORATION,
+    "doc-backlink": DECORATION,
+    "toolbar": DECORATION,
+    "doc-noteref": NOTE_MARK,
+}
+FORMULA_ATTRIBUTES: Final = ("data-tex", "data-latex", "data-math", "data-formula")
+_AUTHORS_PAGE: Final = re.compile(r"/(?:authors?|members|userprofile)/\w|/member(?:list)?\.php")
+_AUTHORS_CLASS: Final = re.compile("author(?!i[sz])|byline|user-?name|postuser|poster-?name|message-name|hnuser")
+_TELLING_ATTRIBUTES: Final = {
+    *("href", "id", "style", "role", "rel", "itemprop", "hidden", "slot", "data-slate-type", "data-code-language"),
+    *FORMULA_ATTRIBUTES,
+}
+_MENU_NAMES: Final = "nav menu footer dropdown cookie consent gdpr onetrust didomi cmp dialog privacy".split()
+_CONTROL_SLOT: Final = re.compile("action|tooltip|copy|icon")
+_CLIPPED_AWAY: Final = re.compile(r"clip\s*:\s*rect\((?:\s*[01](?:px)?[\s,]*){4}\)|clip-path\s*:\s*inset\((?:50|100)%")
+_DISCLOSURE: Final = re.compile(
     r"(?<![a-z])tabs?(?![a-z])|tab-?(?:pan|cont|bed)|accordion|collaps|toggle|spoiler|faq|answer|solution|expand|disclos"
     r"|(?:read|show|see)[-_]?more|^more$",
     re.IGNORECASE,
 )
 
 
+@final
+class Tag:
+    def __init__(self, name: str | None) -> None:
+        self.name = name or ""
+        self.role = ROLES.get(name, CUSTOM)
+        self.names_menu = names_menu(self.name)
+
+
+# lexbor numbers the tags that it knows. Any other has an address for a number, which holds only in its own tree.
+_KNOWN_TAGS: Final[list[Tag | None]] = [None] * MOST_KNOWN_TAGS
+_CLASS_CACHE: Final[dict[str, int]] = {}
+_STYLE_CACHE: Final[dict[str, int]] = {}
+
+
+def tag_of(node: LexborNode) -> Tag:
+    number = node.tag_id
+    if number >= MOST_KNOWN_TAGS:
+        return Tag(node.tag)
+    tag = _KNOWN_TAGS[number]
+    if tag is None:
+        tag = _KNOWN_TAGS[number] = Tag(node.tag)
+    return tag
+
+
+def names_menu(label: str) -> bool:
+    """Whether a label has the name of a menu or of a consent notice."""
+    label = label.lower()
+    for name in _MENU_NAMES:  # noqa: SIM110
+        if name in label:
+            return True
+    return False
+
+
 def traits_of(attributes: Attributes) -> int:
-    traits = _class_traits(names) if (names := attributes.get("class")) else 0
-    if len(attributes) > bool(names):
-        if style := attributes.get("style"):
-            traits |= _style_traits(style)
-        if "hidden" in attributes and attributes["hidden"] != "until-found":
-            traits |= HIDDEN
-        if role := attributes.get("role"):
-            traits |= _ROLE_TRAITS.get(role, 0)
-        for name, value in attributes.items():
-            if name in FORMULA_ATTRIBUTES and value:
-                traits |= FORMULA
-            elif (name == "href" and value and _AUTHORS_PAGE.search(value)) or (
-                name in ("rel", "itemprop") and value == "author"
-            ):
-                traits |= AUTHOR
-            elif name == "slot" and value and _CONTROL_SLOT.search(value):
-                traits |= DECORATION
-            elif name == "data-code-language" or (name == "data-slate-type" and value in ("pre", "code-block")):
-                traits |= CODE_BLOCK
+    traits = 0
+    names = attributes.get("class")
+    if names:
+        traits = _CLASS_CACHE.get(names, -1)
+        if traits < 0:
+            traits = _remembered(_CLASS_CACHE, names, _class_traits(names))
+        if len(attributes) == 1:
+            return traits
+    for name, value in attributes.items():
+        if name in _TELLING_ATTRIBUTES:
+            traits |= _attribute_traits(name, value or "")
+    return traits
+
+
+def _attribute_traits(name: str, value: str) -> int:
+    if name == "href":
+        return (
+            AUTHOR
+            if ("/author" in value or "/member" in value or "/userp" in value) and _AUTHORS_PAGE.search(value)
+            else 0
+        )
+    if name == "id":
+        return MAY_BE_MENU
+    if name == "style":
+        traits = _STYLE_CACHE.get(value, -1)
+        return _remembered(_STYLE_CACHE, value, _style_traits(value)) if traits < 0 else traits
+    if name == "role":
+        return MAY_BE_MENU | _ROLE_TRAITS.get(value, 0)
+    if name == "rel" or name == "itemprop":
+        return MAY_BE_MENU | AUTHOR if value == "author" else MAY_BE_MENU
+    if name == "hidden":
+        return 0 if value == "until-found" else HIDDEN
+    if name == "slot":
+        return DECORATION if _CONTROL_SLOT.search(value) else 0
+    if name == "data-slate-type":
+        return CODE_BLOCK if value in ("pre", "code-block") else 0
+    if name == "data-code-language":
+        return CODE_BLOCK
+    return FORMULA if value else 0
+
+
+def _remembered(cache: dict[str, int], value: str, traits: int) -> int:
+    if len(cache) >= MOST_REMEMBERED:
+        cache.clear()
+    if len(value) <= LONGEST_REMEMBERED:
+        cache[value] = traits
     return traits
 
 
@@ -132,7 +241,7 @@ def is_disclosure(node: LexborNode, attributes: Attributes) -> bool:
 
 
 def class_of(node: LexborNode | None) -> str:
-    return (node.attrs.get("class") or "") if node is not None and node.is_element_node else ""
+    return (node.attributes.get("class") or "") if node is not None else ""
 
 
 def neighbour(node: LexborNode, direction: str) -> LexborNode | None:
@@ -150,9 +259,10 @@ def is_in_running_text(node: LexborNode) -> bool:
     return node.parent is not None and (node.parent.tag == "p" or ROLES.get(node.parent.tag) in (HEADING, CODE, BOLD))
 
 
-@lru_cache(maxsize=20_000)
 def _class_traits(names: str) -> int:
     traits = AUTHOR if _AUTHORS_CLASS.search(names.lower()) and len(names) < 120 else 0
+    if names_menu(names):
+        traits |= MAY_BE_MENU
     for name in names.lower().split():
         traits |= _CLASS_TRAITS.get(name, 0)
     return traits & ~HIDDEN if traits & HIDDEN and _SHOWN_WHEN_WIDE.search(names) else traits

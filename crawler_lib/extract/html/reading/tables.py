@@ -1,8 +1,7 @@
 """Makes one block of a table's cells, unless the table is only page layout."""
 
-from dataclasses import dataclass, field
 from itertools import groupby
-from typing import NamedTuple
+from typing import Final, final
 
 from crawler_lib.extract.blocks import DISPLAY_SPAN, MATH_SPAN, Block, BlockKind, Container, without_links
 from crawler_lib.extract.html.reading.code import is_line_numbers
@@ -11,33 +10,38 @@ from crawler_lib.extract.html.reading.inline import code_span, without_marks
 # A cell beyond these limits is a part of a page. A row of headers allows for more.
 MAX_CELL_CHARACTERS, MAX_CELL_BLOCKS = 600, 4
 MAX_HEADED_CELL_CHARACTERS, MAX_HEADED_CELL_BLOCKS = 3_000, 40
-MAX_PADDING_PER_CELL = 20
+MAX_PADDING_PER_CELL: Final = 20
 
 
-class Cell(NamedTuple):
-    start: int  # the range of its blocks
-    end: int
-    is_header: bool
-    columns: int
-    rows: int  # 0 is to the end of its row group
+@final
+class Cell:
+    def __init__(self, start: int, is_header: bool, columns: int, rows: int) -> None:
+        self.start = start  # the range of its blocks
+        self.end = start
+        self.is_header = is_header
+        self.columns = columns
+        self.rows = rows  # 0 is to the end of its row group
 
 
-class Row(NamedTuple):
-    place: int  # 0 in the head, 1 in a body, 2 in the foot
-    group: int
-    cells: list[Cell]
+@final
+class Row:
+    def __init__(self, place: int, group: int) -> None:
+        self.place = place  # 0 in the head, 1 in a body, 2 in the foot
+        self.group = group
+        self.cells: list[Cell] = []
 
 
-@dataclass(slots=True)
+@final
 class TableCells:
     """What the walk has found in one table."""
 
-    start: int
-    is_layout: bool
-    rows: list[Row] = field(default_factory=list)
-    place: int = 1
-    group: int = 0
-    inner_tables: int = 0
+    def __init__(self, start: int, is_layout: bool) -> None:
+        self.start = start
+        self.is_layout = is_layout
+        self.rows: list[Row] = []
+        self.place = 1
+        self.group = 0
+        self.inner_tables = 0
 
 
 def table_blocks(table: TableCells, blocks: list[Block], containers: tuple[Container, ...]) -> list[Block] | None:
@@ -111,7 +115,7 @@ def _grid(rows: list[Row], blocks: list[Block], depth: int) -> list[list[str]]:
     padding_left = MAX_PADDING_PER_CELL * sum(len(row.cells) for row in rows)
     placed: list[dict[int, str]] = []
     for _, group in groupby(rows, lambda row: row.group):
-        spans: dict[int, tuple[int, float]] = {}  # by first column: the column after it, and the row after it
+        spans: dict[int, tuple[int, int]] = {}  # by first column: the column after it, and the row after it
         for number, row in enumerate(group):
             column, texts = 0, {}
             for cell in row.cells:
