@@ -5,7 +5,7 @@ from dataclasses import replace
 from crawler_lib.corpus.labels.junk import junk_in
 from crawler_lib.corpus.labels.language import language_of
 from crawler_lib.corpus.labels.lead import leads_of
-from crawler_lib.corpus.labels.lines import lines_of, unmarked
+from crawler_lib.corpus.labels.lines import lines_of, unmarked, unmarked_lines
 from crawler_lib.corpus.labels.minhash import bands_of, signature_of
 from crawler_lib.corpus.labels.paragraphs import paragraph_hashes, without_paragraphs
 from crawler_lib.corpus.labels.quality import quality_failures
@@ -16,7 +16,9 @@ LABELLER = 3  # goes up when a rule changes, and curation then labels every text
 
 
 def label_of(text_hash: str, text: str, titles: list[str | None], is_markdown: bool) -> Label:
-    lines, words = list(lines_of(text)), Words(whole := unmarked(text))
+    lines = list(lines_of(text))
+    whole = unmarked_lines(lines)
+    words = Words(whole)
     language, score = language_of(lines)
     signature, junk = signature_of(words), [junk_in(whole, title, len(words)) for title in titles]
     leads = leads_of(lines, titles)
@@ -31,7 +33,7 @@ def label_of(text_hash: str, text: str, titles: list[str | None], is_markdown: b
         signature=signature,
         bands=bands_of(signature),
         labeller=LABELLER,
-        paragraphs=paragraph_hashes(text, is_markdown),
+        paragraphs=paragraph_hashes(lines, is_markdown),
         repeated=[],
         lead=leads[0] if leads else None,
         later_leads=leads[1:],

@@ -4,9 +4,8 @@ It knows the Markdown that the extractors write. Plain text has no marks, so the
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
-from typing import NamedTuple
 
 from xxhash import xxh32_hexdigest
 
@@ -23,7 +22,6 @@ _ESCAPE_OR_SPAN = re.compile(
 _LINK_MARKS = re.compile(r"(?<!\\)!\[(?:\\.|[^\]\\]){0,500}+\]\(https?:[^\s)]*+\)|(?<!\\)\]\(https?:[^\s)]*+\)")
 _LINK_START = re.compile(r"(?<!\\)\[")
 _DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
-_ANY_MARK = re.compile(r"[\\`$~*]")
 _MARKS = re.compile(rf"{_ESCAPE}|[`|]|~~|\*\*")
 
 
@@ -35,23 +33,27 @@ class LineKind(Enum):
     CODE = auto()  # also a displayed formula
 
 
-class Line(NamedTuple):
-    kind: LineKind
-    raw: str
-    indent: str = ""  # with the markers of its lists and quotes
+class Line:
+    __slots__ = ("content", "indent", "kind", "raw")
 
-    @property
-    def content(self) -> str:
-        content = self.raw[len(self.indent) :]
-        if "](http" in content and self.kind != LineKind.CODE:
+    def __init__(self, kind: LineKind, raw: str, indent: str = "") -> None:
+        self.kind = kind
+        self.raw = raw
+        self.indent = indent  # with the markers of its lists and quotes
+        content = raw[len(indent) :]
+        if "](http" in content and kind is not LineKind.CODE:
             content = _LINK_START.sub("", _LINK_MARKS.sub("", content))
-        return content.lstrip("# ") if self.kind == LineKind.HEADING else content
+        self.content = content.lstrip("# ") if kind is LineKind.HEADING else content
 
     def prose(self, spans_as_words: bool = False) -> str:
         """The content without escapes. A span of code or maths is left out, or becomes one made-up word."""
-        if not _ANY_MARK.search(content := self.content.strip()):
+        content = self.content.strip()
+        if not _has_mark(content, "\\`$~*"):
             return content
         return _ESCAPE_OR_SPAN.sub(lambda mark: mark["escaped"] or _word_for(mark[0]) * spans_as_words, content).strip()
+
+
+_EMPTY = Line(LineKind.BLANK, "")
 
 
 def lines_of(text: str) -> Iterator[Line]:
@@ -60,6 +62,13 @@ def lines_of(text: str) -> Iterator[Line]:
         if fence:
             fence *= raw.strip(" >") != fence
             yield Line(LineKind.CODE if fence else LineKind.BLANK, raw)
+            continue
+        if not raw:
+            yield _EMPTY
+            continue
+        if raw[0].isalpha() and " | " not in raw:
+            in_item = False
+            yield Line(LineKind.PROSE, raw)
             continue
         indent = found[0] if (found := _CONTAINERS.match(raw)) else ""
         content = raw[len(indent) :]
@@ -72,8 +81,23 @@ def lines_of(text: str) -> Iterator[Line]:
 
 def unmarked(text: str) -> str:
     """All that a text says, without Markdown's marks."""
-    lines = (line for line in lines_of(text) if line.kind != LineKind.BLANK)
-    return "\n".join(one.raw if one.kind == LineKind.CODE else _MARKS.sub(r"\g<escaped>", one.content) for one in lines)
+    return unmarked_lines(lines_of(text))
+
+
+def unmarked_lines(lines: Iterable[Line]) -> str:
+    said = []
+    for line in lines:
+        if line.kind is LineKind.CODE:
+            said.append(line.raw)
+        elif line.kind is not LineKind.BLANK:
+            content = line.content
+            said.append(_MARKS.sub(r"\g<escaped>", content) if _has_mark(content, "\\`|~*") else content)
+    return "\n".join(said)
+
+
+def _has_mark(text: str, marks: str) -> bool:
+    """Five searches for a character are much faster than one for a class."""
+    return marks[0] in text or marks[1] in text or marks[2] in text or marks[3] in text or marks[4] in text
 
 
 def _word_for(span: str) -> str:

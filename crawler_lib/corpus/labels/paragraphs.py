@@ -14,9 +14,8 @@ LEAST_CHARACTERS = 12  # a shorter line, such as "Parameters", is a label
 LEAST_WORDS_LEFT = 8  # with fewer of its own, a text is a copy of what it shares with others
 
 
-def paragraph_hashes(text: str, is_markdown: bool) -> list[int]:
+def paragraph_hashes(lines: list[Line], is_markdown: bool) -> list[int]:
     """Plain text does not mark its headings and code, so there a paragraph has to look like a sentence."""
-    lines = list(lines_of(text))
     paragraphs = (lines[number].content for number in _paragraphs(lines))
     return sorted({paragraph_hash(one) for one in paragraphs if is_markdown or _is_sentence(one)})
 

@@ -12,7 +12,7 @@ from itertools import groupby
 import numpy as np
 
 from crawler_lib.corpus.labels.lines import Line, LineKind
-from crawler_lib.corpus.labels.words import SENTENCE_ENDS, Hashes, Words
+from crawler_lib.corpus.labels.words import SENTENCE_ENDS, Hashes, Words, count_words
 
 LONGEST_LABEL = 4  # words, or twice as many without the end of a sentence
 _STOP_WORDS = frozenset("the be to of and that have with".split())
@@ -32,21 +32,26 @@ class _Prose:
         self.lines = [line for paragraph in paragraphs for line in paragraph]
         self.paragraphs = list(map("\n".join, paragraphs))
         self.text = "\n".join(self.lines)
-        self.words, self.tokens = Words(self.text), _TOKEN.findall(self.text)
+        self.words = Words(self.text)
+        # Most words are one token of letters, and only the others need the expression.
+        others = [piece for piece in self.text.split() if not piece.isalpha()]
+        tokens = _TOKEN.findall(" ".join(others))
+        self.tokens = len(self.text.split()) - len(others) + len(tokens)
+        self.unlettered = sum(not (token.isalpha() or _LETTER.search(token)) for token in tokens)
         self.bullets = sum(one.kind == LineKind.PROSE and one.raw.lstrip("> ").startswith(_BULLETS) for one in lines)
 
 
 def quality_failures(lines: Sequence[Line], language: str) -> list[str]:
     """The names of all the rules that a text fails."""
     if any(line.kind == LineKind.CODE or "`" in line.raw for line in lines):
-        lines = [line._replace(kind=LineKind.HEADING) if _is_label(line) else line for line in lines]
+        lines = [Line(LineKind.HEADING, line.raw, line.indent) if _is_label(line) else line for line in lines]
     prose = _Prose(lines)
     if not prose.words:
         return ["gopher_too_few_words", "fineweb_line_punctuation"]
     others = "\n".join(
         line.prose(spans_as_words=True) for line in lines if line.kind in (LineKind.HEADING, LineKind.ROW)
     )
-    count = len(prose.words) + len(Words(others))
+    count = len(prose.words) + count_words(others)
     verdicts = (
         ("gopher_too_few_words", count < 50),
         ("gopher_too_many_words", count > 100_000),
@@ -62,19 +67,18 @@ def _is_label(line: Line) -> bool:
     if line.kind != LineKind.PROSE:
         return False
     most_words = LONGEST_LABEL * (1 if (prose := line.prose()).endswith(SENTENCE_ENDS) else 2)
-    return len(prose) < 20 * most_words and len(Words(prose)) <= most_words
+    return len(prose) < 20 * most_words and count_words(prose) <= most_words
 
 
 def _gopher(prose: _Prose, language: str) -> Iterator[tuple[str, bool]]:
     text, lines, words = prose.text, prose.lines, prose.words
-    tokens = max(len(prose.tokens), len(words))
+    tokens = max(prose.tokens, len(words))
     yield "gopher_hashes", text.count("#") > 0.1 * tokens
     yield "gopher_ellipses", text.count("...") + text.count("…") > 0.1 * tokens
     yield "gopher_bullet_lines", prose.bullets > 0.9 * len(lines)
     yield "gopher_ellipsis_lines", sum(line.endswith(("...", "…")) for line in lines) > 0.3 * len(lines)
     if not words.is_spaceless:
-        lettered = sum(token.isalpha() or _LETTER.search(token) is not None for token in prose.tokens)
-        yield "gopher_few_letters", lettered < 0.8 * len(prose.tokens)
+        yield "gopher_few_letters", prose.tokens - prose.unlettered < 0.8 * prose.tokens
     if language == "en":
         yield "gopher_word_length", not 3 <= words.lengths.mean() <= 10
         yield "gopher_stop_words", len(_STOP_WORDS.intersection(words.words)) < 2
@@ -105,7 +109,7 @@ def _fineweb(prose: _Prose, language: str) -> Iterator[tuple[str, bool]]:
     if not prose.words.is_spaceless:
         yield "fineweb_short_lines", sum(len(line) <= 30 for line in lines) > 0.67 * len(lines)
     yield "fineweb_repeated_line_characters", _repeated_share(lines) > 0.01
-    yield "fineweb_list", len(lines) - 1 > 0.3 * max(len(prose.tokens), len(prose.words))
+    yield "fineweb_list", len(lines) - 1 > 0.3 * max(prose.tokens, len(prose.words))
 
 
 def _repeated_share(parts: list[str]) -> float:
@@ -114,7 +118,13 @@ def _repeated_share(parts: list[str]) -> float:
 
 def _gram_characters(words: Words, grams: Hashes, length: int) -> tuple[int, int]:
     """The characters in all the copies of the commonest gram, and in any gram after its first time."""
-    _, firsts, times = np.unique(grams, return_index=True, return_counts=True)
+    order = grams.argsort()
+    ordered = grams[order]
+    starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))
+    if len(starts) == len(grams):
+        return 0, 0
+    firsts = np.minimum.reduceat(order, starts)
+    times = np.diff(starts, append=len(grams))
     again = np.ones(len(grams))
     again[firsts] = 0
     covered, top = np.convolve(again, np.ones(length)) > 0, firsts[times.argmax()]

@@ -16,14 +16,26 @@ _ONE_SPACELESS = re.compile(f"[{_SPACELESS}]")
 _TOKEN = re.compile(f"[{_SPACELESS}]|[^\\s{_SPACELESS}]+")
 _PUNCTUATION = string.punctuation + "‘’“”„«»‹›–—…•·¡¿、。，．！？：；「」『』（）【】《》،؛؟।"
 SENTENCE_ENDS = tuple(".!?\"'”’»。！？」』؟۔।॥։።។။།")
+_OTHER_BYTES = bytes([*range(0xE0), 0xE2])
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def count_words(text: str) -> int:
+    return len(_split(text)[0])
+
+
+def _split(text: str) -> tuple[list[str], int]:
+    """The words, and how many are characters of a script without spaces."""
+    # Nothing below U+0E00 or among the quotation marks starts with these bytes, and bytes are searched much faster.
+    may_be_spaceless = not text.isascii() and text.encode(errors="ignore").translate(None, _OTHER_BYTES)
+    spaceless = len(_ONE_SPACELESS.findall(text)) if may_be_spaceless else 0
+    tokens = _TOKEN.findall(text.lower()) if spaceless else text.lower().split()
+    return [word for token in tokens if (word := token if token.isalpha() else token.strip(_PUNCTUATION))], spaceless
 
 
 class Words:
     def __init__(self, text: str) -> None:
-        spaceless = 0 if text.isascii() else len(_ONE_SPACELESS.findall(text))
-        tokens = _TOKEN.findall(text.lower()) if spaceless else text.lower().split()
-        self.words = [word for token in tokens if (word := token.strip(_PUNCTUATION))]
+        self.words, spaceless = _split(text)
         self.is_spaceless = 2 * spaceless > len(self.words)
         self.lengths = np.fromiter(map(len, self.words), np.int64, len(self.words))
         self._hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, self.words)), np.uint64, len(self.words))

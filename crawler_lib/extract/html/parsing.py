@@ -18,6 +18,8 @@ from crawler_lib.extract.html.elements import Elements
 CHECKED_FROM_TAGS = 20_000
 MAX_COPIES = 1_000_000
 LONG_TAG = 20_000  # characters
+LONG_PAGE = 1_000_000
+LONGEST_TEXT = 50_000
 MAX_WRAPPER_DEPTH = 200
 MAX_DEPTH = 300  # for the elements that carry meaning, such as lists and tables
 MAX_UNCLOSED_FORMATTING = 8
@@ -67,6 +69,8 @@ def parse_page(html: str, utf8: bytes) -> tuple[LexborHTMLParser, Elements]:
         html = _LONG_TAG.sub(_with_few_attributes, html)
     if _could_be_slow(html, utf8):
         html = _TAG.sub(_DepthLimit().replace, html)
+    if len(html) > LONG_PAGE:
+        html = _with_short_texts(html)
     tree = _parse(utf8 if html is whole else html)
     elements = Elements(tree)
     # With scripts on, a browser ignores what is left open in noscript. Here it would swallow the rest of the page.
@@ -120,6 +124,17 @@ def _has_many_attributes(html: str) -> bool:
         if "<" in html[start - half : start]
     )
     return any(tag and _MANY_ATTRIBUTES.match(tag[0]) for tag in tags)
+
+
+def _with_short_texts(html: str) -> str:
+    """lexbor copies a text each time that it goes on after a stray tag. An empty comment starts another."""
+    parts = []
+    start = 0
+    for tag in _TAG.finditer(html):
+        if tag.start() - start > LONGEST_TEXT:
+            parts.append(html[start : tag.start()])
+            start = tag.start()
+    return "<!---->".join([*parts, html[start:]])
 
 
 def _with_few_attributes(tag: re.Match[str]) -> str:

@@ -2,14 +2,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crawler_lib.corpus.labels.lines import lines_of
 from crawler_lib.corpus.labels.paragraphs import paragraph_hashes, without_paragraphs
 
 OWN = "This sentence is the only one that no other page of the host has."
 BANNER = "You are reading the manual of an old version."
 
 
+def hashes_of(text, is_markdown):
+    return paragraph_hashes(list(lines_of(text)), is_markdown)
+
+
 def without_all_but_own(text, is_markdown=True):
-    return without_paragraphs(text, set(paragraph_hashes(text, is_markdown)) - set(paragraph_hashes(OWN, True)))
+    return without_paragraphs(text, set(hashes_of(text, is_markdown)) - set(hashes_of(OWN, True)))
 
 
 @pytest.mark.parametrize("text", [f"{BANNER}\n\n{OWN}", f"{OWN}\n\n> {BANNER}\n>\n> {BANNER}", f"{OWN}\n\n- {BANNER}"])
@@ -38,7 +43,7 @@ def test_in_plain_text_only_sentences_go():
 
 
 def test_a_text_with_nothing_of_its_own_stays_whole():
-    assert without_paragraphs(text := f"{BANNER}\n\nPage 2", paragraph_hashes(BANNER, True)) == text
+    assert without_paragraphs(text := f"{BANNER}\n\nPage 2", hashes_of(BANNER, True)) == text
 
 
 @given(st.lists(st.sampled_from([OWN, BANNER, "", "```", "- ", "> ", "  ", "\n", "|", "#"])).map("".join))
