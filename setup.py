@@ -89,6 +89,7 @@ setup(
         "pypdf>=6",
         "zstandard>=0.23",
         "tokenizers~=1.0",
+        "semantic-text-splitter>=0.27",
         "orjson~=3.10",
         "huggingface-hub>=1",
         "fasttext-community~=0.11",

@@ -253,7 +253,8 @@ class Crawl:
         check_rounds(self._store, chosen.since)
         with self._access.side_job(CURATION, target):
             check_target(target, self._store, overwrite)
-            return run_export(self._access.lake(target), target, chosen, self._access.stored_settings(), on_progress)
+            lake = self._access.lake(target, *map(open_store, chosen.without))
+            return run_export(lake, target, chosen, self._access.stored_settings(), on_progress)
 
     def forget(
         self, domain_or_url: str | Iterable[str] = (), *, from_file: PathLike | None = None, dry_run: bool = False

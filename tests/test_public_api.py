@@ -37,6 +37,7 @@ SETTINGS = {
     "text_format": "plain", "warn_kept_share_fall": 0.5, "accept_language": "de", "buckets_from_urls": 1000,
     "include": ["*.localhost/*"], "exclude": ["*/print/*"], "media": ["html", "pdf", "text"], "own_hosts": ["a.test"],
     "proxy": "http://127.0.0.1:1", "near_duplicate_similarity": 0.8,
+    "keep_links": False, "max_pages_per_host": 500,
 }  # fmt: skip
 EXPORT = {
     "language": "en", "min_language_score": 0.1, "quality": "fineweb", "min_words": 5, "max_words": 5000,
@@ -84,6 +85,8 @@ SLOW_COMMANDS = (
     "curate finished --score quality=model.bin#hq",
     f"export finished out --where quality>0.5 {PATTERNS} --tokenizer openai-community/gpt2",
     "inspect page.html --pick --config crawl.toml",
+    "export finished out --without old --decontaminate test.jsonl --dedupe-passages --keep ai-crawler-bans",
+    "export finished out --tokenizer tokenizer.json --max-tokens 100 --best-by words --chunk-tokens 512",
     "compact finished",
     "run finished --score quality=model.bin#hq",
     "import new a.warc.gz --score quality=model.bin#hq",
@@ -107,6 +110,9 @@ def test_functions():
     assert normalize_url(href="../b?utm_source=x", base="https://example.org/a/") == "https://example.org/b"
     assert (extract_text(html="<p>Hello</p>"), extract_text("")) == ("Hello", None)
     assert extract_text("<h1>Hello</h1>", format="markdown") == "# Hello"
+    found = crawler_lib.extract_page(html="<h1>Hello</h1>", url="https://example.org/", format="plain")
+    assert (found.text, found.headline) == ("Hello", "Hello")
+    assert {found.title, found.description, found.author, found.published_on, found.license} == {None}
 
 
 def test_the_crawl_object(released):

@@ -73,6 +73,7 @@ class NewExport(_Request):
     include: list[Pattern] | None = Field(default=None, max_length=MOST_PATTERNS)
     exclude: list[Pattern] | None = Field(default=None, max_length=MOST_PATTERNS)
     drop_repeated: bool | None = None
+    dedupe_passages: bool | None = None
     since: int | None = None
 
 

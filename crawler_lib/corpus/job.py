@@ -10,8 +10,10 @@ from crawler_lib.records.curation import (
     CorpusRow,
     Duplicate,
     Label,
+    Match,
     NearPair,
     Scores,
+    TokenCount,
 )
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.store import Store
@@ -24,6 +26,7 @@ SCRATCH = "_curation"
 # Labels and scores that are not committed yet. They outlast a curation that fails or is killed.
 LABELLED = "_labelled"
 SCORED = "_scored"
+SIGNATURES = "_signatures"  # of the other corpora that exports have been compared with
 
 
 def _add_flags(parser: ArgumentParser) -> None:
@@ -53,6 +56,8 @@ CURATION = Job(
         "near_pairs": Table(NearPair, "similarity", HOLDS_NOTHING),
         "duplicates": Table(Duplicate, "key_hi", Holds(urls=("url", "canonical_url"))),
         "scores": Table(Scores, "text_hash", Holds(text=True)),
+        "token_counts": Table(TokenCount, "tokenizer", Holds(text=True)),
+        "matches": Table(Match, "step", Holds(urls=("url", "source", "item"))),
         "corpus_changes": Table(CorpusChange, "changed_round", KEEPS_ERASED_URLS),
         "corpus": Table(
             CorpusRow,
@@ -62,7 +67,7 @@ CURATION = Job(
             order=CORPUS_COLUMNS,
         ),
     },
-    scratch=(SCRATCH, LABELLED, SCORED),
+    scratch=(SCRATCH, LABELLED, SCORED, SIGNATURES),
     run=_run,
     add_flags=_add_flags,
 )

@@ -1,6 +1,6 @@
 """Near-duplicate texts: candidates from the bands of their signatures, and groups from the confirmed pairs."""
 
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from crawler_lib.corpus.labels.minhash import BANDS, PLACE_BYTES, PLACES, SIMILARITY_OF_BANDS
@@ -9,18 +9,19 @@ from crawler_lib.tables.columns import semi_join, without_scheme
 BUCKET_CAP = 5
 
 
+def bands_for(similarity: float) -> Column:
+    """The stored bands, or for a lower similarity twice as many, of half the width."""
+    if similarity >= SIMILARITY_OF_BANDS:
+        return F.col("bands")
+    width = PLACES * PLACE_BYTES // (2 * BANDS)
+    halves = (f"xxhash64({number}, substring(signature, {number * width + 1}, {width}))" for number in range(2 * BANDS))
+    return F.when(F.col("signature").isNotNull(), F.array(*map(F.expr, halves)))
+
+
 def candidates(new: DataFrame, old: DataFrame, new_count: int, similarity: float) -> DataFrame:
     """Pairs of texts that share a band. A new text meets only the first few of each bucket, however full it is."""
-
-    bands = F.col("bands")
-    most_bands = BANDS * new_count
-    if similarity < SIMILARITY_OF_BANDS:  # twice as many bands, of half the width
-        width = PLACES * PLACE_BYTES // (2 * BANDS)
-        halves = (
-            f"xxhash64({number}, substring(signature, {number * width + 1}, {width}))" for number in range(2 * BANDS)
-        )
-        bands = F.when(F.col("signature").isNotNull(), F.array(*map(F.expr, halves)))
-        most_bands *= 2
+    bands = bands_for(similarity)
+    most_bands = BANDS * new_count * (2 if similarity < SIMILARITY_OF_BANDS else 1)
 
     def buckets(labels: DataFrame, is_new: bool) -> DataFrame:
         return labels.select(F.explode(bands).alias("band"), "text_hash", F.lit(is_new).alias("is_new"))

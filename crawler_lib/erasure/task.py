@@ -113,7 +113,8 @@ def _entry(gone: Forgotten, entry: FrontierRow, loses_copy: bool | None) -> Fron
 def _row(gone: Forgotten, holds: Holds, row: Any, removed: Counter[str]) -> Any:
     """The row itself if it holds nothing to erase. Otherwise a cleaned copy, or None."""
     if not holds.scrubbed:
-        names_url = any(gone.covers(getattr(row, column)) for column in holds.urls)
+        # A column of `matches` can have other text too.
+        names_url = any(gone.covers(resolve(getattr(row, column) or "")) for column in holds.urls)
         names_host = any(gone.covers_host(getattr(row, column)) for column in holds.hosts)
         return None if names_url or names_host else row
     if isinstance(row, CorpusRow):

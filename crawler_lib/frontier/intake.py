@@ -33,6 +33,7 @@ _DECIDES: dict[str, list[str]] = {
     "name_servers": [Reason.NO_SUCH_HOST],
     "max_page_bytes": [Reason.TOO_LARGE],
     "hosts": [Reason.HOST_PAGE_LIMIT],
+    "max_pages_per_host": [Reason.HOST_PAGE_LIMIT],
     "trap_patience": [Reason.BARREN_PATTERN, Reason.BARREN_HOST, Reason.TOO_MANY_FEEDS, Reason.IGNORED_PARAMETER],
     "access": [Reason.LOGIN_FAILED, http_reason(401), http_reason(403)],
 }

@@ -150,6 +150,26 @@ class CorpusChange:
 
 
 @dataclass(slots=True)
+class TokenCount:
+    """A row of `token_counts`."""
+
+    text_hash: str
+    tokenizer: str  # the hash of its definition
+    tokens: int
+
+
+@dataclass(slots=True)
+class Match:
+    """Why the last export that compared texts left a page or a passage out: a row of `matches`."""
+
+    url: str
+    step: str  # without, decontaminate or dedupe_passages
+    source: str  # the other corpus, the benchmark's file, or the URL that keeps the passage
+    item: str  # the other document's URL, or the start of the item or the passage
+    similarity: float
+
+
+@dataclass(slots=True)
 class Exported(PageFacts):
     """A row of an export."""
 

@@ -43,7 +43,7 @@ MEANINGS: dict[str, str] = {
     Reason.PDF_TOO_MANY_PAGES: "the PDF has over 2,000 pages",
     Reason.TOO_DEEP: "it lies deeper than --max-depth",
     Reason.NOFOLLOW: "the page that links to it says nofollow; if that host is yours, name it in own_hosts",
-    Reason.HOST_PAGE_LIMIT: "the host has reached its own max_pages",
+    Reason.HOST_PAGE_LIMIT: "the host has reached its own max_pages, or max_pages_per_host",
     Reason.MIRROR: "its host copies another, which has the same path",
     Reason.FORGOTTEN: "it, or where it leads, was erased by `forget`",
     Reason.OPTED_OUT: "a file of its site that was imported later opts out",

@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from os import PathLike
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError, model_validator
@@ -31,6 +32,15 @@ def _rule_or_set(name: str) -> str:
     return name
 
 
+def _as_places(value: Any) -> Any:
+    """A path can have spaces and commas, so one string is one place."""
+    return [str(one) for one in ([value] if isinstance(value, str | PathLike) else value or ())]
+
+
+Places = Annotated[tuple[Annotated[str, StringConstraints(min_length=1)], ...], BeforeValidator(_as_places)]
+Sql = Annotated[str, StringConstraints(min_length=1, max_length=100_000)]
+
+
 class ExportOptions(Strict):
     format: Literal["jsonl", "parquet", "warc"] = "jsonl"
     language: Annotated[tuple[Annotated[str, StringConstraints(pattern="^[a-z]{2,3}$")], ...], Words] = ()
@@ -43,7 +53,13 @@ class ExportOptions(Strict):
     prefer: Annotated[tuple[UrlPattern, ...], Words] = ()
     include: Annotated[tuple[UrlPattern, ...], Words] = ()
     exclude: Annotated[tuple[UrlPattern, ...], Words] = ()
-    where: Annotated[str, StringConstraints(min_length=1, max_length=100_000)] | None = None
+    where: Sql | None = None
+    without: Places = ()
+    decontaminate: Places = ()
+    dedupe_passages: bool = False
+    max_tokens: Count | None = Field(default=None, ge=1)
+    best_by: Sql | None = None
+    chunk_tokens: Count | None = Field(default=None, ge=8)
     tokenizer: Annotated[str, BeforeValidator(str), StringConstraints(min_length=1)] | None = None
     drop_repeated: bool = False
     since: Count | None = Field(default=None, ge=0)
@@ -59,12 +75,19 @@ class ExportOptions(Strict):
     def _make_sense(self) -> Self:
         if self.mask and self.format == "warc":
             raise ValueError("a WARC holds the raw pages, which cannot be masked; export jsonl or parquet")
-        if self.drop_repeated and self.format == "warc":
+        if (self.drop_repeated or self.dedupe_passages) and self.format == "warc":
             raise ValueError("a WARC holds the raw pages, which keep their paragraphs; export jsonl or parquet")
         if self.tokenizer and self.format == "warc":
             raise ValueError("a WARC holds the raw pages, which have no tokens; export jsonl or parquet")
         if self.since is not None and _VARIES.search(self.where or ""):
             raise ValueError("where goes by the clock or by chance, so no delta can follow it; give a fixed value")
+        if (self.max_tokens or self.chunk_tokens) and not self.tokenizer:
+            raise ValueError("max_tokens and chunk_tokens need to count tokens; give a tokenizer too")
+        if bool(self.max_tokens) != bool(self.best_by):
+            raise ValueError("max_tokens and best_by go together, as in --max-tokens 1000000 --best-by words")
+        if self.since is not None and (self.max_tokens or self.dedupe_passages):
+            name = "max_tokens" if self.max_tokens else "dedupe_passages"
+            raise ValueError(f"with {name}, one page can change any other, so no delta can follow it; leave out since")
         if self.quality and not self.rules:
             raise ValueError("quality leaves no rule in force; name a set first, as in fineweb,-fineweb_short_lines")
         return self

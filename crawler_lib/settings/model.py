@@ -40,6 +40,7 @@ class Settings(Strict):
     own_hosts: Annotated[tuple[Hostname, ...], Words] = ()
     max_depth: Count = Field(default=10, ge=0)
     max_pages: Count | None = Field(default=None, ge=1)
+    max_pages_per_host: Count | None = Field(default=None, ge=1)
     block: Annotated[tuple[Hostname, ...], Words] = ()
     block_file: str | None = None
     sitemaps: bool = True
@@ -124,7 +125,9 @@ class Settings(Strict):
     def for_host(self, host: str) -> tuple[float, float, int | None]:
         """The least delay, the time-out and the page limit of one host."""
         own = self.hosts.get(host, _NO_OVERRIDES)
-        return self.delay_s if own.delay_s is None else own.delay_s, own.timeout_s or self.timeout_s, own.max_pages
+        delay_s = self.delay_s if own.delay_s is None else own.delay_s
+        max_pages = self.max_pages_per_host if own.max_pages is None else own.max_pages
+        return delay_s, own.timeout_s or self.timeout_s, max_pages
 
     def owns(self, host: str) -> bool:
         return any(f".{host}".endswith(f".{own}") for own in self.own_hosts)

@@ -71,10 +71,26 @@ def page(given: Namespace) -> None:
         default=None,
         help="leave out paragraphs that most of a host's pages have",
     ),
+    flag(
+        "--without",
+        action="append",
+        metavar="CORPUS",
+        help="leave out what this has: a crawl, an export, or Parquet or JSON Lines with a text column; repeatable",
+    ),
+    flag(
+        "--decontaminate",
+        action="append",
+        metavar="FILE",
+        help="leave out pages that hold an item of this benchmark, in JSON Lines, CSV or Parquet; repeatable",
+    ),
+    flag("--dedupe-passages", action="store_true", default=None, help="keep one copy of each long paragraph"),
+    flag("--max-tokens", type=int, metavar="N", help="take the best texts up to this budget"),
+    flag("--best-by", metavar="SQL", help="for --max-tokens: the highest go first, such as a score's name"),
+    flag("--chunk-tokens", type=int, metavar="N", help="write a row for each chunk of at most this size"),
     flag("--prefer", metavar="HOST_OR_PATTERN,...", help="of duplicates, keep the copy that matches first"),
     flag("--min-words", type=int, metavar="N"),
     flag("--max-words", type=int, metavar="N"),
-    flag("--mask", metavar="email,phone,ip", help="replace these in the text, the title and the fields"),
+    flag("--mask", metavar="email,phone,ip", help="replace these in the text, its facts and its fields"),
     flag("--keep", metavar=",".join(Keep), help="do not leave these out"),
     flag("--since", type=int, metavar="ROUND", help="only what was added or changed after this round"),
     flag("--shard-mb", type=float, metavar="N", help="text in one file, before compression (default: 500)"),
@@ -87,14 +103,18 @@ def export(given: Namespace) -> None:
     print(f"{done.pages:>12,}  pages with text")
     for step, count in done.removed.items():
         print(f"{-count:>12,}  {explain(step) if step in MEANINGS else step}")
-    what = plural(done.rows, "page" if given.format == "warc" else "text")
+    what = plural(done.rows, "page" if given.format == "warc" else "chunk" if given.chunk_tokens else "text")
     what += "" if done.tokens is None else f" with {plural(done.tokens, 'token')}"
     print(f"Wrote {what} in {plural(len(done.files), 'file')} to {given.out}.")
     if done.masked:
         print(f"Masked: {', '.join(f'{count:,} {kind}' for kind, count in done.masked.items())}.")
     if done.withdrawn:
         print(f"withdrawn.txt lists {plural(done.withdrawn, 'URL')} to drop from earlier exports.")
-    print(f"To export only what changes from here on, give --since {done.round}.")
+    if done.matches:
+        counts = ", ".join(f"{plural(pages, 'page')} for {place}" for place, pages in done.matches.items())
+        print(f"The table `matches` says what matched: {counts}.")
+    if not (given.max_tokens or given.dedupe_passages):
+        print(f"To export only what changes from here on, give --since {done.round}.")
 
 
 @command(

@@ -1,5 +1,6 @@
 """An export's dataset card: a README.md with the header that Hugging Face reads."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ import yaml
 from crawler_lib.corpus.export.target import COPIES, DATA, MARK
 from crawler_lib.extract.writers.escaping import backticks_around
 from crawler_lib.settings.export import ExportOptions, Keep
+from crawler_lib.web.robots import PRODUCT_TOKEN
 
 MOST_ROWS = 25
 _SIZES = (
@@ -46,7 +48,7 @@ def dataset_card(name: str, manifest: Mapping[str, Any], options: ExportOptions,
         *_sources(manifest),
         *_filters(manifest, options),
     ]
-    text = "\n\n".join([*sections, *_consent(manifest, options)])
+    text = "\n\n".join([*sections, *_consent(manifest, options), *_for_a_training_summary(manifest)])
     return f"---\n{yaml.safe_dump(header, sort_keys=False, allow_unicode=True)}---\n\n{text}\n"
 
 
@@ -80,8 +82,9 @@ def _filters(manifest: Mapping[str, Any], options: ExportOptions) -> Iterator[st
         _list(f"{name}: {_code(manifest['options'][name])}" for name in given) or "The export had the default filters."
     )
     removed = (f"| {step} | {-count:,} |" for step, count in manifest["removed"].items())
-    first, last = f"| pages with text | {manifest['pages']:,} |", f"| exported | {manifest['rows']:,} |"
-    yield "\n".join(["| step | pages |", "|---|--:|", first, *removed, last])
+    exported = manifest["pages"] - sum(manifest["removed"].values())
+    first = f"| pages with text | {manifest['pages']:,} |"
+    yield "\n".join(["| step | pages |", "|---|--:|", first, *removed, f"| exported | {exported:,} |"])
 
 
 def _consent(manifest: Mapping[str, Any], options: ExportOptions) -> Iterator[str]:
@@ -110,7 +113,37 @@ def _consent(manifest: Mapping[str, Any], options: ExportOptions) -> Iterator[st
         "states. Where a seed's `metadata` names another, go by the page's."
     )
     counts = [f"| {_code(name)} | {count:,} |" for name, count in manifest["rows_by_license"].items()]
-    yield "\n".join(["| licence | rows |", "|---|--:|", *counts])
+    yield "\n".join(["| licence | pages |", "|---|--:|", *counts])
+
+
+def _for_a_training_summary(manifest: Mapping[str, Any]) -> Iterator[str]:
+    domains = manifest["domains"]
+    yield "## For a summary of training content"
+    yield "These are the facts that the EU's template asks about crawled data. They are no legal advice."
+    facts = [
+        f"Crawler: lakecrawl {manifest['lakecrawl']}, which robots.txt knows as `{PRODUCT_TOKEN}`.",
+        "Purpose: to collect the text of web pages, for training language models.",
+        "Behaviour: it obeys robots.txt, makes one request at a time to a host, and rests "
+        f"{manifest['settings']['delay_s']:g} s or more after each, unless the host has a delay of its own. It runs no "
+        "JavaScript, and does not get round paywalls or captchas.",
+        "Opt-outs that it honours: see Consent.",
+    ]
+    if manifest["rows"]:
+        facts.append(f"Period: from {manifest['first_fetched_at'][:10]} to {manifest['last_fetched_at'][:10]}.")
+    if domains["imported_pages"]:
+        sets = (
+            f", among them Common Crawl's {_code(manifest['common_crawl_sets'])}"
+            if manifest["common_crawl_sets"]
+            else ""
+        )
+        facts.append(f"Not crawled by us: {domains['imported_pages']:,} pages from WARC files{sets}.")
+    if domains["crawled"]:
+        tenth = math.ceil(domains["crawled"] / 10)
+        which = "is" if tenth == len(domains["largest"]) else f"has {tenth:,}, and starts with"
+        facts.append(
+            f"Of {domains['crawled']:,} crawled domains, the top tenth by size {which}: {_code(domains['largest'])}."
+        )
+    yield _list([*facts, "`domains.csv` has all the domains, the largest first."])
 
 
 def _list(items: Iterable[str]) -> str:

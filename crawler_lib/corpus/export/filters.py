@@ -30,6 +30,8 @@ FILTERS = (
     Filter("exclude", lambda options: f"{matches(options.exclude)} or {matches(options.exclude, 'landed_on')}"),
     Filter("include", lambda options: f"not {matches(options.include)}"),
     Filter("where", lambda options: "fails_where"),
+    Filter("without", lambda options: "is_in_other_corpus"),
+    Filter("decontaminate", lambda options: "is_contaminated"),
     Filter("language", lambda options: f"language not in {_one_of(options.language)}"),
     Filter("min_language_score", lambda options: f"language_score < {options.min_language_score!r}D"),
     Filter("min_words", lambda options: f"words < {options.min_words}"),

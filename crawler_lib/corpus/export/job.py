@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -10,20 +11,24 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 from pyspark import TaskContext
-from pyspark.sql import Row
+from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
 from crawler_lib.corpus.curate import run_curation
 from crawler_lib.corpus.export import selection, target, where
+from crawler_lib.corpus.export.budget import OVER_BUDGET
 from crawler_lib.corpus.export.card import dataset_card
-from crawler_lib.corpus.export.choosing import DESCRIBED, WORK, Choice, Chooser
+from crawler_lib.corpus.export.choosing import DESCRIBED, Choice, Chooser
+from crawler_lib.corpus.export.comparing import Comparer
+from crawler_lib.corpus.export.domains import write_domains
 from crawler_lib.corpus.export.filters import FILTERS
 from crawler_lib.corpus.export.parquet_copies import LONGEST_LINE_BYTES, copy_name, write_copy
-from crawler_lib.corpus.export.provenance import public_options, public_settings, public_source
-from crawler_lib.corpus.export.summary import Totals, rows_by_license, span_of, totals_of
-from crawler_lib.corpus.export.task import COUNTS, ShardFormat, write_shard
+from crawler_lib.corpus.export.provenance import public_matches, public_options, public_settings, public_source
+from crawler_lib.corpus.export.summary import common_crawl_sets, rows_by_license, span_of, totals_of
+from crawler_lib.corpus.export.task import Count, ShardFormat, write_shard
 from crawler_lib.corpus.export.text_files import file_schema, jsonl_types
 from crawler_lib.corpus.export.tokens import read_tokenizer
+from crawler_lib.corpus.export.work import WORK, Work
 from crawler_lib.corpus.job import CURATION
 from crawler_lib.corpus.scores.memory import remembered
 from crawler_lib.logs import log
@@ -33,7 +38,7 @@ from crawler_lib.settings.export import ExportOptions
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.store import Store
 from crawler_lib.tables import catalog
-from crawler_lib.tables.lake import Lake
+from crawler_lib.tables.lake import Lake, spark_schema
 from crawler_lib.tables.published import published
 from crawler_lib.tables.queries import rounds_of_imports, versions_of
 from crawler_lib.tables.sql import tables_in
@@ -54,11 +59,12 @@ class ExportReport:
     round: int  # the last that it has
     tokens: int | None
     masked: dict[str, int]  # the replacements of each kind
+    matches: dict[str, int]  # the pages that have a row in `matches`, by the corpus or the file that they matched
 
 
 class _Written(NamedTuple):
     rows: dict[str, int]  # in each shard
-    tokens: Totals
+    counts: DataFrame | None  # rows of `Count`
     masked: Counter[str]
     copies: list[str]  # in Parquet
 
@@ -67,45 +73,52 @@ def run_export(
     lake: Lake, out: Store, options: ExportOptions, settings: Settings, on_step: Callable[[str], None]
 ) -> ExportReport:
     """Curate, write the shards, and publish them with their manifest. The caller holds the curation's lease."""
-    store, scores = lake.store, {name: choice.source for name, choice in remembered(lake.store).items()}
+    store = lake.store
+    scores = {name: choice.source for name, choice in remembered(store).items()}
     tokenizer = read_tokenizer(options.tokenizer) if options.tokenizer else None
-    if options.where:
-        no_rows = {name: lake.part_of(name, []) for name in (*tables_in(DESCRIBED), "labels")}
-        where.check_where(lake.query(DESCRIBED, **no_rows), no_rows["labels"], options.where, scores, bool(tokenizer))
+    _check_sql(lake, options, scores)
+    comparer = Comparer.of(lake, options, settings.near_duplicate_similarity)
     target.begin(out)
     last, versions = source = published(store)
     on_step("curating")
     versions = versions | run_curation(lake, source, settings, {}).versions | versions_of(store, CURATION.tables)
-    with lake.tuned_for(0):
+    # Another corpus can be of any size.
+    with nullcontext() if comparer.is_large else lake.tuned_for(0):
         on_step("choosing the rows")
-        choice = Chooser(lake, versions, options, scores, tokenizer).choose()
-        rows = choice.rows
-        withdrawn = choice.withdrawn
-        steps = {step.removed_by: step for step in selection.removals(rows).collect()}
+        choice = Chooser(Work(lake, versions), options, scores, tokenizer, comparer).choose()
+        steps = {step.removed_by: step for step in selection.removals(choice.rows).collect()}
         if unlabelled := sum(step.unlabelled for step in steps.values()):
             raise catalog.damaged(store, "labels", f"it lacks the labels of {unlabelled:,} pages")
-        kept, chosen = steps.pop(None, None), rows.where(F.col("removed_by").isNull())
+        kept = steps.pop(None, None)
+        chosen = choice.rows.where(F.col("removed_by").isNull())
         span = span_of(chosen) if kept else None
         import_rounds = rounds_of_imports(store)
         lacks_files = F.col("round").isin(import_rounds) & ~F.col("has_site_files").eqNullSafe(True)
         without_site_files = chosen.where(lacks_files).count() if import_rounds else 0
-        form = ShardFormat(
-            options, file_schema(span.metadata_keys if span else [], list(scores), bool(tokenizer)), tokenizer
+        schema = file_schema(
+            span.metadata_keys if span else [], list(scores), bool(tokenizer), bool(options.chunk_tokens)
         )
-        on_step(f"writing {plural(kept.pages if kept else 0, 'row')}")
-        nothing = _Written({}, Totals({}, {}), Counter(), [])
-        written, tokens, masked, copies = _write(lake, out, form, choice, kept, versions) if kept else nothing
+        form = ShardFormat(options, schema, tokenizer, frozenset(import_rounds))
+        on_step(f"writing {plural(kept.pages if kept else 0, 'page')}")
+        written = _write(lake, out, form, choice, kept, versions) if kept else _Written({}, None, Counter(), [])
+        by_host = None if written.counts is None else written.counts.where("host is not null")
+        totals = {"rows": totals_of(by_host, "rows") if options.chunk_tokens else totals_of(chosen, "1L")}
+        if tokenizer:
+            totals["tokens"] = totals_of(by_host, "tokens")
         licenses = rows_by_license(chosen)
-        totals = {"rows": totals_of(chosen, "1L")} | ({"tokens": tokens} if tokenizer else {})
+        with out.writing(target.UNFINISHED_DOMAINS) as draft:
+            domains = write_domains(draft, written.counts, bool(tokenizer))
+    withdrawn = choice.withdrawn
     report = ExportReport(
-        pages=sum(written.values()) + sum(step.pages for step in steps.values()),
+        pages=(kept.pages if kept else 0) + sum(step.pages for step in steps.values()),
         removed={step: steps[step].pages for step in sorted(steps, key=_order_of_steps)},
-        rows=sum(written.values()),
-        files=[f"{target.DATA}/{name}" for name in written],
+        rows=sum(written.rows.values()),
+        files=[f"{target.DATA}/{name}" for name in written.rows],
         withdrawn=0 if withdrawn is None else withdrawn.count(),
         round=last.round if last else 0,
-        tokens=sum(tokens.by_language.values()) if tokenizer else None,
-        masked={kind: masked[kind] for kind in options.mask},
+        tokens=sum(totals["tokens"].by_language.values()) if tokenizer else None,
+        masked={kind: written.masked[kind] for kind in options.mask},
+        matches={place: pages for counts in choice.matches.values() for place, pages in counts.items()},
     )
     if options.exclude and "exclude" not in report.removed:
         log.warning(
@@ -119,25 +132,40 @@ def run_export(
         "settings": public_settings(settings, totals["rows"].by_host),
         "scores": {name: public_source(source) for name, source in scores.items()},
         "has_imports": bool(import_rounds),
+        "common_crawl_sets": common_crawl_sets(store) if import_rounds else [],
         "rows_without_site_files": without_site_files,
         "first_fetched_at": span and span.first_fetched.isoformat(),
         "last_fetched_at": span and span.last_fetched.isoformat(),
         **asdict(report),
+        "matches": public_matches(choice.matches),
+        "domains": asdict(domains),
         "rows_by_license": licenses,
-        "parquet_copies": [f"{target.COPIES}/{name}" for name in copies],
+        "parquet_copies": [f"{target.COPIES}/{name}" for name in written.copies],
         **{f"{what}_{by}": counts for what, one in totals.items() for by, counts in one._asdict().items()},
     }
-    columns = jsonl_types(form.schema) if options.format == "jsonl" else {}
+    columns = jsonl_types(schema) if options.format == "jsonl" else {}
     card = dataset_card(str(out).rpartition("/")[2], manifest, options, columns)
     target.publish(out, manifest, card, None if withdrawn is None else (row.url for row in withdrawn.toLocalIterator()))
     store.delete_folder(WORK)
     return report
 
 
+def _check_sql(lake: Lake, options: ExportOptions, scores: Collection[str]) -> None:
+    if not (options.where or options.best_by):
+        return
+    no_rows = {name: lake.part_of(name, []) for name in (*tables_in(DESCRIBED), "labels")}
+    pages = lake.query(DESCRIBED, **no_rows)
+    if options.where:
+        where.check_where(pages, no_rows["labels"], options.where, scores, bool(options.tokenizer))
+    if options.best_by:
+        where.check_best_by(pages, no_rows["labels"], options.best_by, scores)
+
+
 def _write(lake: Lake, out: Store, form: ShardFormat, choice: Choice, kept: Row, versions: dict[str, int]) -> _Written:
     """Write the shards. `kept` has the counts of their pages and characters."""
     chosen = choice.rows.where(F.col("removed_by").isNull())
-    root, options = lake.store, form.options
+    root = lake.store
+    options = form.options
     size = kept.pages * WARC_BYTES_PER_PAGE if options.format == "warc" else kept.characters
     shards = max(math.ceil(size / (options.shard_mb * 1e6)), min(lake.cores, kept.pages // ROWS_WORTH_A_CORE))
     shards = max(min(shards, kept.pages // LEAST_ROWS_PER_SHARD), 1)
@@ -145,22 +173,20 @@ def _write(lake: Lake, out: Store, form: ShardFormat, choice: Choice, kept: Row,
     def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         context = TaskContext.get()
         assert context
-        yield write_shard(root, out, target.UNFINISHED, form, context.partitionId(), shards, batches)
+        yield from write_shard(root, out, target.UNFINISHED, form, context.partitionId(), shards, batches)
 
     if options.format == "warc":
         places = selection.page_places(chosen, lake.snapshot("pages", versions["pages"]))
         by_shard = places.repartition(shards, "round", "file")
     else:
         by_shard = selection.text_rows(chosen, choice.texts, kept.pages, shards)
-    counts = by_shard.mapInArrow(task, COUNTS)
-    counts = lake.staged(counts, f"{WORK}/counts") if form.tokenizer or options.mask else counts
+    counts = lake.staged(by_shard.mapInArrow(task, spark_schema(Count)), f"{WORK}/counts")
     shard_rows = counts.where("name is not null").collect()
     written = dict(sorted((row.name, row.rows) for row in shard_rows))
     out.keep_only(target.UNFINISHED, {f"{target.UNFINISHED}/{name}" for name in written})
-    if sum(written.values()) != kept.pages:
+    if (pages := sum(row.pages for row in shard_rows)) != kept.pages:
         table = "pages" if options.format == "warc" else "texts"
-        raise catalog.damaged(root, table, f"it gave {sum(written.values()):,} of the export's {kept.pages:,} rows")
-    tokens = totals_of(counts.where("tokens is not null"), "tokens") if form.tokenizer else Totals({}, {})
+        raise catalog.damaged(root, table, f"it gave {pages:,} of the export's {kept.pages:,} rows")
     masked = Counter[str]()
     if options.mask and choice.edits is not None:
         in_texts = chosen.join(choice.edits, "text_hash", "inner").selectExpr("explode(masked) as (mask, replacements)")
@@ -172,9 +198,9 @@ def _write(lake: Lake, out: Store, form: ShardFormat, choice: Choice, kept: Row,
         lake.spark.sparkContext.parallelize(list(written), len(written)).foreach(copy)
         copies = list(map(copy_name, written))
         out.keep_only(target.UNFINISHED_COPIES, {f"{target.UNFINISHED_COPIES}/{name}" for name in copies})
-    return _Written(written, tokens, masked, copies)
+    return _Written(written, counts, masked, copies)
 
 
 def _order_of_steps(step: str) -> tuple[int, str]:
-    order = [*Exclusion, *(one.option for one in FILTERS)]
+    order = [*Exclusion, *(one.option for one in FILTERS), OVER_BUDGET]
     return order.index(step) if step in order else len(order), step

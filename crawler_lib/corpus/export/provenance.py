@@ -16,6 +16,9 @@ _DESCRIBING = {
     "media",
     "max_depth",
     "max_pages",
+    "max_pages_per_host",
+    "delay_s",
+    "keep_links",
     "recrawl_days",
     "extractor",
     "text_format",
@@ -31,7 +34,24 @@ def public_settings(settings: Settings, hosts: Collection[str]) -> dict[str, Any
 
 def public_options(options: ExportOptions, hosts: Collection[str]) -> dict[str, Any]:
     values = _with_public_patterns(options.model_dump(mode="json"), hosts)
-    return values | {"tokenizer": options.tokenizer and public_source(options.tokenizer)}
+    places = {name: list(map(public_place, values[name])) for name in ("without", "decontaminate")}
+    return values | places | {"tokenizer": options.tokenizer and public_source(options.tokenizer)}
+
+
+def public_place(place: str) -> str:
+    return place.rstrip("/").rpartition("/")[2]
+
+
+def public_matches(matches: Mapping[str, Mapping[str, int]]) -> dict[str, dict[str, int]]:
+    """Files of one name, such as several benchmarks' test.jsonl, are told apart by a number."""
+    public: dict[str, dict[str, int]] = {}
+    for step, counts in matches.items():
+        names = list(map(public_place, counts))
+        public[step] = {
+            name if names.count(name) == 1 else f"{name} ({number})": count
+            for number, (name, count) in enumerate(zip(names, counts.values(), strict=True), 1)
+        }
+    return public
 
 
 def public_source(source: str) -> str:

@@ -91,7 +91,7 @@ def text_rows(chosen: DataFrame, texts: DataFrame, count: int, shards: int) -> D
         **{name: F.coalesce(name, F.create_map()) for name in ("metadata", "scores")},
     }
     rows = chosen.join(texts, "text_hash", "inner").coalesce(shards)
-    return rows.withColumns(written).select(EXPORTED_COLUMNS)
+    return rows.withColumns(written).select(*EXPORTED_COLUMNS, *({"tokens"} & {*rows.columns}), "round")
 
 
 def page_places(chosen: DataFrame, pages: DataFrame) -> DataFrame:

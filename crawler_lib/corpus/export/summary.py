@@ -6,6 +6,9 @@ from typing import NamedTuple
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from crawler_lib.storage.store import Store
+from crawler_lib.tables import queries
+
 MOST_HOSTS = 10_000
 OTHERS = "(others)"
 NO_LICENSE = "(none stated)"
@@ -35,8 +38,18 @@ def rows_by_license(chosen: DataFrame) -> dict[str, int]:
     return dict(sorted(map(tuple, counts), key=lambda pair: (-pair[1], pair[0])))
 
 
-def totals_of(rows: DataFrame, measure: str) -> Totals:
+def common_crawl_sets(store: Store) -> list[str]:
+    """Those that the names of the imported files show, such as CC-MAIN-2024-10."""
+    name = "regexp_match(source, '(CC-MAIN-[0-9]{4}-[0-9]{2}|CC-NEWS)[^0-9]')[1]"
+    return sorted(
+        row["name"] for row in queries.rows(store, f"select distinct {name} as name from $imports") if row["name"]
+    )
+
+
+def totals_of(rows: DataFrame | None, measure: str) -> Totals:
     """Beyond the `MOST_HOSTS` largest hosts, the rest are counted as one."""
+    if rows is None:
+        return Totals({}, {})
 
     def largest(column: str) -> dict[str, int]:
         totals = rows.groupBy(column).agg(F.sum(F.expr(measure)).alias("total")).orderBy(F.desc("total"), column)

@@ -10,12 +10,14 @@ from crawler_lib.storage.store import Store
 
 MANIFEST = "manifest.json"
 WITHDRAWN = "withdrawn.txt"
+DOMAINS = "domains.csv"
 CARD = "README.md"
 MARK = "<!-- Written by lakecrawl. Another export to this folder replaces it. -->"
 DATA = "data"
 COPIES = "parquet"
 UNFINISHED = ".unfinished"
 UNFINISHED_COPIES = ".unfinished-parquet"
+UNFINISHED_DOMAINS = ".unfinished-domains.csv"
 _PUBLISHING = ".publishing.json"
 
 
@@ -45,7 +47,7 @@ def _files_written(out: Store) -> list[str]:
 
 
 def _files_of(manifest: dict[str, Any]) -> list[str]:
-    return [MANIFEST, WITHDRAWN, *manifest["files"], *manifest.get("parquet_copies", ())]
+    return [MANIFEST, WITHDRAWN, DOMAINS, *manifest["files"], *manifest.get("parquet_copies", ())]
 
 
 def begin(out: Store) -> None:
@@ -65,6 +67,7 @@ def publish(out: Store, manifest: dict[str, Any], card: str, withdrawn: Iterable
         out.move_folder(UNFINISHED, DATA)
     if manifest["parquet_copies"]:
         out.move_folder(UNFINISHED_COPIES, COPIES)
+    out.move(UNFINISHED_DOMAINS, DOMAINS)
     out.delete_folder(UNFINISHED)
     out.delete_folder(UNFINISHED_COPIES)
     with out.writing(CARD) as draft:

@@ -17,12 +17,19 @@ _MAPS = ("metadata", "scores")
 _LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 
 
-def file_schema(metadata_keys: Sequence[str], scores: Sequence[str], has_tokens: bool) -> pa.Schema:
+CHUNK_COLUMNS = [pa.field("chunk", pa.int64()), pa.field("headings", pa.list_(pa.string()))]
+
+
+def file_schema(
+    metadata_keys: Sequence[str], scores: Sequence[str], has_tokens: bool, has_chunks: bool = False
+) -> pa.Schema:
     """The columns of a Parquet shard. A map is a struct with a field for each key, since `datasets` reads no maps."""
     structs = {"metadata": dict.fromkeys(metadata_keys, pa.string()), "scores": dict.fromkeys(scores, pa.float64())}
     types = {name: pa.struct(fields) if fields else pa.null() for name, fields in structs.items()}
     columns = [one.with_type(types.get(one.name, one.type)) for one in map(schema_of(Exported).field, EXPORTED_COLUMNS)]
-    return pa.schema(columns + [pa.field("tokens", pa.int64())] * has_tokens)
+    if has_tokens:
+        columns.append(pa.field("tokens", pa.int64()))
+    return pa.schema(columns + CHUNK_COLUMNS if has_chunks else columns)
 
 
 def jsonl_types(schema: pa.Schema) -> dict[str, str]:
@@ -40,6 +47,8 @@ def write_jsonl(path: Path, batches: Iterable[pa.RecordBatch]) -> tuple[int, int
         for batch in batches:
             for row in batch.to_pylist(maps_as_pydicts="lossy"):
                 row |= {name: json.dumps(row[name], ensure_ascii=False, sort_keys=True) for name in _MAPS}
+                if "headings" in row:  # they can have commas
+                    row["headings"] = json.dumps(row["headings"], ensure_ascii=False)
                 row["fetched_at"] = f"{row['fetched_at']:%Y-%m-%dT%H:%M:%SZ}"
                 row["published_on"] = row["published_on"] and row["published_on"].isoformat()
                 flat = {name: ",".join(value) if isinstance(value, list) else value for name, value in row.items()}

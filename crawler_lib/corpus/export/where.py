@@ -21,13 +21,18 @@ _STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 _OF_THE_SYSTEM = ("08", "5", "KD", "XX")  # classes of SQLSTATE
 
 
+def check_best_by(pages: DataFrame, labels: DataFrame, best_by: str, scores: Collection[str]) -> None:
+    """Refuse an expression that cannot run, or by which nothing can be sorted."""
+    with explaining_mistakes(best_by, scores, "best_by"):
+        _with_all_columns(pages, labels, scores).select(F.expr(best_by).alias("merit")).orderBy("merit")
+
+
 def check_where(pages: DataFrame, labels: DataFrame, where: str, scores: Collection[str], has_tokenizer: bool) -> None:
     """Refuse a condition that cannot run. Spark only analyses it, and reads no row."""
     if not has_tokenizer and names_in(where, {"tokens"} - {*scores}):
         raise InputError(f"Bad value for where ({where!r}): it names tokens, so give --tokenizer too.")
     with explaining_mistakes(where, scores):
-        costly = {"text": F.lit(""), "tokens": F.lit(0), "copies": F.lit(1)}
-        rows = _columns(pages.join(labels, "text_hash", "left").withColumns(costly), scores).drop(*KEY)
+        rows = _with_all_columns(pages, labels, scores)
         if not isinstance(rows.select(F.expr(where)).schema[0].dataType, BooleanType):
             raise InputError(f'Bad value for where ({where!r}): give a condition, such as "words > 100".')
         rows.where(F.expr(where))
@@ -40,7 +45,7 @@ def names_in(where: str | None, names: Collection[str]) -> list[str]:
 
 
 @contextmanager
-def explaining_mistakes(where: str | None, scores: Collection[str]) -> Iterator[None]:
+def explaining_mistakes(where: str | None, scores: Collection[str], option: str = "where") -> Iterator[None]:
     """Spark's own conditions, such as a cast that fails, are the mistakes of a query. Faults of the system are not."""
     try:
         with _without_java_traces():
@@ -50,7 +55,7 @@ def explaining_mistakes(where: str | None, scores: Collection[str]) -> Iterator[
             raise
         names = ", ".join([*FILTER_COLUMNS, *sorted(COSTLY_COLUMNS), *scores])
         raise InputError(
-            f"Bad value for where ({where!r}): {cause}. It can name {names}, as in \"metadata['source'] = 'news'\"."
+            f"Bad value for {option} ({where!r}): {cause}. It can name {names}, as in \"metadata['source'] = 'news'\"."
         ) from None
 
 
@@ -76,10 +81,16 @@ def _without_java_traces() -> Iterator[None]:
 
 def passing(labelled: DataFrame, where: str, scores: Collection[str]) -> DataFrame:
     """The keys of the pages that meet the condition."""
-    return _columns(labelled, scores).where(F.expr(where)).select(*KEY)
+    return nameable(labelled, scores).where(F.expr(where)).select(*KEY)
 
 
-def _columns(labelled: DataFrame, scores: Collection[str]) -> DataFrame:
+def _with_all_columns(pages: DataFrame, labels: DataFrame, scores: Collection[str]) -> DataFrame:
+    costly = {"text": F.lit(""), "tokens": F.lit(0), "copies": F.lit(1)}
+    return nameable(pages.join(labels, "text_hash", "left").withColumns(costly), scores).drop(*KEY)
+
+
+def nameable(labelled: DataFrame, scores: Collection[str]) -> DataFrame:
+    """The pages' keys, and the columns that a user's SQL can name."""
     costly = COSTLY_COLUMNS.intersection(labelled.columns).difference(scores)
     return labelled.select(
         *KEY, *FILTER_COLUMNS, *costly, *(F.try_element_at("scores", F.lit(name)).alias(name) for name in scores)
