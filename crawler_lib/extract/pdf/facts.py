@@ -1,6 +1,7 @@
 """What a PDF says of itself, in its properties, its XMP and the words on its first and last pages."""
 
 import re
+import time
 from collections.abc import Mapping, Sequence
 from html import unescape
 
@@ -21,9 +22,7 @@ _PUBLISHED = ("prism:publicationDate", "prism:coverDate", "dcterms:issued")
 _LICENSES = ("cc:license", "dcterms:license", "xmpRights:WebStatement", "xmpRights:UsageTerms", "dc:rights")
 
 
-def set_facts(
-    content: Content, properties: Mapping[str, str], xmp: str, blocks: Sequence[Block], seen_at: float
-) -> None:
+def set_facts(content: Content, properties: Mapping[str, str], xmp: str, blocks: Sequence[Block]) -> None:
     headings = sorted((block for block in blocks[:10] if block.level), key=lambda block: block.level)
     heading = headings[0].text[:MAX_TITLE_CHARACTERS] if headings else None
     stated = None if _NO_TITLE.fullmatch(properties["Title"]) else properties["Title"][:MAX_TITLE_CHARACTERS]
@@ -32,7 +31,7 @@ def set_facts(
     content.author = None if _NO_AUTHOR.fullmatch(properties["Author"]) else properties["Author"]
     content.description = properties["Subject"] if " " in properties["Subject"] else None
     days = (day_of(_value(xmp, name)) for name in _PUBLISHED)
-    content.published_on = next((day for day in days if day and is_plausible(day, seen_at)), None)
+    content.published_on = next((day for day in days if day and is_plausible(day, time.time())), None)
     for name in _LICENSES:
         value = _value(xmp, name)
         if found := license_at(value) or (license_named(value) or ("",))[0]:

@@ -65,7 +65,7 @@ def read_pdf(page: Page, body: bytes, settings: Settings) -> Content:
         kept = sum(len(block.text) + 1 for block in blocks)
         content.kept_share = min(kept / visible, 1.0) * (1 - scanned / len(pages))
     is_packet = not xmp.startswith(b"%PDF")  # the whole file would have its images' metadata too
-    set_facts(content, properties, xmp.decode(errors="replace") if is_packet else "", blocks, page.fetched_at)
+    set_facts(content, properties, xmp.decode(errors="replace") if is_packet else "", blocks)
     # A URL in the text may have been broken across lines, so those count only where none can be clicked.
     anchors = anchors or [anchor for block in blocks for anchor in urls_in(block.text)]
     content.links, content.links_dropped = as_links(anchors, page.url, settings.max_links_per_page)

@@ -1,7 +1,6 @@
 """PDFs into text: the order, the joins, and what is left out."""
 
 import random
-import time
 from itertools import chain
 from textwrap import wrap
 
@@ -19,8 +18,7 @@ from tests.support.pdfs import LOCKED, SCAN, Text, lines, pdf
 
 def read(body):
     headers = [Header("content-type", "application/pdf")]
-    page = Page("http://a.test/x.pdf", "a.test", "page", time.time(), 0, 1, 2, headers=headers, body=body)
-    return read_page(page, Settings())
+    return read_page(Page("http://a.test/x.pdf", "a.test", "page", 0, 0, 1, 2, headers=headers, body=body), Settings())
 
 
 def text_of(*pages):

@@ -1,6 +1,7 @@
 """The day on which a page was first published: by its JSON-LD, its meta tags, its byline or its address."""
 
 import re
+import time
 from collections.abc import Iterator
 from datetime import date
 
@@ -38,16 +39,26 @@ LONGEST_DATELINE = 120
 
 
 def find_date(clues: Clues, seen_at: float) -> date | None:
-    return next((day for day in _candidates(clues) if day and is_plausible(day, seen_at)), None)
+    """A stamp is believed even against an archive's clock. A date on show that was still to come is an event's."""
+    for days, latest in ((_stamps(clues), max(time.time(), seen_at)), (_on_show(clues), seen_at)):
+        for day in days:
+            if day and is_plausible(day, latest):
+                return day
+    return None
 
 
-def _candidates(clues: Clues) -> Iterator[date | None]:
+def _stamps(clues: Clues) -> Iterator[date | None]:
     for article in clues.data.articles:
         yield day_of(string_of(article, "datePublished") or string_of(article, "dateCreated"))
     if clues.is_listing:
         return
     for name in _METAS:
         yield day_of(clues.meta(name))
+
+
+def _on_show(clues: Clues) -> Iterator[date | None]:
+    if clues.is_listing:
+        return
     if in_address := _IN_ADDRESS.search(clues.url):
         yield day_of(in_address[1])
     yield from _in_datelines(clues)
