@@ -53,7 +53,7 @@ class Version(NamedTuple):
 class S3Store(Store):
     flush_s = 30.0
     is_remote = True
-    report_s = 5.0
+    report_s = 7.5
     poll_s = 1.0
     patience_s = SLOW_DOWN_PATIENCE_S
 

@@ -148,7 +148,7 @@ def test_an_export_is_never_overwritten_unasked_or_by_half_of_one(it, tmp_path):
     assert "cannot be masked" in cli("export", it.root, tmp_path / "x", "--format", "warc", "--mask", "email")[1]
     with patch.object(LocalStore, "move_folder", side_effect=KeyboardInterrupt):
         assert cli("export", it.root, out, "--overwrite")[0] == 130
-    assert sorted(path.name for path in out.iterdir()) == [".publishing.json", ".unfinished"]
+    assert sorted(path.name for path in out.iterdir()) == [".publishing.json", ".unfinished", ".unfinished-domains.csv"]
     shutil.copytree(it.out / "data", out / "data")  # as if it had been killed once the shards had moved
     check_target(open_store(out), open_store(it.root), overwrite=True)
 

@@ -57,7 +57,7 @@ def begin(out: Store) -> None:
 
 def publish(out: Store, manifest: dict[str, Any], card: str, withdrawn: Iterable[str] | None) -> None:
     out.put(_PUBLISHING, sorted({*_files_written(out), *_files_of(manifest)}))
-    out.delete_all((MANIFEST, CARD, WITHDRAWN))
+    out.delete_all((MANIFEST, CARD, WITHDRAWN, DOMAINS))
     out.delete_folder(DATA)
     out.delete_folder(COPIES)
     if withdrawn is not None:

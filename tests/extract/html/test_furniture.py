@@ -48,6 +48,10 @@ def test_a_consent_notice_goes_and_a_page_about_cookies_stays():
     notice = f"<p>We use cookies. {FIRST}</p><p>{SECOND}</p><button>Accept all</button>"
     short = "<main><h1>Closed</h1><p>The slipway is closed until Monday.</p></main>"
     assert extract_text(f'<div id="gdpr-box">{notice}</div>{short}') == "Closed\nThe slipway is closed until Monday."
+    choices = "".join(
+        f"<button>{kind}</button><p>{kind} cookies: {FIRST}</p>" for kind in ("Vital", "Usage", "Adverts")
+    )
+    assert "cookies" not in extract_text(f'<div class="x-preferences">{choices}</div>{short}')
     assert SECOND in extract_text(f'<div class="cookie-policy"><h1>Cookies</h1>{notice}</div>')
 
 
@@ -62,9 +66,12 @@ def test_a_short_question_stays_above_its_answer():
 
 
 def test_a_forum_in_a_table_is_no_table():
-    rows = "".join(f"<tr><td>sailor</td><td><table><tr><td>{one}</table></tr>" for one in (FIRST, SECOND, THIRD))
+    button = "<td><a href=/q><img src=q.gif alt='Quote this'></a>"
+    rows = "".join(
+        f"<tr><td>sailor</td><td><table><tr><td>{one}{button}</table></tr>" for one in (FIRST, SECOND, THIRD)
+    )
     text = extract_text(f"<table><tr><th>Author<th>Message</tr>{rows}</table>", "markdown")
-    assert "|" not in text and THIRD in text
+    assert "|" not in text and "Quote this" not in text and THIRD in text
 
 
 def test_a_body_in_linked_data_is_read_unless_it_is_behind_a_paywall():

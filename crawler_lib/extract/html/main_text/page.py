@@ -30,16 +30,19 @@ def page_outline(body: LexborNode, base: str | None = None) -> Outline:
 def _is_furniture(node: LexborNode, label: str, depth: int) -> bool:
     if depth > DEEPEST_MENU or node.tag in ("td", "th", "tr"):
         return False
-    return _is_menu(node) if _MENU_NAME.search(label.lower()) else _asks_for_consent(node)
+    return _is_menu(node) if _MENU_NAME.search(label.lower()) else _asks_for_consent(node, label.lower())
 
 
-def _asks_for_consent(node: LexborNode) -> bool:
+def _asks_for_consent(node: LexborNode, label: str) -> bool:
     """A page about cookies has the same words, but has a headline or is inside the main element."""
     text = node.text().lower()
     if not any(word in text for word in _OF_COOKIES) or node.css_first("main, article, h1, pre"):
         return False
     controls = node.css("button, a, input, [role=button]")
-    if not any(_OF_CONSENT.search(one.text() or one.attrs.get("value") or "") for one in controls):
+    is_overlay = any(name in label for name in ("modal", "dialog", "preference")) and text.count("cookie") > 2
+    if not (controls and is_overlay) and not any(
+        _OF_CONSENT.search(one.text() or one.attrs.get("value") or "") for one in controls
+    ):
         return False
     holder = node.parent
     while holder is not None and holder.tag not in ("main", "article"):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from crawler_lib.extract.blocks import Block, BlockKind
 from crawler_lib.extract.html.main_text.features import Floats, Geometry
-from crawler_lib.extract.html.reading.outline import PAGE_TURNS, Outline
+from crawler_lib.extract.html.reading.outline import CONTROL, Outline
 
 Choice: TypeAlias = NDArray[np.bool_]
 
@@ -43,7 +43,7 @@ def choose(outline: Outline, page: Geometry, chances: Floats) -> Choice:
     _drop_page_footer(outline, page, chosen)
     for number in np.flatnonzero(chosen).tolist():
         tag = outline.tags[number]
-        if tag == PAGE_TURNS or (tag == "noscript" and page.size[number] < LONGEST_PLEA):
+        if tag == CONTROL or (tag == "noscript" and page.size[number] < LONGEST_PLEA):
             chosen[number] = False
     _drop_copies(page, chosen)
     return chosen

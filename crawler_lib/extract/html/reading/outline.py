@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 from crawler_lib.extract.blocks import Block
 
 MAX_BOX_LABEL: Final = 1_000
-PAGE_TURNS: Final = "page turns"  # in place of the tag of a line such as "Next: Tides, Up: Water"
+CONTROL: Final = "control"  # in place of the tag of a line such as "Next: Tides, Up: Water", or of a button's name
 
 
 @final

@@ -5,7 +5,7 @@ from typing import Final
 from crawler_lib.extract.blocks import DISPLAY_SPAN, LINK_END, MATH_SPAN, Block, BlockKind, Container, without_links
 from crawler_lib.extract.html.reading.inline import paragraphs_of
 from crawler_lib.extract.html.reading.line import Line
-from crawler_lib.extract.html.reading.outline import PAGE_TURNS, Outline
+from crawler_lib.extract.html.reading.outline import CONTROL, Outline
 
 LONGEST_HEADING: Final = 400
 LEAST_FORMULA: Final = 20  # characters, for an inline formula that stands alone to count as a displayed one
@@ -25,7 +25,7 @@ def add_paragraphs(outline: Outline, line: Line, tag: str, level: int, container
     for text in texts:
         total += len(text)
     if turns > 1 and len(texts) == 1 and total - linked <= LONGEST_PAGE_TURN * turns:
-        tag = PAGE_TURNS
+        tag = CONTROL
     for place, text in enumerate(texts):
         if not text:
             outline.pictures.append((len(outline.blocks), Block(BlockKind.PARAGRAPH, marked[place], containers)))

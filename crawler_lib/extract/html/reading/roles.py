@@ -136,7 +136,9 @@ _TELLING_ATTRIBUTES: Final = {
     *("href", "id", "style", "role", "rel", "itemprop", "hidden", "slot", "data-slate-type", "data-code-language"),
     *FORMULA_ATTRIBUTES,
 }
-_MENU_NAMES: Final = "nav menu footer dropdown cookie consent gdpr onetrust didomi cmp dialog privacy".split()
+_MENU_NAMES: Final = (
+    "nav menu footer dropdown cookie consent gdpr onetrust didomi cmp dialog privacy preference modal".split()
+)
 _CONTROL_SLOT: Final = re.compile("action|tooltip|copy|icon")
 _CLIPPED_AWAY: Final = re.compile(r"clip\s*:\s*rect\((?:\s*[01](?:px)?[\s,]*){4}\)|clip-path\s*:\s*inset\((?:50|100)%")
 _DISCLOSURE: Final = re.compile(

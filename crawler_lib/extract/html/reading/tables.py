@@ -19,6 +19,7 @@ class Cell:
         self.start = start  # the range of its blocks
         self.end = start
         self.is_header = is_header
+        self.is_button = False  # it has only a linked image
         self.columns = columns
         self.rows = rows  # 0 is to the end of its row group
 
@@ -91,7 +92,8 @@ def _holds_data(rows: list[Row], blocks: list[Block]) -> bool:
     """Whether the cells fit on one line each. Lines of code never do."""
     has_headers = any(sum(cell.is_header for cell in row.cells) > 1 or row.place == 0 for row in rows[:2])
     has_headers = has_headers or all(row.cells[0].is_header for row in rows)
-    if len(rows) < 2 and not has_headers:
+    is_one_column = all(sum(cell.end > cell.start and not cell.is_button for cell in row.cells) < 2 for row in rows)
+    if (len(rows) < 2 or is_one_column) and not has_headers:
         return False
     most_blocks = MAX_HEADED_CELL_BLOCKS if has_headers else MAX_CELL_BLOCKS
     most_characters = MAX_HEADED_CELL_CHARACTERS if has_headers else MAX_CELL_CHARACTERS

@@ -10,7 +10,7 @@ from crawler_lib.extract.html.reading import code, endings, maths, roles
 from crawler_lib.extract.html.reading.endings import BlockEnding, Ending
 from crawler_lib.extract.html.reading.line import Line
 from crawler_lib.extract.html.reading.lists import ListCounter, integer
-from crawler_lib.extract.html.reading.outline import Outline
+from crawler_lib.extract.html.reading.outline import CONTROL, Outline
 from crawler_lib.extract.html.reading.paragraphs import add_paragraphs
 from crawler_lib.extract.html.reading.roles import Attributes, Tag
 from crawler_lib.extract.html.reading.tables import Cell, Row, TableCells, table_blocks
@@ -225,7 +225,7 @@ class _Walk:
         elif ending.kind == endings.END_CELL:
             self._end_line()
             if len(outline.blocks) == ending.start:
-                self._line.take_suggestion()
+                self._fill_empty_cell()
         elif ending.kind == endings.END_TABLE:
             self._end_line()
             table = self._tables.pop()
@@ -241,6 +241,14 @@ class _Walk:
             outline.add_box(ending.start, ending.label)
         if ending.kind == endings.END_CELL:
             self._cells.pop().end = len(outline.blocks)
+
+    def _fill_empty_cell(self) -> None:
+        """A linked image's name is a cell's value in a table of data. In one for layout, it names a button."""
+        holder = None if self._line.suggestion is None else self._line.suggestion.parent
+        if holder is not None and holder.tag == "a":
+            self._tag = CONTROL
+            self._cells[-1].is_button = True
+        self._line.take_suggestion()
 
     def _end_line(self) -> None:
         add_paragraphs(self._outline, self._line, self._tag, self._level, self._containers)
