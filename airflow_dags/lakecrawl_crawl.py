@@ -51,13 +51,14 @@ PARAMS = {
     "network": words("The addresses to reach: public, or ranges such as 10.0.0.0/8. Default: public."),
     **SETTINGS_PARAMS,
     "scores": SCORES_PARAM,
+    "focus": text("Learn to fetch first the pages that meet this SQL, such as edu > 0.5. Default: the stored one."),
     "unblock": choice(
         "What to do with a round that has failed a check. Default: leave it blocked.", "retry", "accept", "discard"
     ),
     **EXPORT_PARAMS,
 }
 _FLAGS = (
-    *("seeds_file", "scope", "max_depth", "max_pages", "contact", "network", "scores", "unblock"),
+    *("seeds_file", "scope", "max_depth", "max_pages", "contact", "network", "scores", "focus", "unblock"),
     *(*SETTINGS_PARAMS, *CONTENT_PARAMS),
 )
 _PASSED_ON = ("root", "max_rounds", "rounds_per_run", *EXPORT_PARAMS)

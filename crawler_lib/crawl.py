@@ -93,9 +93,11 @@ class Crawl:
                 # Another process may have changed the settings meanwhile.
                 chosen = self._access.choose_settings(config, settings)
                 self._control.save_status({})
+                driver = Driver(self._store, chosen, on_progress)
+                driver.check_focus()
                 add_seeds(self._store, chosen, urls, seeds, column)
                 adopt_settings(self._store, self._access.stored_settings(), chosen)
-                Driver(self._store, chosen, on_progress).crawl(rounds)
+                driver.crawl(rounds)
         return self.status()
 
     def seed(

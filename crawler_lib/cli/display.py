@@ -20,6 +20,7 @@ from crawler_lib.rounds.progress import Progress
 
 LOG_EVERY_S = 5.0
 STEP_EVERY_S = 15.0
+MOST_SHARES = 12
 MOST_DAMAGED = 20
 MOST_COPIES = 20
 
@@ -97,6 +98,7 @@ def describe(status: CrawlStatus) -> str:
         "stage": f"{status.stage}, {rate}" if status.stage == "fetch" else status.stage,
         "stored": ", ".join(totals),
         "URLs": listed(status.urls),
+        "wanted": _wanted(status.wanted_by_round),
         "revisits": status.revisited and f"{status.revisited:,}, of which {status.changed:,} found a change",
         "sitemaps, feeds": status.listings and f"{status.listings:,} known or tried",
         "images": status.images and f"{status.images:,} stored",
@@ -108,6 +110,16 @@ def describe(status: CrawlStatus) -> str:
     }
     lines = [f"  {name:<17} {value}" for name, value in rows.items() if value]
     return "\n".join([f"The crawl is {status.state}: {status.detail}.", *lines])
+
+
+def _wanted(by_round: list[dict[str, int]]) -> str:
+    pages = sum(one["pages"] for one in by_round)
+    if not pages:
+        return ""
+    wanted = sum(one["wanted"] for one in by_round)
+    shown = by_round[-MOST_SHARES:]
+    shares = " ".join(f"{one['wanted'] / one['pages']:.0%}" for one in shown)
+    return f"{wanted:,} of {plural(pages, 'page')}; by round, up to {shown[-1]['round']}: {shares}"
 
 
 def _checks(checks: list[dict[str, Any]]) -> str:

@@ -8,7 +8,18 @@ from crawler_lib.errors import InputError
 from crawler_lib.settings.model import Scope
 from crawler_lib.settings.sources import from_assignments, overlay
 
-_SETTING_FLAGS = ("scope", "include", "exclude", "media", "max_depth", "max_pages", "contact", "network", "timeout_s")
+_SETTING_FLAGS = (
+    "scope",
+    "include",
+    "exclude",
+    "media",
+    "max_depth",
+    "max_pages",
+    "focus",
+    "contact",
+    "network",
+    "timeout_s",
+)
 
 ROOT = flag("root", metavar="ROOT", help="the crawl's folder, or s3://BUCKET/PREFIX")
 JSON = flag("--json", action="store_true", help="print JSON")
@@ -58,6 +69,7 @@ CRAWL_SETTINGS = (
     *CONTENT,
     flag("--max-depth", type=int, metavar="N", help="links to follow from a seed (default: 10)"),
     flag("--max-pages", type=int, metavar="N", help="finish when the crawl has stored this many pages"),
+    flag("--focus", metavar="CONDITION", help="learn to fetch first the pages that meet it, as for `export --where`"),
     *REQUESTS,
 )
 

@@ -9,6 +9,7 @@ from crawler_lib.records.curation import (
     CorpusChange,
     CorpusRow,
     Duplicate,
+    Estimate,
     Label,
     Match,
     NearPair,
@@ -16,6 +17,7 @@ from crawler_lib.records.curation import (
     TokenCount,
 )
 from crawler_lib.settings.model import Settings
+from crawler_lib.storage.control import FOCUS
 from crawler_lib.storage.store import Store
 from crawler_lib.tables.declarations import HOLDS_NOTHING, KEEPS_ERASED_URLS, Holds, Job, Table
 
@@ -58,6 +60,7 @@ CURATION = Job(
         "scores": Table(Scores, "text_hash", Holds(text=True)),
         "token_counts": Table(TokenCount, "tokenizer", Holds(text=True)),
         "matches": Table(Match, "step", Holds(urls=("url", "source", "item"))),
+        "estimates": Table(Estimate, "key_hi,domain", Holds(derived=True)),
         "corpus_changes": Table(CorpusChange, "changed_round", KEEPS_ERASED_URLS),
         "corpus": Table(
             CorpusRow,
@@ -67,7 +70,7 @@ CURATION = Job(
             order=CORPUS_COLUMNS,
         ),
     },
-    scratch=(SCRATCH, LABELLED, SCORED, SIGNATURES),
+    scratch=(SCRATCH, LABELLED, SCORED, SIGNATURES, FOCUS),
     run=_run,
     add_flags=_add_flags,
 )

@@ -73,6 +73,8 @@ def erase(lake: Lake, work: Workspace, erasable: Erasable) -> None:
     for name, table in TABLES.items():
         if table.holds.text:
             merges.delete_rows(lake, name, lake.store.keys(work.key("texts")), "text_hash")
+        if table.holds.derived and data_files(lake.store, name):
+            merges.replace_all(lake, name, [])
     merges.delete_rows(lake, "hosts", lake.store.keys(work.key("hosts")), "host")
 
 

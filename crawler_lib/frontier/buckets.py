@@ -57,7 +57,7 @@ def sort_frontier(lake: Lake, bucket: Bucket) -> None:
     if "min.domain" in files.column_names:
         covers = (pc.field("min.domain") < bucket.last) & (pc.field("max.domain") > bucket.last)
         covering = files.filter(covers | pc.field("min.domain").is_null())
-    is_unsorted = (pc.sum(covering["num_records"]).as_py() or 0) > max(total / 4, 2 * total / _files_for(total))
+    is_unsorted = (pc.sum(covering["num_records"]).as_py() or 0) > max(total / 4, 2 * total / files_for(total))
     if not is_unsorted and covering.num_rows <= MOST_LAYERS:
         return
     log.info("Sorting %s by domain.", "the frontier" if is_unsorted else "the last round's bucket")
@@ -73,9 +73,9 @@ def sort_frontier(lake: Lake, bucket: Bucket) -> None:
 
 
 def _by_domain(rows: DataFrame, count: int) -> DataFrameWriter:
-    return rows.repartitionByRange(_files_for(count), "domain").sortWithinPartitions("domain").write.format("delta")
+    return rows.repartitionByRange(files_for(count), "domain").sortWithinPartitions("domain").write.format("delta")
 
 
-def _files_for(rows: int) -> int:
+def files_for(rows: int) -> int:
     """Files grow with the table, as the buckets do. 20 million rows make about 100, and 50 billion under 6,000."""
     return max(min(rows // LEAST_ROWS_PER_FILE, math.isqrt(rows) // 40), 1)

@@ -43,6 +43,10 @@ class PendingWork:
     relink_after: int = 0  # the last round whose links need not be judged again
 
     @property
+    def pages(self) -> int:
+        return self.last.totals.get("pages", 0) if self.last else 0
+
+    @property
     def has_work(self) -> bool:
         return self.has_driver_work or (self.wait_s is not None and self.wait_s <= WORTH_WAITING_S)
 

@@ -90,6 +90,27 @@ class Rank:
     counts_for: str | None
 
 
+class Evidence(NamedTuple):
+    """A feature of a URL, as in `anchor physics`, and what it adds to the log-odds of the page being wanted."""
+
+    feature: str
+    effect: float
+
+
+@dataclass(slots=True)
+class Estimate:
+    """What a focused crawl expects of a URL that it has not requested: a row of `estimates`."""
+
+    key_hi: int
+    key_lo: int
+    url: str
+    host: str
+    domain: str
+    wanted: float  # the chance that its page is wanted
+    hub: float  # and that it leads to new wanted pages
+    reasons: list[Evidence]
+
+
 @dataclass(slots=True)
 class CorpusRow(PageFacts):
     """A row of `corpus`."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from crawler_lib.focus.lesson import wanted_by_round
 from crawler_lib.frontier.inbox import is_seeds
 from crawler_lib.frontier.pending_work import PendingWork, pending_work
 from crawler_lib.records.vocabulary import Status
@@ -44,6 +45,7 @@ class CrawlStatus:
     skipped_pdfs: int
     answers: dict[str, int]
     last_progress_at: str | None
+    wanted_by_round: list[dict[str, int]]
 
 
 def read_status(store: Store, settings: Settings) -> CrawlStatus:
@@ -86,6 +88,7 @@ def read_status(store: Store, settings: Settings) -> CrawlStatus:
         skipped_pdfs=totals.get("skipped_pdfs", 0),
         answers={name.partition(":")[2]: count for name, count in totals.items() if name.startswith("answers:")},
         last_progress_at=_as_text(live.get("moved_at") or (last.finished_at if last else None)),
+        wanted_by_round=wanted_by_round(store, settings.focus),
     )
 
 

@@ -8,6 +8,7 @@ from crawler_lib.records.arrow import from_table
 from crawler_lib.records.hosts import Host
 from crawler_lib.records.rows import FrontierRow, Page
 from crawler_lib.records.vocabulary import Kind, Reason, Source, Status, Via
+from crawler_lib.reports.estimate import explain_estimate
 from crawler_lib.reports.exclusion import corpus_status
 from crawler_lib.reports.limits import first_recent_round, is_large
 from crawler_lib.reports.lookup import has_key, stored_entry, stored_host
@@ -45,6 +46,8 @@ def explain_url(store: Store, settings: Settings, text: str) -> str:
         return f"It is not kept: {explain(Reason.FORGOTTEN)}."
     lines = [f"Normal form: {entry.url if entry else url}"]
     lines += _known(store, settings, entry) if entry else never_queued(store, settings, url)
+    if settings.focus and (entry is None or entry.status == Status.QUEUED):
+        lines += explain_estimate(store, url)
     return printable("\n".join(lines))
 
 

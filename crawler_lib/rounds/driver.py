@@ -7,13 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from crawler_lib.errors import CrawlError
+from crawler_lib.corpus.job import CURATION
+from crawler_lib.errors import BusyError, CrawlError
 from crawler_lib.extract.compiled import warn_if_slow
+from crawler_lib.focus import lesson
 from crawler_lib.frontier.pending_work import PendingWork, pending_work
 from crawler_lib.importer.report import Imported, in_rounds, report_since, unread
 from crawler_lib.logs import log
 from crawler_lib.records.rounds import Round
 from crawler_lib.records.vocabulary import Decision
+from crawler_lib.rounds.access import CrawlAccess
 from crawler_lib.rounds.faults import explaining_faults, refuse_if_blocked
 from crawler_lib.rounds.progress import Progress, Reporter
 from crawler_lib.rounds.signals import StopSignal
@@ -62,6 +65,7 @@ class Driver:
                     return
                 if self._rest(pending):
                     continue
+                self._learn(pending)
                 finished = self._round(pending, self._stop_reason)
                 done += 1
                 idle = finished.carry.idle_rounds
@@ -70,6 +74,14 @@ class Driver:
                         f"{idle} rounds in a row saved nothing. Fetch tasks may be dying: check Spark's log and the "
                         "workers' memory."
                     )
+            if self._settings.focus and not self._stop_reason():
+                self._learn(self._pending_work())
+
+    def check_focus(self) -> None:
+        if self._settings.focus:
+            from crawler_lib.focus.step import check_condition
+
+            check_condition(self._lake, self._settings.focus)
 
     def reparse(self) -> None:
         """Reads all stored pages again, a round's worth at a time."""
@@ -118,6 +130,25 @@ class Driver:
         with self._driving():
             return self._finish_open_work("forget")
 
+    def _learn(self, pending: PendingWork) -> None:
+        """Bring a focused crawl's estimates up to date. Beside another curation, it goes on with those that it has."""
+        condition = self._settings.focus
+        if not (condition and pending.last) or pending.forget or pending.work.is_done(steps.OPEN):
+            return
+        if not lesson.is_due(self._store, condition, pending.last, is_at_end=pending.wait_s is None):
+            return
+        from crawler_lib.focus.step import learn
+
+        lake = self._lake
+        self._reporter.stage("focus")
+        try:
+            with CrawlAccess(self._store).side_job(CURATION):
+                learn(lake, self._settings, condition, pending.last)
+        except BusyError:
+            log.warning(
+                "A curation or an export is running, so the focus learns nothing from round %s yet.", pending.last.round
+            )
+
     def _finish_open_work(self, why: str) -> dict[str, int]:
         erased = Counter[str]()
         while (pending := self._pending_work()).work.is_done(steps.OPEN) or pending.forget:
@@ -153,7 +184,7 @@ class Driver:
 
     def _pending_work(self) -> PendingWork:
         pending = pending_work(self._store, self._settings, time.time())
-        self._reporter.begin_round(pending.work.round, pending.last.totals.get("pages", 0) if pending.last else 0)
+        self._reporter.begin_round(pending.work.round, pending.pages)
         return pending
 
     def _rest(self, pending: PendingWork) -> bool:

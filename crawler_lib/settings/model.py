@@ -47,6 +47,7 @@ class Settings(Strict):
     feeds: bool = True
     # In which order
     order: Literal["best-first", "breadth-first", "depth-first", "efficiency"] = "best-first"
+    focus: Annotated[str | None, BeforeValidator(lambda text: None if text in ("", "none") else text)] = None
     round_pages: Count | None = Field(default=None, ge=1)
     max_ranked_urls: Count = Field(default=100_000_000, ge=0)
     # Recrawl

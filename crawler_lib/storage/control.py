@@ -10,6 +10,7 @@ from crawler_lib.logs import log
 from crawler_lib.settings.upgrades import upgraded
 from crawler_lib.storage.store import Store
 
+FOCUS = "_focus"  # the folder of a focused crawl's model, and of the record of its last lesson
 FORMAT_VERSION = 3
 BLOCK_LIST = "_control/block_list.parquet"
 FORMAT_MARKER = "_control/format.json"

@@ -17,6 +17,7 @@ class Holds:
     urls: tuple[str, ...] = ()  # a row goes if one of these columns is a forgotten URL
     hosts: tuple[str, ...] = ()  # or a forgotten host
     text: bool = False  # its first column is a `text_hash`, and a row goes with that text
+    derived: bool = False  # any page can have left a trace in any row, so the table is emptied and made again
     scrubbed: tuple[str, ...] = ()  # `erasure.task` has a rule for its rows, and searches these columns first
 
 

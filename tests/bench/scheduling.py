@@ -10,6 +10,7 @@ import networkx as nx
 import numpy as np
 from pyspark.sql import functions as F
 
+from crawler_lib.frontier.order import host_priority
 from crawler_lib.frontier.plan import assignments as plan
 from crawler_lib.frontier.plan.demand import Limits
 from crawler_lib.frontier.plan.hosts import chosen_hosts, with_refusals
@@ -100,7 +101,12 @@ def _planned(queued, settings, limits):
     counts = Counter(one.host for one in queued)
     hosts = frame_of(Host, [Host(name, name, queued=count, due_at=START) for name, count in counts.items()])
     with tiny_queries():
-        chosen = with_refusals(chosen_hosts(hosts, hosts, START, 1, settings), hosts, None, settings)
+        chosen = with_refusals(
+            chosen_hosts(hosts.withColumn("priority", host_priority(settings, START)), hosts, 1, settings),
+            hosts,
+            None,
+            settings,
+        )
         rows = plan.assignments(chosen, frame_of(FrontierRow, queued), None, settings, START, limits, False)
         return [_number(row[0]) for row in rows.select(F.explode("entries.url")).collect()]
 

@@ -34,7 +34,7 @@ def test_buckets_go_round_and_leave_no_domain_out():
 
 
 def test_sorting_keeps_every_row_and_lets_a_bucket_skip_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(buckets, "_files_for", lambda rows: max(rows // 20, 1))
+    monkeypatch.setattr(buckets, "files_for", lambda rows: max(rows // 20, 1))
     monkeypatch.setattr(buckets, "MOST_LAYERS", 1)
     catalog.create_missing(store := open_store(tmp_path), ["frontier"])
     lake, bucket = Lake(get_session(store), store), Bucket("h09.test", "h12.test")

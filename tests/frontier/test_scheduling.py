@@ -9,6 +9,7 @@ from statistics import mean
 
 import pytest
 
+from crawler_lib.frontier.order import host_priority
 from crawler_lib.frontier.plan import assignments as plan
 from crawler_lib.frontier.plan.demand import Limits
 from crawler_lib.frontier.plan.hosts import chosen_hosts, with_refusals
@@ -50,7 +51,12 @@ def planned(entries, limits=Limits(), hosts=(), with_reserve=False, **settings):
     settings, counts = Settings(scope="web", **settings), Counter(one.host for one in entries)
     states = {name: Host(name, name, queued=count, due_at=NOW) for name, count in counts.items()}
     hosts = frame_of(Host, [replace(state, **dict(hosts).get(name, {})) for name, state in states.items()])
-    chosen = with_refusals(chosen_hosts(hosts, hosts, NOW + 60, 1, settings, with_reserve), hosts, None, settings)
+    chosen = with_refusals(
+        chosen_hosts(hosts.withColumn("priority", host_priority(settings, NOW + 60)), hosts, 1, settings, with_reserve),
+        hosts,
+        None,
+        settings,
+    )
     rows = plan.assignments(chosen, frame_of(FrontierRow, entries), None, settings, NOW, limits, True).collect()
     return {row.state.host: row for row in rows}
 

@@ -31,11 +31,14 @@ def check_where(pages: DataFrame, labels: DataFrame, where: str, scores: Collect
     """Refuse a condition that cannot run. Spark only analyses it, and reads no row."""
     if not has_tokenizer and names_in(where, {"tokens"} - {*scores}):
         raise InputError(f"Bad value for where ({where!r}): it names tokens, so give --tokenizer too.")
-    with explaining_mistakes(where, scores):
-        rows = _with_all_columns(pages, labels, scores)
-        if not isinstance(rows.select(F.expr(where)).schema[0].dataType, BooleanType):
-            raise InputError(f'Bad value for where ({where!r}): give a condition, such as "words > 100".')
-        rows.where(F.expr(where))
+    check_condition(_with_all_columns(pages, labels, scores), where, scores, "where")
+
+
+def check_condition(rows: DataFrame, condition: str, scores: Collection[str], option: str) -> None:
+    with explaining_mistakes(condition, scores, option):
+        if not isinstance(rows.select(F.expr(condition)).schema[0].dataType, BooleanType):
+            raise InputError(f'Bad value for {option} ({condition!r}): give a condition, such as "words > 100".')
+        rows.where(F.expr(condition))
 
 
 def names_in(where: str | None, names: Collection[str]) -> list[str]:

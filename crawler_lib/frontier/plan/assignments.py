@@ -1,6 +1,6 @@
 """Which URLs each of a round's hosts gets. There is no global sort."""
 
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from crawler_lib.frontier import order
@@ -30,11 +30,13 @@ def assignments(
     limits: Limits,
     has_revisits: bool,
     originals: DataFrame | None = None,
+    focus_priority: Column | None = None,
 ) -> DataFrame:
     """One row for each host: its state, its best URLs, and its known keys if it will run out of URLs.
 
     Its budget is the lesser of its capacity and its demand.
     `originals` has the rows of the hosts that the `mirrors` copy, if `frontier` lacks them.
+    With a `focus_priority`, the plan chooses every URL, and a task follows no links.
     """
     queued = F.col("status") == Status.QUEUED
     takes_turn = F.col("place") <= F.col("quota")
@@ -42,11 +44,13 @@ def assignments(
         frontier = with_copies_marked(frontier, mirrors, frontier if originals is None else originals)
         takes_turn |= (F.col("reason") == Reason.MIRROR) & (F.col("place") <= MAX_URLS_PER_HOST)
     chosen = _with_capacities(chosen, mirrors, settings)
-    urls = frontier.join(F.broadcast(chosen.select("host", "quota", "follows", "pace_s")), "host", "inner")
+    urls = frontier.join(F.broadcast(chosen.select("host", "quota", "queued", "follows", "pace_s")), "host", "inner")
     # Only the plan can hold a round to its limits where there are revisits, so there a task follows no links.
-    follows = F.col("follows") if limits == Limits() or not has_revisits else F.lit(False)
+    may_follow = focus_priority is None and (limits == Limits() or not has_revisits)
+    follows = F.col("follows") if may_follow else F.lit(False)
+    priority = order.new_url_priority(settings.order) if focus_priority is None else focus_priority
     urls = urls.where(is_revisit()) if limits.new_urls == 0 else urls
-    urls = _with_queue_places(urls.where(queued | follows), settings, now, has_revisits)
+    urls = _with_queue_places(urls.where(queued | follows), priority, settings, now, has_revisits)
     cut = within_limits(urls.where(queued & takes_turn), limits, settings.new_url_share) if limits != Limits() else None
     if cut is not None or limits.new_urls == 0:
         follows = F.lit(False)
@@ -92,11 +96,12 @@ def _with_capacities(chosen: DataFrame, mirrors: DataFrame | None, settings: Set
     )
 
 
-def _with_queue_places(urls: DataFrame, settings: Settings, now: float, has_revisits: bool) -> DataFrame:
+def _with_queue_places(
+    urls: DataFrame, priority: Column, settings: Settings, now: float, has_revisits: bool
+) -> DataFrame:
     """Adds `priority`, and each queued URL's `place` at its host. New URLs and revisits take turns by their shares."""
     queued = F.col("status") == Status.QUEUED
     again = is_revisit()
-    priority = order.new_url_priority(settings.order)
     by_host = Window.partitionBy("host")
     best_first = (F.desc(queued), F.col("attempts"), F.desc("priority"), F.col("key_hi"))
     if not has_revisits:

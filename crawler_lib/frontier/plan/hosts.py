@@ -5,7 +5,6 @@ from functools import partial
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from crawler_lib.frontier import order
 from crawler_lib.frontier.block_list import blocked_hosts
 from crawler_lib.frontier.slots import with_slots
 from crawler_lib.records.vocabulary import Reason
@@ -26,17 +25,17 @@ def due_hosts(hosts: DataFrame, horizon: float, only_revisits: bool) -> DataFram
 
 
 def chosen_hosts(
-    due: DataFrame, hosts: DataFrame, horizon: float, slots: int, settings: Settings, with_reserve: bool = False
+    due: DataFrame, hosts: DataFrame, slots: int, settings: Settings, with_reserve: bool = False
 ) -> DataFrame:
     """The round's hosts, each with its `slot`, its `place` there, and the `most_urls` that the slot has time for.
 
-    Each domain lies in one slot. A slot takes the hosts of the highest priority, and domains take turns.
+    Each domain lies in one slot. A slot takes the `due` hosts of the highest `priority`, and domains take turns.
     """
     at_once = settings.hosts_per_slot
     seconds = max(settings.round_s, LEAST_SECONDS)
     most_hosts = at_once * (MOST_WITH_RESERVE if with_reserve else 1)
     most_urls = MOST_URLS_PER_S * seconds
-    due = due.select("host", "domain", "queued", order.host_priority(settings, horizon).alias("priority"))
+    due = due.select("host", "domain", "queued", "priority")
     in_domain = Window.partitionBy("domain").orderBy(F.desc("priority"), "host")
     turns = due.withColumn("turn", F.row_number().over(in_domain)).where(F.col("turn") <= most_hosts)
     in_slot = Window.partitionBy("slot").orderBy("turn", F.desc("priority"), "host")

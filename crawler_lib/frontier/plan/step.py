@@ -8,10 +8,13 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
+from crawler_lib.frontier import order
 from crawler_lib.frontier.block_list import blocked_names
 from crawler_lib.frontier.buckets import next_bucket
 from crawler_lib.frontier.pending_work import PendingWork
+from crawler_lib.frontier.plan import focus
 from crawler_lib.frontier.plan.addresses import is_worth_looking_up, with_found_addresses
 from crawler_lib.frontier.plan.assignments import assignments
 from crawler_lib.frontier.plan.demand import Limits
@@ -52,12 +55,23 @@ def make_plan(lake: Lake, pending: PendingWork, settings: Settings) -> Plan:
         due = due_hosts(hosts, horizon, only_revisits=pages_left == 0)
         bucket = _bucket(store, due, pending.last, settings, len(regions))
         due, hosts, frontier = (rows.where(bucket.condition()) for rows in (due, hosts, lake.snapshot("frontier")))
-        chosen = chosen_hosts(due, hosts, horizon, cores, settings, with_reserve=limits == Limits())
+        if settings.focus:
+            frontier = focus.with_worth(frontier, lake.snapshot("estimates").where(bucket.condition()))
+            due = focus.with_host_priorities(due, frontier, settings, horizon)
+        else:
+            due = due.withColumn("priority", order.host_priority(settings, horizon))
+        chosen = chosen_hosts(due, hosts, cores, settings, with_reserve=limits == Limits())
         chosen = with_refusals(chosen, hosts, blocked_names(lake, settings), settings).localCheckpoint()
         mirrors, originals = _mirrors_among(lake, chosen, bucket)
         if is_worth_looking_up(len(regions), settings):
             chosen = with_found_addresses(chosen, cores, settings)
-        rows = assignments(chosen, frontier, mirrors, settings, now, limits, has_revisits, originals)
+        priority = None
+        if settings.focus:
+            queued = chosen.agg(F.sum(F.col("queued") - F.col("revisits"))).collect()[0][0] or 1
+            most = focus.most_new_urls(pending.pages, settings.max_pages, queued)
+            limits = limits._replace(new_urls=most if pages_left is None else min(most, pages_left))
+            priority = focus.url_priority(min(most, limits.urls or most) / queued, now)
+        rows = assignments(chosen, frontier, mirrors, settings, now, limits, has_revisits, originals, priority)
         files = lake.stage(rows.repartition("slot"), work.key("plan"), "slot")
     slots = _slots(work, keys_of(files), regions)
     if not has_revisits and (most_pages := min(filter(None, (pages_left, settings.round_pages)), default=None)):

@@ -17,7 +17,9 @@ def test_slots_share_an_address_by_the_new_hosts_that_they_have_there():
     )
     hosts = frame_of(Host, [Host(name, name, queued=1, due_at=0.0) for name in names])
     with tiny_queries():
-        chosen = with_refusals(chosen_hosts(hosts, hosts, 1, 500, settings), hosts, None, settings)
+        chosen = with_refusals(
+            chosen_hosts(hosts.selectExpr("*", "1 as priority"), hosts, 500, settings), hosts, None, settings
+        )
         chosen = with_found_addresses(chosen, 500, settings)
         rows = assignments(chosen, frame_of(FrontierRow, []), None, settings, 0, Limits(), False).collect()
     assert {row.state.host: (row.address, row.address_share) for row in rows} == {

@@ -1,0 +1,1 @@
+"""A focused crawl: it learns which URLs lead to the pages that the user wants."""
