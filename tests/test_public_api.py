@@ -37,7 +37,7 @@ SETTINGS = {
     "text_format": "plain", "warn_kept_share_fall": 0.5, "accept_language": "de", "buckets_from_urls": 1000,
     "include": ["*.localhost/*"], "exclude": ["*/print/*"], "media": ["html", "pdf", "text"], "own_hosts": ["a.test"],
     "proxy": "http://127.0.0.1:1", "near_duplicate_similarity": 0.8,
-    "keep_links": False, "max_pages_per_host": 500,
+    "keep_links": False, "max_pages_per_host": 500, "focus": None,
 }  # fmt: skip
 EXPORT = {
     "language": "en", "min_language_score": 0.1, "quality": "fineweb", "min_words": 5, "max_words": 5000,
@@ -88,7 +88,8 @@ SLOW_COMMANDS = (
     "export finished out --without old --decontaminate test.jsonl --dedupe-passages --keep ai-crawler-bans",
     "export finished out --tokenizer tokenizer.json --max-tokens 100 --best-by words --chunk-tokens 512",
     "compact finished",
-    "run finished --score quality=model.bin#hq",
+    "run finished --score quality=model.bin#hq --focus quality>0.5",
+    "serve base --focus words>100",
     "import new a.warc.gz --score quality=model.bin#hq",
     "forget finished a.test b.test/private/* --from list.txt",
     f"page finished {HOME}/story --round 1",

@@ -1,7 +1,8 @@
 """Has a large crawl's rounds take the frontier one bucket at a time, so that a round costs what it fetches.
 
 The buckets go round all the domains in turn, and each is as wide as it takes to fill the slots. They are right whatever
-the layout of the files. Sorting the files by domain is what makes them quick to read.
+the layout of the files. Sorting the files by domain is what makes them quick to read. They are not
+partitions, so that they can have any width.
 """
 
 import math

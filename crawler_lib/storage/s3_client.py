@@ -1,4 +1,7 @@
-"""The client for S3, configured by the usual AWS chain, its patience, and its failures in plain words."""
+"""The client for S3, configured by the usual AWS chain, its patience, and its failures in plain words.
+
+It is boto3's, which knows every way to configure AWS, and whose time-outs hold for each piece of an upload.
+"""
 
 import errno
 import os

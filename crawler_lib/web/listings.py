@@ -1,4 +1,7 @@
-"""Tells sitemaps and feeds by their content, since they come under any name and any media type."""
+"""Tells sitemaps and feeds by their content, since they come under any name and any media type.
+
+They are rows of `frontier` like pages, so the clock, retries, recovery and the plan need no second path.
+"""
 
 import re
 

@@ -1,4 +1,7 @@
-"""robots.txt, by RFC 9309, with the leniencies of Google's parser."""
+"""robots.txt, by RFC 9309, with the leniencies of Google's parser.
+
+Python's own parsers match parts of the product token, or allow everything after a BOM.
+"""
 
 import codecs
 import math

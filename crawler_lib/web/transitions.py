@@ -1,4 +1,7 @@
-"""Applies a reply to a queued URL's row. Redirects have their own rules, in `redirects`."""
+"""Applies a reply to a queued URL's row. Redirects have their own rules, in `redirects`.
+
+This is plain Python, since a fetch task needs it between two requests.
+"""
 
 from dataclasses import replace
 from typing import Any

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tests.bench import (
     curation,
+    focus,
     frontier,
     fuzzing,
     importing,
@@ -12,6 +13,7 @@ from tests.bench import (
     projection,
     scheduling,
     seeds,
+    selection,
     small,
     speed,
     text,
@@ -30,6 +32,8 @@ BENCHMARKS = {
     "chain": small.measure_chain,
     "frontier": frontier.measure,
     "curation": curation.measure,
+    "selection": selection.measure,
+    "focus": focus.measure,
     "order": scheduling.measure_order,
     "freshness": scheduling.measure_freshness,
     "seeds": seeds.measure,
@@ -52,8 +56,8 @@ parser.add_argument("--pages", type=int, default=20_000, help="for speed (defaul
 parser.add_argument("--minutes", type=float, default=10, help="for fuzz (default: 10)")
 parser.add_argument("--rounds", type=int, default=200, help="for round (default: 200)")
 parser.add_argument("--urls", type=int, nargs="+", default=[2_000_000, 20_000_000], help="for frontier")
-parser.add_argument("--texts", type=int, nargs="+", default=[20_000, 200_000], help="for curation")
-parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3], help="the webs of order and freshness")
+parser.add_argument("--texts", type=int, nargs="+", default=[20_000, 200_000], help="for curation and selection")
+parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3], help="the webs of order, freshness and focus")
 parser.add_argument("--cycle", type=float, default=30, help="recrawl_days, for freshness (default: 30)")
 parser.add_argument("--cost", type=cost, nargs="+", default=[], metavar="NAME=VALUE", help="your own, for projection")
 parser.add_argument("--crawls", nargs="+", default=[], metavar="ROOT", help="real runs to check projection against")

@@ -145,7 +145,11 @@ def test_one_trigger_goes_from_seeds_on_s3_to_a_scored_export(airflow, web):
         "scores": ["size=tests.support.models:lengths"],
         "export_where": "size > 100",
         "export_format": "parquet",
+        "focus": "size > 100",
+        "export_flags": [f"--without={store.uri('theirs.jsonl')}", f"--decontaminate={store.uri('test.jsonl')}"],
     }
+    for name in ("theirs.jsonl", "test.jsonl"):
+        store.put(name, {"text": "A text of ten words, which no page here has at all."})
     airflow.trigger(
         "whole", rounds_per_run=1, **{name: store.uri(key) for name, key in places.items()}, **options, **LOCAL
     )
@@ -157,6 +161,8 @@ def test_one_trigger_goes_from_seeds_on_s3_to_a_scored_export(airflow, web):
     assert corpus == [(site.url(), True), (site.url("/short"), False), (other.url(), True)]
     exported = duck("select url, metadata.licence from read_parquet(?)", store.uri("out/data/*"))
     assert exported == [(site.url(), "open"), (other.url(), "open")]
+    assert [one["wanted"] for one in Crawl(store.uri("crawl")).status().wanted_by_round] == [1, 1]
+    assert store.get("out/manifest.json")["matches"].keys() == {"without", "decontaminate"}
     events = [event for event in airflow.asset_events() if event["extra"].get("root") == store.uri("crawl")]
     assert {event["name"]: event["extra"].get("rows") for event in events} == {
         "lakecrawl_crawl_ended": None,

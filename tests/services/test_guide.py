@@ -26,6 +26,7 @@ def test_the_guide(web, tmp_path, monkeypatch, s3_root):
     docs.page("/guide/tides", about="tides")
     sentences = re.findall(r"\S[^.]+\.", prose("report")[0])
     docs.routes["/guide/report.pdf"] = Answer(pdf(lines(sentences)), headers={"Content-Type": "application/pdf"})
+    docs.page("/blog/", about="blog")
     news.page("/", "/advert", about="news")
     news.routes["/advert"] = Answer(frame(f"<p>{'Now buy cheap pills, buy cheap pills now. ' * 9}</p>"))
     guide = (PROJECT / "docs/guide.md").read_text()
@@ -34,6 +35,10 @@ def test_the_guide(web, tmp_path, monkeypatch, s3_root):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LAKECRAWL_NETWORK", "127.0.0.0/8")
     train_model(tmp_path / "model.bin")
+    (tmp_path / "earlier.jsonl").write_text(json.dumps({"text": text_about("tides")}))
+    (tmp_path / "test.jsonl").write_text(
+        json.dumps({"question": "How many ferries leave the harbour on a day when the tide is high?"})
+    )
     for kind, name in (("csv", "sites.csv"), ("python", "mine.py")):
         (tmp_path / name).write_text(dict(blocks)[kind])
 
@@ -55,5 +60,5 @@ def test_the_guide(web, tmp_path, monkeypatch, s3_root):
     with (bucket := open_store(s3_root)).writing("model.bin") as draft:
         draft.write_bytes((tmp_path / "model.bin").read_bytes())
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    for label, count in (("good", 0), ("spam", 5)):
+    for label, count in (("good", 0), ("spam", 6)):
         assert Crawl("crawl").curate(score=f"quality={bucket.uri('model.bin')}#{label}").new_scores["quality"] == count

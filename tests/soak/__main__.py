@@ -9,7 +9,7 @@ from pathlib import Path
 
 import tests.conftest  # noqa: F401  (it keeps everything on this machine)
 from tests.soak.large import soak_large
-from tests.soak.soak import soak
+from tests.soak.soak import LONG_STEPS, soak
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("seeds", type=int, nargs="*", default=range(20))
@@ -27,7 +27,7 @@ for seed in given.seeds:
     story, started = [], time.monotonic()
     with tempfile.TemporaryDirectory(prefix="lakecrawl-soak-") as folder:
         try:
-            done = soak(Path(folder), seed, given.steps, seed % 2 == 1, given.signal_share, story.append)
+            done = soak(Path(folder), seed, given.steps, seed % 2 == 1, given.signal_share, story.append, LONG_STEPS)
         except Exception:
             failed.append(seed)
             print(f"Seed {seed} FAILS after:", *story, traceback.format_exc(), sep="\n", flush=True)

@@ -1,8 +1,9 @@
 """One soak: its steps, and what is checked after each."""
 
+import json
 import random
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import nullcontext
 from datetime import UTC, datetime
 
@@ -16,24 +17,26 @@ from tests.soak.thresholds import LOW_SETTINGS, forced_low
 from tests.soak.world import LEAVES, SHARED, Content, World
 from tests.support.copies import Copy
 from tests.support.crawls import cli, table
+from tests.support.models import word_counter
 from tests.support.server import Web
 from tests.support.slots import QUICK
 from tests.support.stored import decoded_files
 from tests.support.warcs import gzipped, response
 
 STEPS = {"refresh": 6, "retry": 1, "seed": 1, "import_": 3, "forget": 2, "export": 2, "side_step": 5}
+LONG_STEPS = STEPS | {"focus": 1, "selection": 2}
 SIDE_COMMANDS = ("curate", "rank", "compact", "reparse", "report", "migrate", "pause")
 KILL_CHANCE = 0.4
 YEAR_S = 365 * 86_400
 
 
-def soak(folder, seed, steps, is_low, signal_share=0.0, log=print):
+def soak(folder, seed, steps, is_low, signal_share=0.0, log=print, weights=STEPS):
     """Returns how often each thing was done. A fault raises, and the same seed does the same again."""
     with Web() as web, forced_low() if is_low else nullcontext():
         one = Soak(folder, web, random.Random(seed), is_low, signal_share, log)
         one.start()
         for _ in range(steps):
-            (name,) = one.dice.choices(list(STEPS), list(STEPS.values()))
+            (name,) = one.dice.choices(list(weights), list(weights.values()))
             getattr(one, name)()
             one.check()
     return one.done
@@ -121,6 +124,34 @@ class Soak:
         else:
             options = self.dice.choice([{}, {"keep": "duplicates,opt-outs"}, {"exclude": "*/leaf/1", "min_words": 5}])
             self.copy = Copy(self.root, self.folder / "copy", **options)
+
+    def focus(self):
+        """It changes the order of the requests, and so nothing that the model knows of."""
+        self.log(f"The sites change: {', '.join(self.world.change() for _ in range(4))}")
+        self.command("refresh")
+        self.model.refresh(list(self.model.known))
+        self.run("--focus", "url like '%leaf%'")
+        kept = [row["url"] for row in self.corpus_rows()]
+        wanted = sum(one["wanted"] for one in self.crawl.status().wanted_by_round)
+        assert wanted == sum("leaf" in url for url in kept)
+        self.run("--focus", "none", may_pause=False)
+
+    def selection(self):
+        """An export of what another corpus and a benchmark lack, within a budget, and in chunks."""
+        texts = sorted(set(self.model.corpus.values()))
+        if len(texts) < 3:
+            return
+        known, planted = self.dice.sample(texts, 2)
+        for name, text in (("theirs", known), ("benchmark", planted.partition("\n")[0].upper())):
+            (self.folder / f"{name}.jsonl").write_text(json.dumps({"text": text}))
+        flags = ["--without", self.folder / "theirs.jsonl", "--decontaminate", self.folder / "benchmark.jsonl"]
+        flags += ["--tokenizer", word_counter(self.folder / "words.json"), "--chunk-tokens", 80]
+        flags += self.dice.choice([[], ["--dedupe-passages"], ["--max-tokens", 1_000_000, "--best-by", "words"]])
+        self.command("export", out := self.folder / "new", "--overwrite", *flags, may_be_killed=True)
+        words = defaultdict(list)
+        for row in sorted(exported_rows(out), key=lambda row: row["chunk"]):
+            words[row["url"]] += row["text"].split()
+        assert sorted(words.values()) == sorted(text.split() for text in texts if text not in (known, planted))
 
     def side_step(self, choices=SIDE_COMMANDS):
         """A command that changes nothing of the corpus."""

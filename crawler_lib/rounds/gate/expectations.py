@@ -1,4 +1,7 @@
-"""What is expected of every round. A broken invariant blocks it, and a bad ratio only warns."""
+"""What is expected of every round. A broken invariant blocks it, and a bad ratio only warns.
+
+They judge one row of counts in pandas. On Spark each would be a query, and cost a second to plan.
+"""
 
 import os
 import threading
