@@ -92,7 +92,13 @@ def test_click_save_crawl_and_export(shop, tmp_path):
         expect(shown.locator("p[data-pick-kept]")).to_have_count(2)
         assert page.frames[1].title() == "Pot 1"
 
-        choose(shown.get_by_text("10 euros"), "span.price", "Use as the main text", "Take as a field")
+        choose(
+            shown.get_by_text("10 euros"),
+            "span.price",
+            "Use as the main text",
+            "Leave out of the text",
+            "Take as a field",
+        )
         take("Take as a field", 1)
         shown.locator("p").first.click()
         expect(page.locator("#selector")).to_have_value("div.story > p:nth-of-type(1)")
@@ -108,6 +114,7 @@ def test_click_save_crawl_and_export(shop, tmp_path):
             "Avoid links like this",
             "Take the address as a field",
             "Take as a field",
+            "Leave out of the text",
         )
         expect(page.locator("#matches li")).to_have_text(["About us", "Jobs"])
         take("Avoid links like this", 4)
@@ -150,7 +157,7 @@ def test_all_of_it_by_keyboard(shop, tmp_path):
         expect(page.locator("#pane")).to_be_focused()
         press(*["ArrowDown"] * 4, "Enter")
         expect(page.get_by_role("button", name="Use as the main text")).to_be_focused()
-        press("Tab", "Enter")
+        press("Tab", "Tab", "Enter")
         expect(page.locator("#fields")).to_contain_text("10 euros")
         press("Escape", "Tab", *"Password", "Enter")
         expect(page.locator("#pane")).to_be_focused()

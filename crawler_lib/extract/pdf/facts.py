@@ -14,7 +14,9 @@ from crawler_lib.extract.licenses import license_at, license_named, stated_in
 PROPERTIES = ("Title", "Author", "Subject")
 EDGE_BLOCKS = 40  # at each end, in which a statement of the licence is looked for
 # A file's name, or an editor's default
-_NO_TITLE = re.compile(r"(?i)untitled.*|microsoft \w+ - .*|.*\.(?:docx?|dvi|pdf|tex|odt|indd|qxd|rtf|ps|pptx?)|[\W\d]*")
+_NO_TITLE = re.compile(
+    r"(?i)untitled.*|undefined|null|microsoft \w+ - .*|.*\.(?:docx?|dvi|pdf|tex|odt|indd|qxd|rtf|ps|pptx?)|[\W\d]*"
+)
 # A computer's account is one word, or says what it is.
 _NO_AUTHOR = re.compile(r"(?i)[!-~]*|.*\b(?:user|admin\w*|owner|unknown|anonymous|microsoft|windows|author)\b.*")
 # The day on which the file was made says nothing of its publication, so only these count.
@@ -28,7 +30,7 @@ def set_facts(content: Content, properties: Mapping[str, str], xmp: str, blocks:
     stated = None if _NO_TITLE.fullmatch(properties["Title"]) else properties["Title"][:MAX_TITLE_CHARACTERS]
     content.title = stated or heading
     content.headline = heading if headings and headings[0].level == 1 and not stated else stated
-    content.author = None if _NO_AUTHOR.fullmatch(properties["Author"]) else properties["Author"]
+    content.author = None if _NO_AUTHOR.fullmatch(properties["Author"]) else properties["Author"].rstrip(",; ")
     content.description = properties["Subject"] if " " in properties["Subject"] else None
     days = (day_of(_value(xmp, name)) for name in _PUBLISHED)
     content.published_on = next((day for day in days if day and is_plausible(day, time.time())), None)

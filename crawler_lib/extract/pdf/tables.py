@@ -48,10 +48,16 @@ def table_rows(lines: Sequence[Line], start: int, leading: float) -> Table | Non
     while len(placed[-1].places) == 1 and placed[-1].line.y - placed[-2].line.y > NEAR * leading * first.size:
         end, placed = end - 1, placed[:-1]
     starts = _row_starts(placed)
-    if len(starts) < LEAST_ROWS or _is_prose(placed, starts, columns):
+    if len(starts) < LEAST_ROWS or _is_prose(placed, starts, columns) or _is_a_listing(placed):
         return None
     rows = [_cells(placed[a:b], len(columns)) for a, b in pairwise([*starts, len(placed)])]
     return None if _are_numbered_paragraphs(rows) else Table(end, rows)
+
+
+def _is_a_listing(placed: list[_Placed]) -> bool:
+    """Whether these are lines of code with their numbers, which are in another font."""
+    rows = [one.line.cells for one in placed if len(one.line.cells) > 1]
+    return all(row[0].text[0].isdigit() and row[-1].is_monospace and row[0].size < row[-1].size for row in rows)
 
 
 def _are_numbered_paragraphs(rows: list[list[str]]) -> bool:

@@ -28,6 +28,13 @@ def test_a_table_keeps_its_own_numbers():
     assert "| 8 | Quay H |" in text_of(cells)
 
 
+def test_a_listing_with_line_numbers_is_no_table():
+    numbers = [Text(str(281 + n), 700 - 13 * n, 60, 7) for n in range(3)]
+    code = [Text(f"moor(boat_{n})", 700 - 13 * n, 110, 10, "C") for n in range(3)]
+    text = text_of([*lines(wrap(PARAGRAPH, 90), 780), *numbers, *code])
+    assert "moor(boat_2)" in text and "|" not in text
+
+
 def test_a_ragged_column_with_code_is_read_before_its_neighbour():
     left = [Text(f"moor(boat_{n}, at=north_quay)", 700 - 13 * n, 40, 9, "C") for n in range(12)]
     right = lines(wrap(PARAGRAPH, 50)[:12], 700, 13, x=310, size=10)

@@ -146,7 +146,8 @@ def test_headings_lists_code_title_and_links():
     )
     assert (document.title, document.media_type) == ("Tide notes", "application/pdf")
     assert [link[:2] for link in document.links] == [("https://b.test/tables", "See the tables.")]
-    assert read(pdf(page, title="Microsoft Word - tides.doc")).document.title == "Tides"
+    for default in ("Microsoft Word - tides.doc", "undefined"):
+        assert read(pdf(page, title=default)).document.title == "Tides"
 
 
 def test_a_table_of_contents_loses_its_page_numbers_and_a_price_list_keeps_its_prices():
