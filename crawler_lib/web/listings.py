@@ -5,6 +5,7 @@ They are rows of `frontier` like pages, so the clock, retries, recovery and the 
 
 import re
 
+import filetype
 from frostwork.encoding import autodetect_encoding
 from zlib_ng import zlib_ng as zlib
 
@@ -22,6 +23,8 @@ _ROOT = re.compile(
     rb"<!--.*?(?:-->|\Z)|<(?:[\w.-]{1,50}:)?(urlset|sitemapindex|rss|feed|RDF|(?i:html|body))[\s>/]", re.S
 )
 _KINDS = dict.fromkeys((b"urlset", b"sitemapindex"), Kind.SITEMAP) | dict.fromkeys((b"rss", b"feed", b"RDF"), Kind.FEED)
+# Their metadata is RDF, as some feeds are.
+_FILES_WITH_XMP = [one for one in filetype.types if one.extension in "pdf jpg png gif webp tif psd avif heic".split()]
 _URL_LINE = re.compile(rb"\s*https?://[^\s<>]+[ \t]*(?:[\r\n]|\Z)", re.IGNORECASE)
 _SITEMAP_NAME = re.compile(r"(?:site-?maps?[^/?]{0,60}\.(?:xml|txt)|\.xml(?=\.gz))(?:\.gz)?$", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\.(?:xml|gz|txt|rss|atom)$", re.IGNORECASE)
@@ -41,6 +44,8 @@ def listing_kind(body: bytes) -> Kind | None:
     start = unpacked(body, SNIFF_BYTES)
     if _URL_LINE.match(start):
         return Kind.SITEMAP
+    if filetype.match(body, _FILES_WITH_XMP):
+        return None
     root = find_root(start)
     return _KINDS.get(root[1]) if root else None
 

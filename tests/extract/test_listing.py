@@ -114,3 +114,8 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=6), max_size=20).map(b"".join))
 def test_any_bytes_give_only_crawlable_urls(body):
     assert all(url.startswith("http") for url in urls(body))
+
+
+@pytest.mark.parametrize("start", [b"%PDF-1.5\n", b"\xff\xd8\xff\xe1", b"\x89PNG\r\n\x1a\n"])
+def test_a_file_with_xmp_is_no_feed(start):
+    assert listing_kind(start + b'<x:xmpmeta><rdf:RDF xmlns:rdf="a"></rdf:RDF></x:xmpmeta>') is None

@@ -146,10 +146,12 @@ def test_one_trigger_goes_from_seeds_on_s3_to_a_scored_export(airflow, web):
         "export_where": "size > 100",
         "export_format": "parquet",
         "focus": "size > 100",
+        "settings": ["sitemaps=false"],
         "export_flags": [f"--without={store.uri('theirs.jsonl')}", f"--decontaminate={store.uri('test.jsonl')}"],
     }
     for name in ("theirs.jsonl", "test.jsonl"):
-        store.put(name, {"text": "A text of ten words, which no page here has at all."})
+        with store.writing(name) as draft:
+            draft.write_text('{"text": "A text of a dozen words, which none of the pages here has."}')
     airflow.trigger(
         "whole", rounds_per_run=1, **{name: store.uri(key) for name, key in places.items()}, **options, **LOCAL
     )

@@ -36,7 +36,8 @@ LOCAL = ("http://a.localhost/", "--network", "127.0.0.0/8")
 
 def test_listings_and_deletes_go_past_a_thousand_keys(s3_root):
     store, keys = open_store(s3_root), [f"many/{number:04}" for number in range(1100)]
-    store.each(lambda key: store.put(key, key), [*keys, "many-more/kept"])
+    for key in (*keys, "many-more/kept"):  # a SeaweedFS that has just started drops writes that come all at once
+        store.put(key, key)
     assert store.keys("many") == keys and store.names("") == ["many", "many-more"]
     store.keep_only("many", set(keys[50:]))
     assert store.keys("many") == keys[50:]
