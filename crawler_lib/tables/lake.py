@@ -14,7 +14,7 @@ from delta.tables import DeltaTable
 from deltalake.exceptions import TableNotFoundError
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
-from pyspark.sql.types import StructType
+from pyspark.sql.types import AtomicType, StructType
 
 from crawler_lib.records.arrow import schema_of
 from crawler_lib.storage.batches import WRITTEN, read_batches, write_batches
@@ -47,6 +47,17 @@ NARROW_ROWS = {
     "spark.sql.execution.arrow.maxRecordsPerBatch": "4096",
     "spark.sql.execution.arrow.maxBytesPerBatch": str(8 << 20),
 }
+
+
+# Under any other limit of bytes, Spark measures the whole batch after each row, which costs more than all else does.
+UNMEASURED_ROWS = {
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "2048",
+    "spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1),
+}
+
+
+def _has_short_rows(schema: StructType) -> bool:
+    return all(isinstance(one.dataType, AtomicType) and one.name not in ("text", "body") for one in schema)
 
 
 @cache
@@ -154,7 +165,7 @@ class Lake:
         The tasks write the files, since Spark's own writer renames each one, which on S3 copies it.
         """
         store = self.store
-        with self.configured(NARROW_ROWS):
+        with self.configured(UNMEASURED_ROWS if _has_short_rows(frame.schema) else NARROW_ROWS):
             written = frame.mapInArrow(partial(write_batches, store, key, partition_by), WRITTEN).collect()
         files = [DataFile(*row) for row in written]
         store.delete_all(store.keys_below(key) - {*keys_of(files)})  # of an earlier try, or of a task that ran twice

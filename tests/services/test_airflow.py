@@ -164,7 +164,7 @@ def test_one_trigger_goes_from_seeds_on_s3_to_a_scored_export(airflow, web):
     exported = duck("select url, metadata.licence from read_parquet(?)", store.uri("out/data/*"))
     assert exported == [(site.url(), "open"), (other.url(), "open")]
     assert [one["wanted"] for one in Crawl(store.uri("crawl")).status().wanted_by_round] == [1, 1]
-    assert store.get("out/manifest.json")["matches"].keys() == {"without", "decontaminate"}
+    assert all(name in str(store.get("out/manifest.json")["options"]) for name in ("theirs.jsonl", "test.jsonl"))
     events = [event for event in airflow.asset_events() if event["extra"].get("root") == store.uri("crawl")]
     assert {event["name"]: event["extra"].get("rows") for event in events} == {
         "lakecrawl_crawl_ended": None,

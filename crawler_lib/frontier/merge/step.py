@@ -18,7 +18,7 @@ from crawler_lib.frontier.merge.task import TASK_RESULT, reduce_partition
 from crawler_lib.records.bucket import EVERYTHING, Bucket
 from crawler_lib.storage.steps import StagedFiles
 from crawler_lib.tables.columns import KEY
-from crawler_lib.tables.lake import NARROW_ROWS, Lake
+from crawler_lib.tables.lake import UNMEASURED_ROWS, Lake
 from crawler_lib.tables.queries import data_files
 
 LEAST_ROWS_PER_TASK = 5_000  # each task writes files of its own
@@ -37,7 +37,7 @@ def stage_changes(lake: Lake, folder: str, inputs: MergeInputs, context: MergeCo
     """Write the rows that the inputs change to files in `folder`."""
     results = []
     if inputs.frames:
-        with lake.tuned_for(inputs.rows), lake.configured(NARROW_ROWS), _read_once(lake, inputs) as given:
+        with lake.tuned_for(inputs.rows), lake.configured(UNMEASURED_ROWS), _read_once(lake, inputs) as given:
             task = partial(reduce_partition, lake.store, folder, context)
             collected = _sorted_for_tasks(lake, given, inputs, context).mapInArrow(task, "result binary").collect()
         results = [TASK_RESULT.validate_json(row.result) for row in collected]
