@@ -1,12 +1,13 @@
 """A model of a round's time, and from it the cores and dollars for 10 billion pages in 5 days.
 
-docs/performance.md says how each cost was measured.
+The costs of a page are from the benchmark `speed` on the wild web, those of a URL from `frontier`, `round_s` from
+`round`, and that of curation from `selection`. `text_core_s` is from look-ups in 400,000 and in 4 million texts.
 """
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from crawler_lib.frontier.buckets import CHOICE
+from crawler_lib.frontier.buckets import CHOICE, MOST_LAYERS
 from crawler_lib.settings.model import Settings
 from crawler_lib.storage.store import PARALLEL_REQUESTS
 from tests.support.crawls import table
@@ -30,7 +31,10 @@ class Costs:
     text_core_s: float = 0.56e-6  # for each stored text
     round_s: float = 4.0  # the driver's planning of queries
     start_s: float = 8.0  # what the first round of a Spark application takes more
-    slot_requests: float = 152  # to S3, for each slot in a round of 30 s
+    slot_requests: float = 94  # to S3, for each slot in a round of 30 s
+    recurring_share: float = 0.5  # assumed: those of them that a longer round makes again every 30 s
+    curate_core_s: float = 0.0074  # to label a text and find its duplicates
+    sort_core_s: float = 20e-6  # for each URL of a bucket that upkeep sorts again
 
 
 class RoundTime(NamedTuple):
@@ -53,6 +57,8 @@ def project(costs, cores):
     pages, hosts = cores * ROUND_S / costs.fetch_core_s, cores * Settings().hosts_per_slot
     rows = CHOICE * hosts * URLS / HOSTS + HOSTS
     middle = round_time(costs, cores, pages, hosts, rows, PAGES / 2, on_s3=True)
+    upkeep_s = (rows - HOSTS) * costs.sort_core_s / MOST_LAYERS / cores
+    middle = middle._replace(shared_s=middle.shared_s + upkeep_s)
     return PAGES / pages * sum(middle) / 86_400, PAGES / pages, middle
 
 
@@ -65,12 +71,13 @@ def measure(options):
     if cores is None:
         raise SystemExit(f"No number of cores takes {DAYS} days. The least is {_least_days(costs):.1f}.")
     (days, rounds, one), alone = project(costs, cores), PAGES * costs.page_cpu_s / (DAYS * 86_400)
-    requests = rounds * cores * costs.slot_requests * ROUND_S / 30
+    requests = rounds * cores * costs.slot_requests * (1 + costs.recurring_share * (ROUND_S / 30 - 1))
+    curation_usd = PAGES * costs.curate_core_s / 3_600 * prices.usd_per_core_hour
     print(
         f"  {days:.1f} days on {cores} cores, {cores / alone:.2f} times the {alone:.0f} that the pages' CPU needs\n"
         f"  {rounds:.0f} rounds: fetch {one.fetch_s:.0f} s, other steps {one.shared_s:.0f} s,"
         f" the driver alone {one.serial_s:.0f} s ({one.serial_s / sum(one):.0%})\n"
-        f"  ${days * 24 * cores * prices.usd_per_core_hour:,.0f} for cores,"
+        f"  ${days * 24 * cores * prices.usd_per_core_hour:,.0f} for cores, ${curation_usd:,.0f} to curate once,"
         f" ${requests * S3_USD_PER_REQUEST:,.0f} for {requests / 1e9:.1f} billion requests to S3,"
         f" ${PAGES * STORED_BYTES_PER_PAGE / 1e12 * prices.usd_per_tb_month:,.0f} a month for storage"
     )
