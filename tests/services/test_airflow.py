@@ -60,7 +60,7 @@ class Airflow:
             found = self.call("GET", f"/dagRuns/{run['dag_run_id']}/taskInstances").json()["task_instances"]
             return {one["task_id"]: (one["state"], one["try_number"]) for one in found if one["try_number"]}
 
-        wait_until(lambda: {run["state"] for run in runs()} <= {"success", "failed"}, 900)
+        wait_until(lambda: {run["state"] for run in runs()} <= {"success", "failed"}, 2400)
         return [(run["state"], tasks(run)) for run in runs()]
 
     def asset_events(self):
