@@ -6,7 +6,6 @@ of their values, and the least hashes of the sentences. The first says whether t
 
 import re
 import struct
-from collections.abc import Iterator
 from typing import Final
 
 from xxhash import xxh3_64_digest, xxh32_digest, xxh32_intdigest
@@ -44,6 +43,10 @@ _ADVERT: Final = re.compile(
 )
 
 
+# Each label of a stamp or an advert that is in ASCII has one of these.
+_LABEL_WORDS: Final = ("ad", "ed", "time", "stand", "zuletzt", "anzeige", "werbung")
+
+
 def sketch_of(text: str, field_rules: str = "", field_values: str = "") -> bytes:
     essence = "\n".join(_lasting_lines(text))
     sentences = essence.lower().encode(errors="replace").replace(b". ", b"\n").split(b"\n")
@@ -66,20 +69,30 @@ def change_of_fields(old: bytes, new: bytes) -> float:
     return LEAST_CHANGE if old[8:12] == new[8:12] and old[12:16] != new[12:16] else 0.0
 
 
-def _lasting_lines(text: str) -> Iterator[str]:
+def _lasting_lines(text: str) -> list[str]:
+    lines: list[str] = []
     after_label = left_out = False
     for line in text.split("\n"):
-        if left_out and not line:  # in Markdown, each paragraph has one after it
+        if not line:
+            if not left_out:  # in Markdown, each paragraph has an empty line after it
+                lines.append(line)
             continue
-        left_out = True
         if len(line) > LONGEST_NOTICE:
-            after_label = False
-        elif advert := _ADVERT.match(line):
-            after_label = advert[1] is not None  # the label stands alone, above its advert
+            after_label = left_out = False
+            lines.append(line)
             continue
-        elif after_label or _STAMP.match(line):
-            after_label = False
-            continue
-        left_out = False
-        may_count = len(line) <= LONGEST_NOTICE and any(map(line.lower().__contains__, _COUNTER_WORDS))
-        yield _COUNTER.sub("\0", line) if may_count else line
+        lower = line.lower()
+        may_be_labelled = not line.isascii() or _has_any(lower, _LABEL_WORDS)
+        advert = _ADVERT.match(line) if may_be_labelled else None
+        left_out = advert is not None or after_label or (may_be_labelled and _STAMP.match(line) is not None)
+        after_label = advert is not None and advert[1] is not None  # the label stands alone, above its advert
+        if not left_out:
+            lines.append(_COUNTER.sub("\0", line) if _has_any(lower, _COUNTER_WORDS) else line)
+    return lines
+
+
+def _has_any(text: str, words: tuple[str, ...]) -> bool:
+    for word in words:  # noqa: SIM110
+        if word in text:
+            return True
+    return False

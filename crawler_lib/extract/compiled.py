@@ -18,7 +18,7 @@ FOLDER = Path(__file__).parent
 STAMP = FOLDER / f"compiled.{sys.implementation.cache_tag}.sha256"
 FROM_SOURCE = "LAKECRAWL_UNCOMPILED"  # an environment variable
 _MODULES = (
-    *("blocks", "change", "html/elements", "html/links", "writers/escaping", "writers/markdown"),
+    *("blocks", "change", "gist", "html/elements", "html/links", "writers/escaping", "writers/markdown"),
     *(f"html/main_text/{name}" for name in ("measures", "page", "regions")),
     *(f"html/reading/{name}" for name in "endings inline line lists outline paragraphs roles tables walk".split()),
 )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from crawler_lib.extract.change import change_between, change_of_fields, sketch_of
 from crawler_lib.extract.content import Content
 from crawler_lib.extract.directives import refusing_directives, robots_directives
+from crawler_lib.extract.gist import gist_of
 from crawler_lib.extract.listing import read_listing
 from crawler_lib.extract.media import READERS
 from crawler_lib.extract.parsers import Parser
@@ -19,7 +20,7 @@ from crawler_lib.web.domains import domain_of
 from crawler_lib.web.forgotten import forgotten
 from crawler_lib.web.media import HTML, media_type_of
 from crawler_lib.web.status import Event, verdict_for
-from crawler_lib.web.traps import gist_of, pattern_of, shape_of
+from crawler_lib.web.traps import pattern_of, shape_of
 from crawler_lib.web.urls import normal_forms, normalize_url, url_key
 
 CHANGE_OF_A_RELEASE = 0.3  # up to this much is put down to a new version of the extractor

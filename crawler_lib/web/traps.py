@@ -1,9 +1,7 @@
-"""Traps that show in one URL or one text. Those that show only over many pages are in `budget`."""
+"""Traps that show in one URL or in one page's links. Those that show only over many pages are in `budget`."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
 
 import xxhash
 
@@ -32,18 +30,6 @@ _SPECIAL_PAGES = (
 # These words can name content elsewhere, so they count only beside MediaWiki's `title`.
 _WIKI_ACTION = re.compile(rf"(?:^|&)(?:action=(?:history|info|raw|credits)(?:&|$)|oldid=|diff=|title={_SPECIAL_PAGES})")
 _ACTION_PATH = re.compile(rf"/wp-login\.php$|/{_SPECIAL_PAGES}")
-_DIGITS = b"0123456789"
-LEAST_FIGURES = 3  # fewer are likely a counter or a token
-NEAR = 10  # a pager names the pages around its own
-# A pager's count; in the first group a date, a time or a year; in the second any other number.
-_NUMBER = re.compile(
-    r"(?=\d)(?:(?:\d{1,9} ?(?:-|–|to) ?)?\d{1,9} of [\d,]+"
-    r"|(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b|\d\d?:\d\d(?::\d\d)?|(?:19|20)\d\d\b(?![.,]\d))|(\d+(?:[.,]\d+)*))",
-    re.ASCII,
-)
-_DIGIT = re.compile("[0-9]")
-_NO_DIGIT = "".join(chr(code) for code in range(128) if not chr(code).isdigit())
-_PARTS = re.compile(r"[0-9]{1,18}")
 
 
 def trap_in(url: str, max_length: int) -> Reason | None:
@@ -83,55 +69,6 @@ def pattern_of(url: str) -> str:
     path, _, query = split_origin(url)[1].partition("?")
     parameters = min(query.count("&") + 1, FILTER_PARAMETERS) if query else 0
     return _NUMBERED_SEGMENT.sub("*", _ESCAPE.sub("_", path))[:100] + "?&&"[:parameters]
-
-
-def gist_of(text: str, url: str, domain: str) -> int:
-    """A hash that is equal for two pages of a domain whose texts differ only in dates, counters and page numbers.
-
-    Filter combinations list the same items in ever new selections, so there only the longest line counts.
-    """
-    if pattern_of(url).endswith("?&&"):
-        text = max(text.split("\n"), key=len)
-    words = text.encode().translate(None, _DIGITS)
-    return xxhash.xxh3_64_intdigest(domain.encode() + words + _figures(text, url).encode()) >> 1
-
-
-def _figures(text: str, url: str) -> str:
-    """The numbers that are a page's own data, if it has enough of them.
-
-    Those of its URL are not, nor those that count up as a calendar's days and a pager's links do.
-    """
-    in_url = {int(digits) for digits in _PARTS.findall(split_origin(url)[1])}
-    near_url = {own + step for own in in_url for step in range(-NEAR, NEAR + 1)}
-    numbers = list(_numbers(text))
-    figures = []
-    weight = 0.0
-    for index, (written, value, own_weight) in enumerate(numbers):
-        follows = index > 0 and numbers[index - 1].value == value - 1
-        leads = index + 1 < len(numbers) and numbers[index + 1].value == value + 1
-        is_from_url = written.isdigit() and value in (near_url if own_weight == 1 else in_url)
-        if not (follows or leads or is_from_url):
-            figures.append(written)
-            weight += own_weight
-    return " ".join(figures) if weight >= LEAST_FIGURES else ""
-
-
-class _Number(NamedTuple):
-    written: str
-    value: int  # the sum of its parts, so that one day's date is one more than the last
-    weight: float
-
-
-def _numbers(text: str) -> Iterator[_Number]:
-    """In a table, a number weighs double. A date or a time weighs half there, and nothing elsewhere."""
-    for line in text.split("\n"):
-        if not (first := _DIGIT.search(line)):
-            continue
-        in_table = "|" in line or "\t" in line
-        for moment, number in _NUMBER.findall(line, first.start(), len(line.rstrip(_NO_DIGIT)) + 1):
-            if written := number or (moment if in_table else ""):
-                weight = 0.5 if moment else 2.0 if in_table else 1.0
-                yield _Number(written, sum(map(int, _PARTS.findall(written))), weight)
 
 
 def shape_of(url: str, links: list[Link]) -> int | None:

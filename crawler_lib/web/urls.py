@@ -23,7 +23,10 @@ _FRAGILE = re.compile(r"%[89a-fA-F][0-9a-fA-F]|=|Z|%5[aA]")
 _DISGUISED = re.compile(r"Z([0-9A-F]{2})")
 _PLAIN_PATH = r"(?:/(?!\.)[\w.~-]*)+"
 _IS_PLAIN_PATH = re.compile(rf"(?!//){_PLAIN_PATH}", re.ASCII).fullmatch
-_NEEDS_NO_TIDYING = re.compile(r"[\w.~/?&=:@!$*+,-]*", re.ASCII).fullmatch
+# Plain characters, and the escapes that url-normalize leaves as they are.
+_NEEDS_NO_TIDYING = re.compile(
+    r"(?:[\w.~/?&=:@!$*+,\[\]'-]++|%(?:2[0-9A-CF]|3[A-F]|40|5[B-E]|7[B-D]|[89A-F][0-9A-F]))*+", re.ASCII
+).fullmatch
 _IS_PLAIN_URL = re.compile(rf"(https?://[\w.:-]+)({_PLAIN_PATH})?", re.ASCII).fullmatch
 # A name in lower-case ASCII that is neither Punycode nor a number, perhaps with a port, is normal as it stands.
 _IS_PLAIN_ORIGIN = re.compile(

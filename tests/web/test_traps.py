@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import pytest
 
+from crawler_lib.extract.gist import gist_of
 from crawler_lib.records.hosts import Host, Yield
 from crawler_lib.records.rows import Document
 from crawler_lib.settings.model import Settings
 from crawler_lib.web.budget import POSTPONED_SCORE, Budget, Wait, fold_yields
 from crawler_lib.web.discovery import Discovery
-from crawler_lib.web.traps import gist_of, pattern_of, trap_in
+from crawler_lib.web.traps import pattern_of, trap_in
 from tests.support.slots import entry
 
 ORIGIN = "http://a.test"

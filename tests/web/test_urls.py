@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from unittest.mock import patch
 from urllib.parse import unquote_to_bytes
 
 import pytest
@@ -83,6 +84,15 @@ def test_a_plain_origin_is_what_the_parser_makes_of_it(scheme, labels, port, pat
 def test_the_short_cuts_agree_with_the_full_way(href):
     resolved = resolve(href, BASE)
     assert normal_forms(href, BASE, "https://example.test") == (resolved and _normalize(resolved))
+
+
+@settings(max_examples=1_000)
+@given(st.lists(st.sampled_from([*"/?&=:@!$*+,[]'.Za", *(f"%{code:02X}" for code in range(256))]), max_size=10))
+def test_what_needs_no_tidying_is_left_so_by_the_full_way(pieces):
+    url = resolve("http://example.test/" + "".join(pieces))
+    with patch("crawler_lib.web.urls._NEEDS_NO_TIDYING", lambda target: False):
+        tidied = _normalize.__wrapped__(url)
+    assert _normalize.__wrapped__(url) == tidied
 
 
 @given(HREFS)

@@ -6,6 +6,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler_lib.extract.html.reading.roles import Attributes
 
+Anchor = tuple[LexborNode, Attributes]
+
 _TAGS: Final = ("a", "area", "frame", "link", "meta", "script", "iframe", "noscript", "time", "base")
 _FRAME: Final = 2
 _LINK: Final = 3
@@ -22,7 +24,7 @@ class Elements:
     """Each list is in the page's order."""
 
     def __init__(self, tree: LexborHTMLParser) -> None:
-        self.anchors: list[LexborNode] = []  # what leads to another page, if it has an address
+        self.anchors: list[Anchor] = []  # what leads to another page, if it has an address
         self.links: list[Attributes] = []
         self.metas: list[tuple[LexborNode, Attributes]] = []
         self.scripts: list[LexborNode] = []
@@ -39,12 +41,12 @@ class Elements:
 
     def _add(self, node: LexborNode, place: int) -> None:
         if place <= _FRAME:
-            self.anchors.append(node)
+            self.anchors.append((node, node.attributes))
         elif place == _LINK:
             attributes = node.attributes
             self.links.append(attributes)
             if has_relation(attributes, "next"):
-                self.anchors.append(node)
+                self.anchors.append((node, attributes))
         elif place == _META:
             self.metas.append((node, node.attributes))
         elif place == _SCRIPT:
@@ -57,6 +59,17 @@ class Elements:
             self.times.append(node)
         else:
             self.bases.append(node)
+
+
+def links_to_licenses(elements: Elements) -> list[LexborNode]:
+    """The links whose address or relation suggests a licence."""
+    found: list[LexborNode] = []
+    for node, attributes in elements.anchors:
+        href = attributes.get("href") or ""
+        is_known = "creativecommons.org/" in href or "open-government-licence" in href
+        if is_known or ("gnu.org/" in href and "fdl" in href) or "license" in (attributes.get("rel") or ""):
+            found.append(node)
+    return found
 
 
 def has_relation(attributes: Attributes, relation: str) -> bool:

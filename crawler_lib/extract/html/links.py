@@ -6,7 +6,7 @@ from urllib.parse import quote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler_lib.decoding import encode_as
-from crawler_lib.extract.html.elements import Elements
+from crawler_lib.extract.html.elements import Anchor, Elements
 from crawler_lib.extract.html.selectors import outermost
 from crawler_lib.records.rows import Link
 from crawler_lib.settings.model import LONGEST_URL
@@ -28,14 +28,13 @@ def base_of(elements: Elements, url: str) -> str:
     return url
 
 
-def find_links(anchors: list[LexborNode], base: str, charset: str, limit: int) -> tuple[list[Link], int]:
+def find_links(anchors: list[Anchor], base: str, charset: str, limit: int) -> tuple[list[Link], int]:
     """The first `limit` links, and how many more the page has."""
     origin = split_origin(base)[0]
     longest: int = LONGEST_URL
     links: dict[str, Link] = {}
     with_text: set[str] = set()
-    for position, node in enumerate(anchors):
-        attributes = node.attributes
+    for position, (node, attributes) in enumerate(anchors):
         href = attributes.get("href") or (attributes.get("src") if node.tag == "frame" else None)
         if not href or href in with_text or href.startswith("#") or len(href) > 2 * longest:
             continue
@@ -45,7 +44,7 @@ def find_links(anchors: list[LexborNode], base: str, charset: str, limit: int) -
         url, request_url = forms
         earlier = links.get(url)
         if earlier is None and len(links) >= limit:
-            return list(links.values()), sum("href" in one.attrs or "src" in one.attrs for one in anchors[position:])
+            return list(links.values()), sum("href" in one or "src" in one for _, one in anchors[position:])
         text = "" if earlier is None else earlier[1]
         if not text:
             relations = attributes.get("rel")
@@ -57,17 +56,17 @@ def find_links(anchors: list[LexborNode], base: str, charset: str, limit: int) -
     return list(links.values()), 0
 
 
-def allowed_by(rule: SiteRule, tree: LexborHTMLParser, anchors: list[LexborNode]) -> list[LexborNode]:
+def allowed_by(rule: SiteRule, tree: LexborHTMLParser, anchors: list[Anchor]) -> list[Anchor]:
     """The link elements that a rule's `follow` and `avoid` allow.
 
     A selector can match the links themselves, or what holds them.
     """
     if rule.avoid:
         avoided = _within(tree, rule.avoid)
-        anchors = [node for node in anchors if node.mem_id not in avoided]
+        anchors = [anchor for anchor in anchors if anchor[0].mem_id not in avoided]
     if rule.follow:
         followed = _within(tree, rule.follow)
-        anchors = [node for node in anchors if node.mem_id in followed]
+        anchors = [anchor for anchor in anchors if anchor[0].mem_id in followed]
     return anchors
 
 

@@ -7,6 +7,7 @@ attributes. So a page that is large enough for that to matter first loses the ta
 import re
 from collections import Counter
 from html import escape
+from itertools import pairwise
 from typing import Final
 
 import numpy as np
@@ -23,10 +24,10 @@ LONGEST_TEXT = 50_000
 MAX_WRAPPER_DEPTH = 200
 MAX_DEPTH = 300  # for the elements that carry meaning, such as lists and tables
 MAX_UNCLOSED_FORMATTING = 8
-_TAG = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(script|style|textarea|title)(?=[\s/>]).*?(?:</\1|\Z)|<(/?)([a-z][^\s/<>]*+)[^<>]*+>",
-    re.DOTALL | re.IGNORECASE,
-)
+# A comment, or an element that holds no tags. It is taken in runs, since a lazy `.*?` is twenty times as slow.
+_UNPARSED = r"!--(?:[^-]++|-(?!->))*+(?:-->)?|(script|style|textarea|title)(?=[\s/>])(?:[^<]++|<(?!/\1))*+(?:</\1)?"
+_UNPARSED_PART = re.compile(f"<(?=[!sStT])(?:{_UNPARSED})", re.IGNORECASE)
+_TAG = re.compile(rf"<(?:{_UNPARSED}|(/?)([a-z][^\s/<>]*+)[^<>]*+>)", re.IGNORECASE)
 _LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{LONG_TAG}}}[^<>]*+")
 _ATTRIBUTE = r"""[\s/]++[^\s/=]++(?:=(?:"[^"]*+"|'[^']*+'|\S*+))?+"""
 _MANY_ATTRIBUTES = re.compile(rf"<[^\s/]++(?:{_ATTRIBUTE}){{200}}")
@@ -128,13 +129,13 @@ def _has_many_attributes(html: str) -> bool:
 
 def _with_short_texts(html: str) -> str:
     """lexbor copies a text each time that it goes on after a stray tag. An empty comment starts another."""
-    parts = []
-    start = 0
-    for tag in _TAG.finditer(html):
-        if tag.start() - start > LONGEST_TEXT:
-            parts.append(html[start : tag.start()])
+    edges = [0, *(edge for part in _UNPARSED_PART.finditer(html) for edge in part.span()), len(html)]
+    cuts = [0]
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        while tag := _TAG.search(html, start + LONGEST_TEXT, end):
             start = tag.start()
-    return "<!---->".join([*parts, html[start:]])
+            cuts.append(start)
+    return "<!---->".join([html[start:end] for start, end in pairwise([*cuts, len(html)])])
 
 
 def _with_few_attributes(tag: re.Match[str]) -> str:

@@ -33,8 +33,7 @@ class HtmlPage:
     def __init__(self, html: str, utf8: bytes | None = None) -> None:
         """`utf8` saves encoding the text again, where the page came so."""
         self.html = html
-        self.utf8 = utf8 or html.encode(errors="ignore")
-        self.tree, self.elements = parse_page(html, self.utf8)
+        self.tree, self.elements = parse_page(html, utf8 or html.encode(errors="ignore"))
         self.title = title_of(self.tree)
         self.base = ""  # of the addresses of the links that a parser keeps
         self._outlines: dict[bool, Outline] = {}

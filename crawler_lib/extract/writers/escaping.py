@@ -16,7 +16,8 @@ from crawler_lib.extract.blocks import (
 )
 
 _SPAN: Final = re.compile(f"([{CODE_SPAN}{MATH_SPAN}{DISPLAY_SPAN}])(.*?)\\1", re.DOTALL)
-_MAY_BE_MARKUP: Final = re.compile(r"[\\`*_<&$~\ud800-\ud80a]|\]\(")
+_MARKUP_SIGNS: Final = ("\\", "`", "*", "_", "<", "&", "$", "~", "](")
+_MARK: Final = re.compile(r"[\ud800-\ud80a]")
 _ALWAYS: Final = re.compile(
     r"\\(?=[!-/:-@\[-`{-~\n\ud803-\ud80a]|\Z)|<(?=[A-Za-z/!?]|[^\s<>@]{1,64}@)|\](?=\()|~(?=[~\ud803])|(?<=[~\ud803])~"
     r"|&(?=(#?\w{1,32};))"
@@ -44,7 +45,7 @@ _ENTITY: Final = re.compile(r"&(?=#?\w{1,32};)")
 
 def inline_markdown(text: str) -> str:
     """The text of a paragraph, a heading or a cell."""
-    if not _MAY_BE_MARKUP.search(text):
+    if not _may_be_markup(text):
         return text
     parts = _SPAN.split(text)  # prose, mark, span, prose...
     prose, marks = "x".join(parts[::3]), parts[1::3]
@@ -73,7 +74,7 @@ def paragraph_markdown(text: str) -> str:
     text = inline_markdown(text)
     if "\n" in text or not text[0].isalpha():
         text = _BLOCK_START.sub(r"\g<0>\\", text)
-    return f"\\{text}" if _LINK_DEFINITION.match(text) else text
+    return f"\\{text}" if text.startswith("[") and _LINK_DEFINITION.match(text) else text
 
 
 def tex_span(tex: str, mark: str) -> str:
@@ -85,6 +86,13 @@ def tex_span(tex: str, mark: str) -> str:
 def backticks_around(code: str, least: int) -> str:
     """A run of backticks that is longer than any in the code."""
     return "`" * max(least, 1 + max(map(len, _BACKTICKS.findall(code)), default=0))
+
+
+def _may_be_markup(text: str) -> bool:
+    for sign in _MARKUP_SIGNS:
+        if sign in text:
+            return True
+    return not (text.isascii() or text.isprintable()) and _MARK.search(text) is not None
 
 
 def _code_span(code: str) -> str:

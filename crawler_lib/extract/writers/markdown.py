@@ -33,7 +33,8 @@ def _block(block: Block, text: str) -> str:
     if block.kind == BlockKind.PARAGRAPH:
         return paragraph_markdown(text)
     if block.kind == BlockKind.HEADING:
-        return "#" * block.level + " " + _CLOSING_HASHES.sub(r"\\\g<0>", inline_markdown(text))
+        heading = inline_markdown(text)
+        return "#" * block.level + " " + (_CLOSING_HASHES.sub(r"\\\g<0>", heading) if "#" in heading else heading)
     if block.kind == BlockKind.CODE:
         fence = backticks_around(text, 3)
         return f"{fence}{block.language}\n{text}\n{fence}"
@@ -67,6 +68,8 @@ def _inside(containers: tuple[Container, ...], opened: set[Container], block: Bl
         text = (f"{paragraph_markdown(label.strip())}\n\n" if label else "") + _block(
             block, block.with_links or block.text
         )
+    if "\n" not in text:
+        return first + text
     rest = "".join(map(_indent, containers))
     head, *tail = text.split("\n")
     return "\n".join([first + head, *(rest + line if line else rest.rstrip() for line in tail)])
@@ -89,7 +92,8 @@ def _separator(
 
 
 def _marker(container: Container) -> str:
-    return container.marker if container.marker == QUOTE or _NUMBER.fullmatch(container.marker) else "- "
+    marker = container.marker
+    return marker if marker in ("- ", QUOTE) or _NUMBER.fullmatch(marker) else "- "
 
 
 def _indent(container: Container) -> str:

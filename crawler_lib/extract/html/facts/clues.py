@@ -15,7 +15,6 @@ _WORD = re.compile(r"\w+")
 
 class Clues:
     def __init__(self, page: HtmlPage, url: str) -> None:
-        self.utf8 = page.utf8
         self.outline = page.outline
         self.data = page.linked_data
         self.title = page.title or ""

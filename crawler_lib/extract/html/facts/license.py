@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from crawler_lib.extract.html.elements import has_relation
+from crawler_lib.extract.html.elements import has_relation, links_to_licenses
 from crawler_lib.extract.html.facts.clues import Clues, tidy
 from crawler_lib.extract.html.linked_data import string_of
 from crawler_lib.extract.html.reading import roles
@@ -25,7 +25,6 @@ _METAS = (
     "citation_license",
     "rights",
 )
-_IN_LINKS = (b"commons.org/", b"gnu.org/", b"government-licence", b'license"')
 _OF_ANOTHER_WORK = ("caption", "credit", "leaflet", "mapbox", "gallery", "photo", "image", "player", "comment")
 
 
@@ -33,8 +32,7 @@ def find_license(clues: Clues) -> Found | None:
     """Statements that disagree give none, unless one is in the page's head or its JSON-LD."""
     for found in _declared(clues):
         return found
-    may_link_one = any(sign in clues.utf8 for sign in _IN_LINKS)
-    statements = (list(_linked(clues)) if may_link_one else []) or list(_in_last_words(clues))
+    statements = list(_linked(clues)) or list(_in_last_words(clues))
     if len({name for name, _ in statements if name.startswith("CC")}) > 1:
         return None
     return min(statements, key=lambda found: not found[0].startswith("CC"), default=None)
@@ -62,7 +60,7 @@ def _found(source: str, value: str) -> Iterator[Found]:
 
 
 def _linked(clues: Clues) -> Iterator[Found]:
-    for link in [one for one in clues.elements.anchors if _may_be_a_license(one)][-MOST_LINKS:]:
+    for link in links_to_licenses(clues.elements)[-MOST_LINKS:]:
         own_words = tidy(link.text())
         name = license_at(link.attrs.get("href") or "") or (license_named(own_words) or ("",))[0]
         labels = _labels_around(link)
@@ -79,14 +77,6 @@ def _linked(clues: Clues) -> Iterator[Found]:
         if is_stated:
             words = f"{before[-120:]} {own_words or link.attrs.get('href')}".strip()
             yield name, f"a link: {words[:LONGEST_EVIDENCE]}"
-
-
-def _may_be_a_license(link: LexborNode) -> bool:
-    attributes = link.attributes
-    href = attributes.get("href") or ""
-    if "creativecommons.org/" in href or "open-government-licence" in href or ("gnu.org/" in href and "fdl" in href):
-        return True
-    return "license" in (attributes.get("rel") or "")
 
 
 def _in_last_words(clues: Clues) -> Iterator[Found]:

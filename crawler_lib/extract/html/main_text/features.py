@@ -23,6 +23,11 @@ _TEXT_BYTES = re.sub(rb"[^\0a-z0$%@:?|\x80-\xff]", b" ", re.sub(rb"\d", b"0", by
 _WINDOWS = np.array([1, 3, 10])[:, None]
 
 
+def integers(values: list[int]) -> NDArray[np.intp]:
+    """A list as an array. `np.array` would first look through it for its shape."""
+    return np.fromiter(values, np.intp, len(values))
+
+
 def label_words(outline: Outline) -> list[bytes]:
     """The words of all the boxes' labels, with `END` after each box."""
     return words_in_labels(outline.box_labels)
@@ -48,16 +53,16 @@ class Geometry:
     def __init__(self, outline: Outline) -> None:
         self.texts = [block.text for block in outline.blocks]
         self.count = count = len(self.texts)
-        shapes = np.array(shapes_of(outline, _TAGS), np.intp).reshape(count, 6).T
+        shapes = integers(shapes_of(outline, _TAGS)).reshape(count, 6).T
         length, utf8_length, self.kinds, levels, tags, linked = shapes
         self.length = length.astype(np.float32)
         # A character of a script without spaces says more than a letter.
         self.size = self.length + np.maximum(utf8_length - 2 * length, 0).astype(np.float32) * 1.5
-        self.starts = np.array(outline.box_starts, np.intp)
-        self.ends = np.array(outline.box_ends, np.intp)
+        self.starts = integers(outline.box_starts)
+        self.ends = integers(outline.box_ends)
         own_box, parents = nest(outline.box_starts, outline.box_ends)
-        self.own_box = np.array(own_box, np.intp)
-        self.parents = np.array(parents, np.intp)
+        self.own_box = integers(own_box)
+        self.parents = integers(parents)
         # The innermost box that holds more than the line, and the boxes around that.
         around = [
             np.where(self.ends[self.own_box] - self.starts[self.own_box] > 1, self.own_box, self.parents[self.own_box])
@@ -105,10 +110,10 @@ def shape_features(outline: Outline, page: Geometry, title: str, description: st
     """One column for each line."""
     size, count, linked = page.size, page.count, page.linked
     counts, stems = counts_of(outline, title, description)
-    by_line = np.array(counts, np.intp).reshape(count, 12).T.astype(np.float32, order="C")
+    by_line = integers(counts).reshape(count, 12).T.astype(np.float32, order="C")
     digits, pauses, times, breaks, bold, closed, is_inside, is_cut, is_formula, in_title, is_lead, on_topic = by_line
     sampled = np.minimum(size, SAMPLED)
-    alike = np.log(np.array(times_of(outline.box_labels), np.float32))
+    alike = np.log(integers(times_of(outline.box_labels)).astype(np.float32))
     prose = size * (1 - linked) * np.minimum(size / 120, 1)
     total_prose = prose.sum() + 1
     is_h1 = page.tags == _TAGS["h1"]

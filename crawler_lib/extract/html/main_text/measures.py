@@ -10,8 +10,6 @@ SAMPLED: Final = 400  # characters of a line
 MOST_STEMS: Final = 8
 _STOPS: Final = tuple('.!?。！？؟।۔։።"”')
 _ELLIPSES: Final = ("...", "…", "…]", "»")
-# Digits become 0, and the marks inside and between sentences a comma.
-_CHARACTER_CLASSES: Final = re.sub(rb"[,.;]", b",", re.sub(rb"\d", b"0", bytes(range(256))))
 _STEM: Final = re.compile(r"[\u3040-\u9fff]{2}|(\w{5})[^\W\u3040-\u9fff]*")
 
 
@@ -36,14 +34,17 @@ def counts_of(outline: Outline, title: str, description: str) -> tuple[list[int]
     values: list[int] = []
     for place, block in enumerate(outline.blocks):
         text = block.text
-        sample = text[:SAMPLED]
-        if not sample.isascii():
-            sample = sample.replace("，", ",").replace("。", ".")
-        classes = sample.encode("utf-8", "ignore").translate(_CHARACTER_CLASSES)
-        values.append(classes.count(48))  # 0
-        values.append(classes.count(44))  # a comma
+        digits = pauses = 0
+        for index in range(min(len(text), SAMPLED)):
+            code = ord(text[index])
+            if ord("0") <= code <= ord("9"):
+                digits += 1
+            elif code == ord(",") or code == ord(".") or code == ord(";") or code == ord("，") or code == ord("。"):
+                pauses += 1
+        values.append(digits)
+        values.append(pauses)
         values.append(times[place])
-        values.append(text.count("\n"))
+        values.append(text.count("\n") if "\n" in text else 0)
         values.append(outline.bold[place])
         values.append(1 if text.endswith(_STOPS) else 0)
         values.append(1 if block.containers else 0)

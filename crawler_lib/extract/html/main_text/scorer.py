@@ -19,6 +19,7 @@ from crawler_lib.extract.html.main_text.features import (
     Floats,
     Geometry,
     context_features,
+    integers,
     opening_words,
     shape_features,
     word_features,
@@ -46,7 +47,7 @@ class Vocabulary:
     def features(self, outline: Outline, page: Geometry) -> Floats:
         names, name_of_box = distinct(outline.box_labels)
         places, labels = locate(words_in_labels(names), self._label_numbers)
-        by_box = np.array(name_of_box, np.intp)
+        by_box = integers(name_of_box)
         lines, words = locate(opening_words(outline), self._word_numbers)
         inherited, own = (_sums(places, weights[labels], len(names))[by_box] for weights in self.label_weights)
         return word_features(page, inherited, own, _sums(lines, self.word_weights[words], page.count))
@@ -63,7 +64,7 @@ def numbering(known: list[bytes]) -> dict[bytes, int]:
 def locate(words: list[bytes], numbers: dict[bytes, int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """For each known word: the box or line that it is in, and its number."""
     places, found = known_words(words, numbers)
-    return np.array(places, np.intp), np.array(found, np.intp)
+    return integers(places), integers(found)
 
 
 @dataclass
