@@ -14,6 +14,7 @@ from functools import cache
 from crawler_lib.child_process import CHILD_DIED, exchange, pipes_to_parent, start_child
 from crawler_lib.crashes import containing_crashes
 from crawler_lib.extract.document import ParseResult, blank_document, crashed, read_page
+from crawler_lib.memory import OBJECTS_PER_COLLECTION
 from crawler_lib.records.rows import Page
 from crawler_lib.records.vocabulary import Reason
 from crawler_lib.settings.model import Settings
@@ -90,7 +91,7 @@ def serve() -> None:
     reader: PageParser = pickle.load(questions)
     reading, settings = None, Settings()
     gc.freeze()
-    gc.set_threshold(50_000)  # reading makes many objects and no cycles
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     while True:
         pickle.dump(reading, answers, pickle.HIGHEST_PROTOCOL)
         answers.flush()

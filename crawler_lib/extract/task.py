@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from crawler_lib.extract.staging import PageStager
 from crawler_lib.records.arrow import from_table, to_table
+from crawler_lib.memory import collecting_rarely
 from crawler_lib.records.rows import Document, Page
 from crawler_lib.records.work import FoundUrl
 from crawler_lib.settings.model import Settings
@@ -32,7 +33,7 @@ class FileSplit(NamedTuple):
 def parse_splits(task_log: TaskLog, work: Workspace, settings: Settings, splits: Iterable[FileSplit]) -> Parsed:
     """Parse one task's pages."""
     use_suffix_list(work.suffix_list)
-    with task_log.recording():
+    with task_log.recording(), collecting_rarely():
         stager = PageStager(work, settings)
         for split in sorted(splits):
             for page in read_records(work.store, split.key, Page, split.part, split.parts):

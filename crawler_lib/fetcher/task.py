@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from crawler_lib.extract.staging import PageStager
 from crawler_lib.fetcher.slot import Slot, SlotLimits
+from crawler_lib.memory import collecting_rarely
 from crawler_lib.records.work import Assignment
 from crawler_lib.settings.access import Keyring
 from crawler_lib.settings.model import Settings
@@ -35,7 +36,7 @@ def fetch_slots(
     """Fetch the slots, and yield the traceback of any that fails. If it were raised, Spark's retry would hide it."""
     for slot in slots:
         try:
-            with task_log.recording():
+            with task_log.recording(), collecting_rarely():
                 fetch_slot(work, settings, keyring, *slot)
         except Exception:
             yield traceback.format_exc()

@@ -150,23 +150,23 @@ class _Connection(HTTPConnection):
 class _TlsConnection(_Connection, HTTPSConnection):
     """It resumes the host's last session, which spares both sides the certificates. urllib3 has no way to."""
 
-    _is_new = False
-
     def connect(self) -> None:
         context = self.ssl_context
         assert context, "the adapter gives one"
         last, self._adapter.session = self._adapter.session, None  # a handshake that fails is not tried again
         session = last[2] if last and last[:2] == (context, self.port) else None
         self.sock = context.wrap_socket(self._new_conn(), server_hostname=self.host.strip("[]"), session=session)
-        self.is_verified = self._is_new = True
+        self.is_verified = True
+        if self.sock.session_reused:  # to take a session from a socket costs half as much as a handshake
+            self._adapter.session = last
 
     def getresponse(self) -> HTTPResponse:  # type: ignore[override]
         sock = self.sock
         response = super().getresponse()
         # In TLS 1.3, the ticket comes after the handshake.
-        if self._is_new and self.ssl_context and isinstance(sock, ssl.SSLSocket) and (session := sock.session):
-            self._adapter.session = (self.ssl_context, self.port, session)
-        self._is_new = False
+        adapter = self._adapter
+        if not adapter.session and self.ssl_context and isinstance(sock, ssl.SSLSocket) and (session := sock.session):
+            adapter.session = (self.ssl_context, self.port, session)
         return response
 
 

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from crawler_lib.frontier.merge.counts import MergeCounts
 from crawler_lib.frontier.merge.inputs import Domain, HostInput, MergeContext, Reading, SeedUrl, UrlInput
 from crawler_lib.frontier.merge.reducer import update_domain
+from crawler_lib.memory import collecting_rarely
 from crawler_lib.records.arrow import from_structs
 from crawler_lib.records.hosts import FileRequest, Host
 from crawler_lib.records.rows import FrontierRow, Removal
@@ -63,10 +64,11 @@ def reduce_partition(
     }
     counts = MergeCounts()
     rows = chain.from_iterable(map(_rows_of, batches))
-    for (domain, domain_counts), of_domain in groupby(rows, attrgetter("domain", "domain_counts")):
-        hosts = (_host_input(host, of_host) for host, of_host in groupby(of_domain, attrgetter("host")))
-        for row in update_domain(Domain(domain, *domain_counts or ()), hosts, context, counts):
-            writers[type(row)].add(row)
+    with collecting_rarely():
+        for (domain, domain_counts), of_domain in groupby(rows, attrgetter("domain", "domain_counts")):
+            hosts = (_host_input(host, of_host) for host, of_host in groupby(of_domain, attrgetter("host")))
+            for row in update_domain(Domain(domain, *domain_counts or ()), hosts, context, counts):
+                writers[type(row)].add(row)
     files = {_OUTPUTS[record]: file.key for record, writer in writers.items() if (file := writer.close())}
     yield pa.record_batch({"result": [TASK_RESULT.dump_json(TaskResult(files, counts))]})
 
