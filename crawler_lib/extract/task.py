@@ -8,8 +8,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from crawler_lib.extract.staging import PageStager
-from crawler_lib.records.arrow import from_table, to_table
 from crawler_lib.memory import collecting_rarely
+from crawler_lib.records.arrow import from_table, to_table
 from crawler_lib.records.rows import Document, Page
 from crawler_lib.records.work import FoundUrl
 from crawler_lib.settings.model import Settings

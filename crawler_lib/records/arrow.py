@@ -77,7 +77,11 @@ def _arrow_type(hint: Any) -> pa.DataType:
 
 
 def _columns(record: type, rows: Sequence[Any]) -> list[pa.Array]:
-    return [_column(hint, list(map(attrgetter(name), rows))) for name, hint in _hints(record).items()]
+    """It visits each row once. A pass for each column would fetch all the rows from memory again."""
+    hints = _hints(record)
+    values = map(attrgetter(*hints), rows)
+    cells = list(chain.from_iterable(values) if len(hints) > 1 else values)
+    return [_column(hint, cells[place :: len(hints)]) for place, hint in enumerate(hints.values())]
 
 
 def _column(hint: Any, values: list[Any]) -> pa.Array:

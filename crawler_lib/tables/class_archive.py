@@ -8,6 +8,8 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from crawler_lib.tables.jars import cache_folder, spark_jars
 from crawler_lib.tables.java import find_java
 
 RECORDING_TIMEOUT_S = 600
+_END_OF_CLASS_PATH = "SPARK_DIST_CLASSPATH"
 # The address guard refuses this seed, so its round runs every step and makes no request.
 _ONE_ROUND = ("http://127.0.0.1/", "--network", "127.0.0.2/32", "--rounds", "1")
 
@@ -24,6 +27,17 @@ def archive_options(java: str, jars: list[Path]) -> str:
     """The JVM's options for using the archive of this Java and these jars, if there is one."""
     path = _archive_path(java, jars)
     return f' "-XX:SharedArchiveFile={path}" -Xlog:cds*=off' if path.exists() else ""
+
+
+@contextmanager
+def after_the_archived(jars: list[str]) -> Iterator[None]:
+    """Give a JVM that starts in the block more jars. An archive fits only a class path that starts as its own did."""
+    before = os.environ.get(_END_OF_CLASS_PATH, "")
+    os.environ[_END_OF_CLASS_PATH] = os.pathsep.join(filter(None, [*jars, before]))
+    try:
+        yield
+    finally:
+        os.environ[_END_OF_CLASS_PATH] = before
 
 
 def record_archive() -> None:

@@ -19,7 +19,7 @@ from pyspark.sql import SparkSession
 from crawler_lib.decoding import open_text
 from crawler_lib.errors import CrawlError, InputError
 from crawler_lib.storage.store import Store
-from crawler_lib.tables.class_archive import archive_options
+from crawler_lib.tables.class_archive import after_the_archived, archive_options
 from crawler_lib.tables.jars import cache_folder, spark_jars
 from crawler_lib.tables.java import find_java
 from crawler_lib.tables.machine import sized_for_this_machine, task_slots
@@ -128,10 +128,10 @@ def _start_local(s3: bool) -> SparkSession:
     options = _read_profile(Path(__file__).with_name("local.properties")) | sized_for_this_machine()
     if profile := os.environ.get("LAKECRAWL_SPARK_PROFILE"):
         options |= _read_profile(Path(profile))
-    paths = spark_jars(s3)
-    jars = list(map(str, paths))
-    options["spark.driver.extraJavaOptions"] += archive_options(java, paths)
-    options["spark.driver.extraClassPath"] = os.pathsep.join(jars)
+    of_delta = spark_jars()
+    jars = list(map(str, spark_jars(s3)))
+    options["spark.driver.extraJavaOptions"] += archive_options(java, of_delta)
+    options["spark.driver.extraClassPath"] = os.pathsep.join(jars[: len(of_delta)])
     if options["spark.master"].startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         os.environ.setdefault("SPARK_LOCAL_HOSTNAME", "localhost")
@@ -139,7 +139,7 @@ def _start_local(s3: bool) -> SparkSession:
         options.setdefault("spark.jars", ",".join(jars))
     os.environ.pop("SPARK_HOME", None)  # another Spark would not match Delta's jars
     try:
-        with _stderr_to(log_path()):
+        with _stderr_to(log_path()), after_the_archived(jars[len(of_delta) :]):
             spark = SparkSession.builder.appName("lakecrawl").config(map=dict(options)).getOrCreate()
     except (PySparkException, Py4JError):
         raise CrawlError(f"Spark did not start. The end of {log_path()} says why.") from None

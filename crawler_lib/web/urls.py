@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import ada_url
 from url_normalize import url_normalize
+from url_normalize.normalize_query import normalize_query
 
 from crawler_lib.records.rows import Key
 
@@ -132,7 +133,7 @@ def _is_noise(pair: str) -> bool:
 
 @lru_cache(maxsize=10_000)
 def _is_tracker(name: str) -> bool:
-    return "?" not in url_normalize(f"http://h/?{name}=1", remove_tracking_params=True)
+    return not normalize_query(f"{name}=1", remove_tracking_params=True)
 
 
 def _disguise(text: str) -> str:

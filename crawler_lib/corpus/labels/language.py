@@ -68,8 +68,9 @@ def _main_script(sample: str) -> tuple[str, float]:
 def _is_in_unknown_script(sample: str) -> bool:
     if sample.isascii():
         return False
-    scripts = Counter(unicodedata.name(one, "?").split()[0] for one in sample[::7] if one.isalpha())
-    return 2 * sum(count for name, count in scripts.items() if name in _KNOWN_SCRIPTS) < scripts.total()
+    letters = Counter(filter(str.isalpha, sample[::7]))
+    known = sum(times for one, times in letters.items() if unicodedata.name(one, "?").split()[0] in _KNOWN_SCRIPTS)
+    return 2 * known < letters.total()
 
 
 def _classified(sample: str) -> tuple[str, float]:

@@ -15,7 +15,7 @@ PLACES = 128
 BANDS = 16
 PLACE_BYTES = 4
 SIMILARITY_OF_BANDS = 0.75  # the least that they find well
-_GRAMS_AT_ONCE = 2_048
+_GRAMS_AT_ONCE = 256  # their products stay in the processor's cache
 _FACTORS = np.array([xxh3_64_intdigest(b"%d" % place) | 1 for place in range(PLACES)], np.uint64)
 
 

@@ -6,8 +6,9 @@ English to English.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import filterfalse, groupby
 
 import numpy as np
 
@@ -34,10 +35,12 @@ class _Prose:
         self.text = "\n".join(self.lines)
         self.words = Words(self.text)
         # Most words are one token of letters, and only the others need the expression.
-        others = [piece for piece in self.text.split() if not piece.isalpha()]
+        pieces = self.text.split()
+        others = list(filterfalse(str.isalpha, pieces))
         tokens = _TOKEN.findall(" ".join(others))
-        self.tokens = len(self.text.split()) - len(others) + len(tokens)
-        self.unlettered = sum(not (token.isalpha() or _LETTER.search(token)) for token in tokens)
+        self.tokens = len(pieces) - len(others) + len(tokens)
+        marks = Counter(filterfalse(str.isalpha, tokens))
+        self.unlettered = sum(times for mark, times in marks.items() if not _LETTER.search(mark))
         self.bullets = sum(one.kind == LineKind.PROSE and one.raw.lstrip("> ").startswith(_BULLETS) for one in lines)
 
 

@@ -3,6 +3,8 @@
 import re
 import string
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,15 +32,21 @@ def _split(text: str) -> tuple[list[str], int]:
     may_be_spaceless = not text.isascii() and text.encode(errors="ignore").translate(None, _OTHER_BYTES)
     spaceless = len(_ONE_SPACELESS.findall(text)) if may_be_spaceless else 0
     tokens = _TOKEN.findall(text.lower()) if spaceless else text.lower().split()
-    return [word for token in tokens if (word := token if token.isalpha() else token.strip(_PUNCTUATION))], spaceless
+    return list(filter(None, map(str.strip, tokens, repeat(_PUNCTUATION)))), spaceless
 
 
 class Words:
     def __init__(self, text: str) -> None:
         self.words, spaceless = _split(text)
         self.is_spaceless = 2 * spaceless > len(self.words)
-        self.lengths = np.fromiter(map(len, self.words), np.int64, len(self.words))
-        self._hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, self.words)), np.uint64, len(self.words))
+
+    @cached_property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.fromiter(map(len, self.words), np.int64, len(self.words))
+
+    @cached_property
+    def _hashes(self) -> Hashes:
+        return np.fromiter(map(xxh3_64_intdigest, map(str.encode, self.words)), np.uint64, len(self.words))
 
     def __len__(self) -> int:
         return len(self.words)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from pyspark.sql import DataFrame
+from pyspark.sql.types import StructType
 
 from crawler_lib.frontier.merge.inputs import HostEvent, Reading
 from crawler_lib.frontier.merge.urls import BY_WHERE_IT_WAS_FOUND
@@ -41,23 +42,6 @@ def rows_input(rows: DataFrame) -> DataFrame:
 
 def links_input(links: DataFrame) -> DataFrame:
     return _about_url(links, "links", _struct(_LINK_COLUMNS))
-
-
-def distinct_links(links: DataFrame) -> DataFrame:
-    """Of the links to one URL that are of one sort, the nearest to the seeds, with the latest times of all."""
-    same_sort = (*KEY, "kind", "scheme", "found_via = 'redirect'")
-    latest = ("modified_at", "scheduled_at")
-    others = [name for name in _LINK_COLUMNS if name not in latest]
-    return links.sparkSession.sql(
-        f"""
-        select link.*, {", ".join(latest)} from (
-            select min_by({_struct(others)}, struct(depth, redirects, found_on, url)) as link,
-                   {", ".join(f"max({name}) as {name}" for name in latest)}
-            from {{links}} group by {", ".join(same_sort)}
-        )
-        """,
-        links=links,
-    )
 
 
 def readings_input(documents: DataFrame) -> DataFrame:
@@ -138,6 +122,14 @@ def with_stored_hosts(inputs: DataFrame, hosts: DataFrame, named: DataFrame, row
 def domain_counts(hosts: DataFrame) -> DataFrame:
     counts = "array(count(*), count_if(seeded), count_if(seeded or fresh > 0)) as domain_counts"
     return hosts.sparkSession.sql(f"select domain, {counts} from {{hosts}} group by domain", hosts=hosts)
+
+
+def in_lists(rows: DataFrame) -> DataFrame:
+    """Put each struct in a list of one. To give Python a null struct, Spark writes a null for each of its fields."""
+    structs = {one.name for one in rows.schema if isinstance(one.dataType, StructType)}
+    return rows.selectExpr(
+        *(f"if({name} is null, null, array({name})) as {name}" if name in structs else name for name in rows.columns)
+    )
 
 
 def union_of(inputs: Sequence[DataFrame]) -> DataFrame:

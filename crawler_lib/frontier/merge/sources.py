@@ -55,7 +55,7 @@ class ChangeStager:
         requeued = self._requeued(keys)
         frames = [
             *self._read(FoundUrl, seeds, gather.links_input),
-            *self._read(FoundUrl, links, _distinct_links_input),
+            *self._read(FoundUrl, links, gather.links_input),
             *self._read(FrontierRow, requeued, gather.rows_input),
         ]
         if requeued:
@@ -84,7 +84,7 @@ class ChangeStager:
         frames = [
             *map(gather.outcomes_input, outcomes),
             *self._read(Document, parsed.documents, gather.readings_input),
-            *self._read(FoundUrl, links, _distinct_links_input),
+            *self._read(FoundUrl, links, gather.links_input),
             *self._read(Snapshot, sealed.snapshots, gather.snapshots_input),
         ]
         if sealed.lost_slots:
@@ -112,7 +112,7 @@ class ChangeStager:
     def from_reparse(self, rounds: list[int], parsed: Parsed) -> StagedFiles:
         lake = self.lake
         documents = lake.part_of("documents", keys_of(parsed.documents))
-        frames = [gather.readings_input(documents), *self._read(FoundUrl, parsed.found, _distinct_links_input)]
+        frames = [gather.readings_input(documents), *self._read(FoundUrl, parsed.found, gather.links_input)]
         inputs = MergeInputs(frames, rows_in([*parsed.documents, *parsed.found]))
         stored = lake.snapshot("documents").where(F.col("round").isin(rounds))
         with lake.tuned_for(inputs.rows):
@@ -191,10 +191,6 @@ class ChangeStager:
 
     def _key(self, name: str) -> str:
         return self.work.key(f"changes/{self.name}/{name}")
-
-
-def _distinct_links_input(links: DataFrame) -> DataFrame:
-    return gather.links_input(gather.distinct_links(links))
 
 
 def _answered(outcomes: DataFrame) -> DataFrame:

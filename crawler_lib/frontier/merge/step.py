@@ -55,11 +55,11 @@ def stage_changes(lake: Lake, folder: str, inputs: MergeInputs, context: MergeCo
 
 @contextmanager
 def _read_once(lake: Lake, inputs: MergeInputs) -> Iterator[DataFrame]:
-    """All the inputs as one frame. Several joins read it, and each would open all its files again."""
+    """All the inputs as one frame. Several joins read it, and on S3 each would request all its files again."""
     given = lake.narrowed(gather.union_of(inputs.frames))
     if lake.is_tiny:  # a checkpoint is quicker to plan with, and would not outlive a large job's executor
         yield given.localCheckpoint(eager=False)
-    elif len(inputs.frames) == 1:
+    elif len(inputs.frames) == 1 or not lake.store.is_remote:
         yield given
     else:
         try:
@@ -92,4 +92,4 @@ def _sorted_for_tasks(lake: Lake, given: DataFrame, inputs: MergeInputs, context
             rows = rows.join(gather.domain_counts(hosts.where(inputs.bucket.condition())), "domain", "left")
     tasks = max(min(inputs.rows // LEAST_ROWS_PER_TASK + 1, lake.cores), inputs.rows // MOST_ROWS_PER_TASK)
     rows = rows.coalesce(1) if lake.is_tiny and tasks == 1 else rows.repartition(tasks, together)
-    return rows.sortWithinPartitions("domain", "host", *KEY)
+    return gather.in_lists(rows.sortWithinPartitions("domain", "host", *KEY))

@@ -57,7 +57,10 @@ class _Row(NamedTuple):
 def reduce_partition(
     store: Store, folder: str, context: MergeContext, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
-    """For `mapInArrow`, on rows that are sorted by domain, host and key. Gives one `TaskResult`, as JSON."""
+    """For `mapInArrow`, on rows that are sorted by domain, host and key, with their structs in lists.
+
+    It gives one `TaskResult`, as JSON.
+    """
     name = f"{uuid.uuid4().hex}.parquet"
     writers = {
         record: RecordWriter[Any](store, f"{folder}/{table}/{name}", record) for record, table in _OUTPUTS.items()
@@ -77,18 +80,26 @@ def _rows_of(batch: pa.RecordBatch) -> Iterator[_Row]:
     names = batch.schema.names
     values: dict[str, Iterator[Any]] = {}
     for name in _INPUTS.keys() & names:
-        present = batch[name].drop_null()
-        values[name] = iter(present.to_pylist() if _INPUTS[name] is str else from_structs(_INPUTS[name], present))
+        column = batch[name]
+        is_text = _INPUTS[name] is str
+        values[name] = iter(
+            column.drop_null().to_pylist() if is_text else from_structs(_INPUTS[name], column.flatten())
+        )
     nulls = [None] * batch.num_rows
     inputs = batch["input"].to_pylist()
     return map(
         _Row,
         *(batch[name].to_pylist() for name in ("domain", "host", "key_hi", "key_lo")),
-        from_structs(FrontierRow, batch["stored"]) if "stored" in names else nulls,
+        _stored_rows(batch["stored"]) if "stored" in names else nulls,
         batch["domain_counts"].to_pylist() if "domain_counts" in names else nulls,
         inputs,
         [next(values[name]) for name in inputs],
     )
+
+
+def _stored_rows(lists: pa.ListArray) -> list[FrontierRow | None]:
+    rows = iter(from_structs(FrontierRow, lists.flatten()))
+    return [next(rows) if is_stored else None for is_stored in lists.is_valid().to_pylist()]
 
 
 def _host_input(name: str, rows: Iterator[_Row]) -> HostInput:

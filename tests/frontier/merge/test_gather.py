@@ -15,7 +15,7 @@ from tests.support.frontier_rows import LINKS, STORED
 def test_no_link_is_dropped_that_would_change_its_url():
     pairs = [[replace(one, key_hi=key) for one in pair] for key, pair in enumerate(product(STORED, LINKS))]
     stored, links = zip(*pairs, strict=True)
-    inputs = gather.links_input(gather.distinct_links(frame_of(FoundUrl, links * 2)))
+    inputs = gather.links_input(frame_of(FoundUrl, links))
     with tiny_queries():
         kept = [one.key_hi for one in gather.with_stored_urls(inputs, frame_of(FrontierRow, stored), 1).collect()]
     changing = {row.key_hi for row, link in pairs if update_url(UrlInput(row, links=[link]))}
