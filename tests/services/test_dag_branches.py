@@ -86,7 +86,12 @@ def test_the_params_of_import_scores_and_compact(dag):
 
 
 @pytest.mark.parametrize(
-    "params", [{"scores": ["q=/no/model.bin#hq"]}, {"export": "/tmp/out", "export_language": ["English"]}]
+    "params",
+    [
+        {"scores": ["q=/no/model.bin#hq"]},
+        {"export": "/tmp/out", "export_language": ["English"]},
+        {"export": "/tmp/out", "scores": ["size=tests.support.models:lengths"], "export_where": "sise > 100"},
+    ],
 )
 def test_a_missing_model_or_a_bad_export_is_refused_before_any_request(dag, web, tmp_path, params):
     site = web.site("a")

@@ -10,6 +10,8 @@ from crawler_lib.cli.display import describe_erasure, showing_steps
 from crawler_lib.cli.flags import ROOT
 from crawler_lib.corpus.export.target import check_target
 from crawler_lib.corpus.export.tokens import read_tokenizer
+from crawler_lib.corpus.scores.memory import remembered
+from crawler_lib.corpus.scores.scorers import FORGET, read_choices
 from crawler_lib.crawl import Crawl
 from crawler_lib.errors import InputError
 from crawler_lib.plurals import plural
@@ -137,12 +139,18 @@ def compact(given: Namespace) -> None:
     print(patched if done.versions else "No page has an old version to compact.")
 
 
-def check_export(given: Namespace) -> None:
-    """Refuse the arguments of an export as far as that needs no Spark and no crawl."""
+def check_export(given: Namespace, new_scores: list[str]) -> None:
+    """Refuse the arguments of an export before its crawl exists, or has been given `new_scores`."""
+    from crawler_lib.corpus.export.job import check_sql
+    from crawler_lib.tables.lake import Lake
+
     options = export_options(_export_options_in(given))
-    check_target(open_store(given.out), open_store(given.root), given.overwrite)
+    store = open_store(given.root)
+    check_target(open_store(given.out), store, given.overwrite)
     if options.tokenizer:
         read_tokenizer(options.tokenizer)
+    choices = remembered(store) | read_choices(new_scores)
+    check_sql(Lake.open(store), options, [name for name, one in choices.items() if one.source != FORGET])
 
 
 def _export_options_in(given: Namespace) -> dict[str, Any]:

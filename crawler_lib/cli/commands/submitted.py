@@ -42,7 +42,7 @@ _COUNTS = ("rounds", "pages", "texts", "requests")
 )
 def scheduled_round(given: Namespace) -> None:
     if given.check_export:
-        check_export(export.own_parser().parse_args([given.root, *given.check_export]))
+        check_export(export.own_parser().parse_args([given.root, *given.check_export]), given.score)
     if given.unblock and Control(open_store(given.root)).exists() and Crawl(given.root).status().state == "blocked":
         Crawl(given.root).unblock(given.unblock)
     if given.outcome is None:

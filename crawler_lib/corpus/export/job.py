@@ -76,7 +76,7 @@ def run_export(
     store = lake.store
     scores = {name: choice.source for name, choice in remembered(store).items()}
     tokenizer = read_tokenizer(options.tokenizer) if options.tokenizer else None
-    _check_sql(lake, options, scores)
+    check_sql(lake, options, scores)
     comparer = Comparer.of(lake, options, settings.near_duplicate_similarity)
     target.begin(out)
     last, versions = source = published(store)
@@ -150,7 +150,8 @@ def run_export(
     return report
 
 
-def _check_sql(lake: Lake, options: ExportOptions, scores: Collection[str]) -> None:
+def check_sql(lake: Lake, options: ExportOptions, scores: Collection[str]) -> None:
+    """Refuse a `where` or a `best_by` that cannot run. It reads no table."""
     if not (options.where or options.best_by):
         return
     no_rows = {name: lake.part_of(name, []) for name in (*tables_in(DESCRIBED), "labels")}

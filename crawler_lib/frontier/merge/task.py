@@ -80,11 +80,10 @@ def _rows_of(batch: pa.RecordBatch) -> Iterator[_Row]:
     names = batch.schema.names
     values: dict[str, Iterator[Any]] = {}
     for name in _INPUTS.keys() & names:
-        column = batch[name]
-        is_text = _INPUTS[name] is str
-        values[name] = iter(
-            column.drop_null().to_pylist() if is_text else from_structs(_INPUTS[name], column.flatten())
-        )
+        if _INPUTS[name] is str:
+            values[name] = iter(batch[name].drop_null().to_pylist())
+        else:
+            values[name] = iter(from_structs(_INPUTS[name], batch[name].flatten()))
     nulls = [None] * batch.num_rows
     inputs = batch["input"].to_pylist()
     return map(
