@@ -1,5 +1,6 @@
-"""How much memory this machine, or this container, has, and how often Python looks for garbage in it."""
+"""How much memory this machine, or this container, has, and when Python frees what it no longer needs."""
 
+import ctypes
 import gc
 import os
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 OBJECTS_PER_COLLECTION = 50_000
+MANY_REQUESTS = 2_000  # after fewer, there is too little to give back
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
@@ -26,3 +28,10 @@ def collecting_rarely() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*before)
+
+
+def give_back() -> None:
+    """Return freed memory to the system. glibc would keep it, in a pool for each thread that there has been."""
+    gc.collect()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

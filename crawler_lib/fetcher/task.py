@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from crawler_lib.extract.staging import PageStager
 from crawler_lib.fetcher.slot import Slot, SlotLimits
-from crawler_lib.memory import collecting_rarely
+from crawler_lib.memory import MANY_REQUESTS, collecting_rarely, give_back
 from crawler_lib.records.work import Assignment
 from crawler_lib.settings.access import Keyring
 from crawler_lib.settings.model import Settings
@@ -34,25 +34,31 @@ def fetch_slots(
     task_log: TaskLog, work: Workspace, settings: Settings, keyring: Keyring, slots: Iterable[SlotWork]
 ) -> Iterator[str]:
     """Fetch the slots, and yield the traceback of any that fails. If it were raised, Spark's retry would hide it."""
+    requests = 0
     for slot in slots:
         try:
             with task_log.recording(), collecting_rarely():
-                fetch_slot(work, settings, keyring, *slot)
+                requests += fetch_slot(work, settings, keyring, *slot)
         except Exception:
             yield traceback.format_exc()
-    pa.default_memory_pool().release_unused()  # the worker lives on, beside the steps that need the most memory
+    # The worker lives on, beside the steps that need the most memory.
+    if requests >= MANY_REQUESTS:
+        give_back()
+    pa.default_memory_pool().release_unused()
 
 
 def fetch_slot(
     work: Workspace, settings: Settings, keyring: Keyring, number: int, files: list[str], limits: SlotLimits
-) -> None:
+) -> int:
+    """Returns how many requests it made."""
     spool, permit = Spool(work, number), PermitMonitor(work)
     if not permit.is_valid() or not spool.claim():
-        return
+        return 0
     _allow_a_connection_per_host()
     use_suffix_list(work.suffix_list)
     assignments = chain.from_iterable(read_records(work.store, file, Assignment) for file in files)
-    Slot(assignments, settings, keyring, limits, spool, permit.is_valid, PageStager(work, settings)).run()
+    slot = Slot(assignments, settings, keyring, limits, spool, permit.is_valid, PageStager(work, settings))
+    return slot.run().requests
 
 
 def _allow_a_connection_per_host() -> None:

@@ -14,6 +14,7 @@ from crawler_lib.focus import lesson
 from crawler_lib.frontier.pending_work import PendingWork, pending_work
 from crawler_lib.importer.report import Imported, in_rounds, report_since, unread
 from crawler_lib.logs import log
+from crawler_lib.memory import MANY_REQUESTS
 from crawler_lib.records.rounds import Round
 from crawler_lib.records.vocabulary import Decision
 from crawler_lib.rounds.access import CrawlAccess
@@ -217,6 +218,8 @@ class Driver:
             self._lake, self._settings, pending, spec, result, self._reporter, stop_reason, self._revoked_at
         )
         finished = finish_round(this, self._working_since)
+        if finished.requests >= MANY_REQUESTS:
+            self._lake.give_back_memory()
         self._working_since = time.monotonic()
         return finished
 

@@ -16,6 +16,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import AtomicType, StructType
 
+from crawler_lib.memory import give_back
 from crawler_lib.records.arrow import schema_of
 from crawler_lib.storage.batches import WRITTEN, read_batches, write_batches
 from crawler_lib.storage.parquet import DataFile, describe, keys_of, rows_in, write_table
@@ -80,6 +81,12 @@ class Lake:
     @property
     def cores(self) -> int:
         return task_slots(self.spark)
+
+    def give_back_memory(self) -> None:
+        """Shrink the driver and its JVM after a merge, since they only wait while the next fetch needs the room."""
+        give_back()
+        pa.default_memory_pool().release_unused()
+        self.spark._jvm.System.gc()  # type: ignore[union-attr]
 
     @contextmanager
     def tuned_for(self, new_rows: int) -> Iterator[None]:
