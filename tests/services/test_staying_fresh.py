@@ -31,9 +31,8 @@ def test_one_setting_keeps_a_capped_crawl_fresh(web, tmp_path, request, large):
     site.routes["/gone"] = Answer(status=404)
     if large:
         request.getfixturevalue("on_spark")
-    for _ in range(4):
-        if (status := crawl.run(recrawl_days=5 / 86_400, rounds=1)).changed:
-            break
+    time.sleep(6)  # Every page is due a cycle and a segment after its visit.
+    status = crawl.run(recrawl_days=5 / 86_400, rounds=1)
     assert (status.pages, status.changed, "/deep/b" in site.targets) == (3, 1, False)
     changes = crawl.table("changed_content", since=first).select("url", "change", "text").collect()
     assert sorted(changes) == [(site.url("/a"), "changed", text_about("news")), (site.url("/gone"), "removed", None)]
