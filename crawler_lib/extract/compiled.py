@@ -46,7 +46,7 @@ def choose_form() -> None:
 def warn_if_slow() -> None:
     if not is_compiled() and not os.environ.get(FROM_SOURCE):
         cause = "has changed since it was compiled" if STAMP.exists() else "was installed without a C compiler"
-        logging.getLogger(__name__).warning(
+        logging.getLogger("lakecrawl").warning(
             "The HTML reader %s, so it is slower. With a compiler at hand, install lakecrawl again.", cause
         )
 

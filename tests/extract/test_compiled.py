@@ -55,8 +55,13 @@ def test_an_edit_runs_at_once_and_is_said_to_be_slower(tmp_path):
     source.write_text(source.read_text().replace('"#" * block.level', '"=" * block.level'))
     program = """
 from crawler_lib import extract_text
+from crawler_lib.cli import main
 from crawler_lib.extract.compiled import warn_if_slow
-warn_if_slow(), warn_if_slow(), print(extract_text("<h1>Tides</h1>", "markdown"))
+import argparse
+parser = argparse.ArgumentParser()
+parser.set_defaults(verbose=False, function=lambda given: (warn_if_slow(), warn_if_slow()))
+main._execute(lambda: parser, [])  # as in a command, which prints only some loggers
+print(extract_text("<h1>Tides</h1>", "markdown"))
 """
     done = output_of(program, tmp_path)
     assert (done.stdout, done.stderr.count("has changed since it was compiled")) == ("= Tides\n", 1)
