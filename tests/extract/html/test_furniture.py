@@ -1,6 +1,8 @@
 """Controls and notices that stay out of the text, and words that markup would hide from it."""
 
 import json
+import random
+import re
 
 import pytest
 from markdown_it import MarkdownIt
@@ -121,3 +123,26 @@ def test_keep_links_writes_absolute_addresses_and_changes_no_word():
     assert document.parser.startswith("quick-markdown-links/")
     assert unmarked(text).split() == unmarked(read(LINKED).text).split()
     assert "Now (http://b.test/)" in read(LINKED, keep_links=True, text_format="plain").text
+
+
+@pytest.mark.parametrize(
+    ("inner", "wanted"),
+    [
+        (r'<a href="/a">rule \[x\] holds</a>', "[rule $$x$$ holds](http://a.test/a)"),
+        (r'<a href="/a">\[x\]\[y\]</a>', "[$$x$$ $$y$$](http://a.test/a)"),
+        (r"<del>rule \[x\]</del>", "~~rule $$x$$~~"),
+    ],
+)
+def test_a_displayed_formula_does_not_cut_a_link_or_a_deletion_in_two(inner, wanted):
+    assert f"{THIRD} {wanted}" in read(article(f"<p>{THIRD} {inner}</p>"), keep_links=True).text
+
+
+def test_no_inline_markup_leaves_a_mark_of_the_reader_in_the_text():
+    pieces = (
+        *('<a href="/a">', "</a>", "<del>", "</del>", "<code>", "</code>", "<sup>", "</sup>", "<h2>", "<br>"),
+        *('<img src=g.png alt="a gear">', "<table><td>", r"\[x\]", "$$x$$", "$", "word", " ", "\n"),
+    )
+    for seed in range(1_000):
+        html = article("".join(random.Random(seed).choices(pieces, k=12)))
+        text = read(html, keep_links=True, text_format="plain" if seed % 4 == 0 else "markdown").text
+        assert not re.search("[\ud800-\udfff]", text), seed

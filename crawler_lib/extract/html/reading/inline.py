@@ -7,7 +7,9 @@ from typing import Final
 from crawler_lib.extract.blocks import (
     CODE_SPAN,
     DISPLAY_SPAN,
+    IMAGE,
     LINK,
+    LINK_END,
     MATH_SPAN,
     STRUCK_SPAN,
     link_span,
@@ -28,6 +30,9 @@ _WIDE: Final = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\
 _WRAPPED_CJK: Final = re.compile(f"([{_WIDE}])[ \t]*+\n[ \t\n]*+(?=[{_WIDE}])")
 _ANY_MARK: Final = re.compile(r"[\ud800-\ud80a]")
 _SPAN: Final = re.compile(f"([{CODE_SPAN}{MATH_SPAN}{DISPLAY_SPAN}]).*?\\1", re.DOTALL)
+_ONE_LINE_SPAN: Final = re.compile(
+    f"{LINK}(?:{IMAGE}[^{LINK_END}]*+{LINK_END}|[^{LINK_END}])*+{LINK_END}|{STRUCK_SPAN}[^{STRUCK_SPAN}]*+{STRUCK_SPAN}"
+)
 _SCRIPT: Final = re.compile(f"([{_SUP}{_SUB}])([^{_SUP}{_SUB}{_SCRIPT_END}]*+){_SCRIPT_END}")
 _ORDINAL: Final = re.compile(r".? (?:st|nd|rd|th|er|re|ère|ème|me|lle|TM|SM|º|ª)|[\dIVXNn] [eo]")
 _ELEMENT: Final = re.compile(r"(?:[A-Z][a-z]?|\))$")
@@ -160,4 +165,11 @@ def _with_raw_tex(raw: str) -> str:
     for span in _SPAN.finditer(raw):
         parts += _RAW_TEX.sub(marked, raw[position : span.start()]), span[0]
         position = span.end()
-    return "".join(parts) + _RAW_TEX.sub(marked, raw[position:])
+    text = "".join(parts) + _RAW_TEX.sub(marked, raw[position:])
+    if LINK in text or STRUCK_SPAN in text:  # a displayed formula's breaks would part their marks
+        return _ONE_LINE_SPAN.sub(_without_breaks, text)
+    return text
+
+
+def _without_breaks(span: re.Match[str]) -> str:
+    return span[0].replace(LINE_BREAK * 2, " ").replace(LINE_BREAK, "")
