@@ -5,7 +5,7 @@ attributes. So a page that is large enough for that to matter first loses the ta
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from html import escape
 from itertools import pairwise
 from typing import Final
@@ -45,6 +45,17 @@ _FORMATTING = frozenset("b big code em font i nobr s small strike strong tt u".s
 _FORMATTING_WITH_ATTRIBUTES = re.compile(rf"<(?=[bcefinstuBCEFINSTU])(?i:{'|'.join(sorted(_FORMATTING))})\s[^<>]*+")
 _INLINE_WRAPPERS = frozenset(("span", "label", "g"))
 _BLOCK_WRAPPERS = frozenset(("div", "section", "article", "center", "form"))
+# The parser ignores an end tag where one of these is open inside its element: a block for an inline element, and
+# one that starts a scope for a block.
+_SCOPES = frozenset("applet marquee object table template".split())
+_BLOCKS = (
+    _SCOPES
+    | _BLOCK_WRAPPERS
+    | frozenset(
+        "address aside blockquote button details dir dl fieldset figcaption figure footer h1 h2 h3 h4 h5 h6 header "
+        "hgroup listing main menu nav noscript ol pre search select summary ul".split()
+    )
+)
 
 
 def _table_of_openings() -> NDArray[np.bool_]:
@@ -148,7 +159,9 @@ class _DepthLimit:
 
     def __init__(self) -> None:
         self._open: list[tuple[str, bool]] = []  # each element's name, and whether it was kept
-        self._open_names = Counter[str]()
+        self._places = defaultdict[str, list[int]](list)  # in `_open`, by name
+        self._blocks: list[int] = []
+        self._scopes: list[int] = []
         self._depth = 0
         self._formatting = Counter[str]()
 
@@ -164,21 +177,36 @@ class _DepthLimit:
         return "" if name in _INLINE_WRAPPERS else "<hr>"
 
     def _start(self, name: str, tag: str) -> bool:
-        if tag.endswith("/>") and (self._open_names["svg"] or self._open_names["math"] or name == "svg"):
+        if tag.endswith("/>") and (self._places["svg"] or self._places["math"] or name == "svg"):
             return True
         is_wrapper = name in _BLOCK_WRAPPERS or name == "span"
         is_kept = self._depth < (MAX_WRAPPER_DEPTH if is_wrapper else MAX_DEPTH)
         if name != "a":  # one link ends the one before it
+            for places in self._stacks_of(name):
+                places.append(len(self._open))
             self._open.append((name, is_kept))
-            self._open_names[name] += 1
             self._depth += is_kept
         return is_kept or name == "a"
 
     def _close(self, name: str) -> bool:
-        while self._open_names[name]:
+        if not self._places[name]:
+            return True
+        place = self._places[name][-1]
+        is_kept = self._open[place][1]
+        barriers = self._scopes if name in _BLOCKS else self._blocks
+        if name not in ("table", "template") and barriers and barriers[-1] > place:
+            return is_kept
+        while len(self._open) > place:
             closed, was_kept = self._open.pop()
-            self._open_names[closed] -= 1
+            for places in self._stacks_of(closed):
+                places.pop()
             self._depth -= was_kept
-            if closed == name:
-                return was_kept
-        return True
+        return is_kept
+
+    def _stacks_of(self, name: str) -> list[list[int]]:
+        stacks = [self._places[name]]
+        if name in _BLOCKS:
+            stacks.append(self._blocks)
+        if name in _SCOPES:
+            stacks.append(self._scopes)
+        return stacks

@@ -25,8 +25,8 @@ _ALWAYS: Final = re.compile(
 # A run of these can open or close emphasis, unless it has spaces on both sides. Inside a word, `_` cannot.
 _STARS: Final = re.compile(r"(?<![\s*])\*++|(?<!\*)\*++(?!\s)")
 _UNDERSCORES: Final = re.compile(r"(?<!_)(?!(?<=[^\W_])_++[^\W_]|(?<=\s)_++\s)_++")
-# GitHub strikes out what stands between two single tildes.
-_TILDE_PAIR: Final = re.compile(r"~[^\s~](?:[^~]*+(?:(?<=\s)~)?+)*+~")
+# GitHub strikes out what stands between two single tildes. If the first that could open finds no end, none does.
+_TILDE_PAIR: Final = re.compile(r"(?>.*?~[^\s~]).*?(?<!\s)~", re.DOTALL)
 _BARE_TILDE: Final = re.compile(r"(?<!\\)((?:\\\\)*)~")
 _BRACKET: Final = re.compile(rf"(\\.)|[\[\]]|!(?={LINK})", re.DOTALL)
 _ENDS_AN_ADDRESS: Final = str.maketrans({sign: f"%{ord(sign):02X}" for sign in "()<>| \\`$"})
@@ -56,7 +56,7 @@ def inline_markdown(text: str) -> str:
     ]
     characters = "`" * (prose.count("`") + marks.count(CODE_SPAN) > 1)
     characters += "$" * bool("$" in prose and (len(marks) > marks.count(CODE_SPAN) or _DOLLAR_PAIR.search(text)))
-    if "~" in prose and _TILDE_PAIR.search(prose):
+    if "~" in prose and _TILDE_PAIR.match(prose):
         characters += "~"
     if LINK_END in prose:
         characters += "["

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from crawler_lib import CrawlError, extract_text
+from crawler_lib.extract.html.parsing import MAX_DEPTH, parse_html
 from crawler_lib.extract.html.text import HtmlPage
 from crawler_lib.extract.writers.markdown import write_markdown
 from tests.support.pages import frame, prose, text_about
@@ -130,6 +131,15 @@ def test_deep_or_repeated_markup_is_read(piece):
     assert (
         text.startswith(BEFORE) and len(text) < 20 * len(page.html) and len(page.chosen()) == len(page.outline.blocks)
     )
+
+
+@pytest.mark.parametrize("piece", ["<span><div>a</span>", "<svg><ul>a</svg>", "<div><table><td>a</div>"])
+def test_end_tags_that_the_parser_ignores_do_not_get_past_the_depth_limit(piece):
+    node = parse_html(piece * 8_000).root
+    depth = 0
+    while node := node.last_child:
+        depth += 1
+    assert 100 < depth <= 4 * MAX_DEPTH  # a table is four elements deep
 
 
 def test_unclosed_formatting_is_not_copied_into_every_later_block():

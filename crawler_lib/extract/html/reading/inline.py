@@ -38,10 +38,11 @@ _ORDINAL: Final = re.compile(r".? (?:st|nd|rd|th|er|re|ère|ème|me|lle|TM|SM|º
 _ELEMENT: Final = re.compile(r"(?:[A-Z][a-z]?|\))$")
 _SIMPLE_SCRIPT: Final = re.compile(r"[-+−–]?\w+|[-+−*]+|\(.*\)")
 _RAW_TEX: Final = re.compile(
-    r"\\\((?P<inline>(?:[^\\]|\\[^()])++)\\\)"
-    r"|\\\[(?![\d\s]*\\\])(?P<display>(?:[^\\]|\\[^\[\]])++)\\\]"
+    r"(?<!\\)\\\((?P<inline>(?:[^\\]|\\[^()])++)\\\)"
+    r"|(?<!\\)\\\[(?![\d\s]*\\\])(?P<display>(?:[^\\]|\\[^\[\]])++)\\\]"
     r"|\$\$(?=[^$]*[\\^_=a-z])(?P<dollars>[^$]++)\$\$"
-    r"|(?<![\w\\$])\$(?=[^\s$]\$|[a-z]\S*\$|[^$]*[\\^_=<>])(?P<dollar>[^\s$][^$]{0,500}+)(?<![\s\\])\$(?![\w$])"
+    r"|(?<![\w\\$])\$(?=[^\s$]\$|[a-z][^\s$]*+\$|[^$]*[\\^_=<>])"
+    r"(?P<dollar>[^\s$][^$]{0,500}+)(?<![\s\\])\$(?![\w$])"
     r"|(?P<environment>\\begin\{(?P<name>(?:equation|align|gather|eqnarray|multline)\*?)\}"
     r"(?:(?!\\(?:begin|end)\{(?P=name)\}).)*+\\end\{(?P=name)\})",
     re.DOTALL,
