@@ -193,7 +193,8 @@ class _DepthLimit:
             return True
         place = self._places[name][-1]
         is_kept = self._open[place][1]
-        barriers = self._scopes if name in _BLOCKS else self._blocks
+        ends_inner_blocks = name in _BLOCKS and name not in ("noscript", "form")
+        barriers = self._scopes if ends_inner_blocks else self._blocks
         if name not in ("table", "template") and barriers and barriers[-1] > place:
             return is_kept
         while len(self._open) > place:

@@ -133,7 +133,16 @@ def test_deep_or_repeated_markup_is_read(piece):
     )
 
 
-@pytest.mark.parametrize("piece", ["<span><div>a</span>", "<svg><ul>a</svg>", "<div><table><td>a</div>"])
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "<span><div>a</span>",
+        "<svg><ul>a</svg>",
+        "<div><table><td>a</div>",
+        "<noscript>a<ul></noscript>",
+        "<form><div>a</form>",
+    ],
+)
 def test_end_tags_that_the_parser_ignores_do_not_get_past_the_depth_limit(piece):
     node = parse_html(piece * 8_000).root
     depth = 0
