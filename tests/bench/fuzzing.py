@@ -21,7 +21,7 @@ def measure(options):
     end = time.monotonic() + 60 * options.minutes
     worst = (0.0, 0)
     for seed in itertools.takewhile(lambda _: time.monotonic() < end, itertools.count()):
-        settings = Settings(keep_links=seed % 3 == 0, text_format="plain" if seed % 4 == 0 else "markdown")
+        settings = Settings(keep_links=seed % 3 == 0, text_format="plain" if seed % 7 == 0 else "markdown")
         _seconds(soup(seed), settings, seed)
         if seed % 100 == 0:
             dice = random.Random(seed)
